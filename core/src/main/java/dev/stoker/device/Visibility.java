@@ -1,0 +1,60 @@
+package dev.stoker.device;
+
+import dev.stoker.model.Device;
+import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.Inventory;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The variables that tell a task which GPUs are its own. */
+public final class Visibility {
+    private static final String CUDA = "CUDA_VISIBLE_DEVICES";
+    private static final String ROCR = "ROCR_VISIBLE_DEVICES";
+    private static final String HIP = "HIP_VISIBLE_DEVICES";
+
+    private Visibility() {}
+
+    /** A mask that the caller inherited, and the variable that it came from. */
+    public record Mask(String variable, DeviceChoice choice) {}
+
+    public static Optional<Mask> inherited(Map<String, String> environment, Inventory inventory) {
+        return (isAmd(inventory.devices()) ? Stream.of(ROCR, HIP, CUDA) : Stream.of(CUDA))
+                .filter(environment::containsKey)
+                .findFirst()
+                .map(name -> new Mask(name, DeviceChoice.mask(environment.getOrDefault(name, ""))));
+    }
+
+    /** With no devices, the task sees no GPU. With opaque ones, nothing is set. */
+    public static Map<String, String> variables(List<Device> devices, Inventory inventory) {
+        if (devices.isEmpty()) {
+            return Map.of(CUDA, "");
+        }
+        if (devices.getFirst().kind() == Device.Kind.OPAQUE) {
+            return Map.of();
+        }
+        String list = mask(devices, inventory);
+        return isAmd(devices) ? Map.of(ROCR, list) : Map.of(CUDA, list, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+    }
+
+    /** Indices where they are safe, since some programs crash on UUIDs. A faulted card can shift CUDA's numbering. */
+    public static String mask(List<Device> devices, Inventory inventory) {
+        boolean shifted = inventory.hasFault()
+                || inventory.devices().stream().anyMatch(device -> device.kind() == Device.Kind.MIG);
+        return devices.stream()
+                .map(device -> shifted && device.key().matches("(GPU|MIG)-.*") ? device.key() : device.id())
+                .collect(Collectors.joining(","));
+    }
+
+    /** Variables that would filter an AMD task's GPUs a second time and leave it none. */
+    public static Set<String> conflicting(List<Device> devices) {
+        return isAmd(devices) ? Set.of(HIP, CUDA, "GPU_DEVICE_ORDINAL") : Set.of();
+    }
+
+    private static boolean isAmd(List<Device> devices) {
+        return !devices.isEmpty() && devices.getFirst().kind() == Device.Kind.AMD;
+    }
+}

@@ -1,0 +1,93 @@
+package dev.stoker.json;
+
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Booking;
+import dev.stoker.model.Ending;
+import dev.stoker.model.KeeperId;
+import dev.stoker.model.Outcome;
+import dev.stoker.model.StopReason;
+import dev.stoker.model.Usage;
+
+/** The stored form of the parts of an attempt. */
+public final class AttemptJson {
+    private AttemptJson() {}
+
+    public static Json of(Booking booking) {
+        return new Json()
+                .put("devices", booking.devices())
+                .put("thousandths", booking.thousandths())
+                .put("vram", booking.vram())
+                .put("cpus", booking.cpus())
+                .put("memory", booking.memory());
+    }
+
+    public static Booking booking(Json json) {
+        return new Booking(
+                json.strings("devices"),
+                json.integer("thousandths"),
+                json.number("vram"),
+                json.integers("cpus"),
+                json.number("memory"));
+    }
+
+    public static Json of(Attempt.Seat seat) {
+        return of(seat.booking())
+                .put("host", seat.host())
+                .put("gpus", seat.gpus())
+                .put("port", seat.port())
+                .put("boot", seat.keeper().boot())
+                .put("pid", seat.keeper().pid())
+                .put("ticks", seat.keeper().startTicks())
+                .put("mark", seat.keeper().mark());
+    }
+
+    public static Attempt.Seat seat(Json json) {
+        return new Attempt.Seat(
+                json.string("host"),
+                booking(json),
+                json.strings("gpus"),
+                json.integer("port"),
+                new KeeperId(json.string("boot"), json.integer("pid"), json.number("ticks"), json.number("mark")));
+    }
+
+    public static Json of(Ending ending) {
+        Json json = new Json().put("at", ending.at());
+        switch (ending.outcome()) {
+            case Outcome.Exited exited -> json.put("code", exited.code());
+            case Outcome.Displaced displaced ->
+                json.put("code", displaced.code()).put("displaced", displaced.cause());
+            case Outcome.Stopped stopped -> json.put("stopped", stopped.reason());
+            case Outcome.Lost lost -> json.put("lost", lost.cause());
+            case Outcome.NotStarted _ -> json.put("not_started", true);
+        }
+        Usage usage = ending.usage();
+        return usage.equals(Usage.UNKNOWN)
+                ? json
+                : json.put("peak_vram", usage.peakVram())
+                        .put("peak_memory", usage.peakMemory())
+                        .put("utilisation", usage.utilisation());
+    }
+
+    public static Ending ending(Json json) {
+        return new Ending(
+                outcome(json),
+                json.number("at"),
+                new Usage(
+                        json.optionalNumber("peak_vram"),
+                        json.optionalNumber("peak_memory"),
+                        json.optionalNumber("utilisation")));
+    }
+
+    private static Outcome outcome(Json json) {
+        if (json.has("displaced")) {
+            return new Outcome.Displaced(json.integer("code"), json.choice("displaced", Outcome.Displaced.Cause.class));
+        }
+        if (json.has("stopped")) {
+            return new Outcome.Stopped(json.choice("stopped", StopReason.class));
+        }
+        if (json.has("lost")) {
+            return new Outcome.Lost(json.string("lost"));
+        }
+        return json.flag("not_started") ? new Outcome.NotStarted() : new Outcome.Exited(json.integer("code"));
+    }
+}

@@ -1,0 +1,171 @@
+package dev.stoker.json;
+
+import dev.stoker.model.Axis;
+import dev.stoker.model.Command;
+import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.JobSpec;
+import dev.stoker.model.Needs;
+import dev.stoker.model.Origin;
+import dev.stoker.model.Policy;
+import dev.stoker.model.Retries;
+import dev.stoker.model.Shuffle;
+import dev.stoker.model.TimeLimits;
+import dev.stoker.model.Work;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+
+/** The stored form of a job. The format that holds it carries the version. */
+public final class SpecJson {
+    private SpecJson() {}
+
+    public static Json of(JobSpec spec) {
+        return new Json()
+                .put("name", spec.name())
+                .put("title", spec.title())
+                .put("work", of(spec.work()))
+                .put("origin", of(spec.origin()))
+                .put("devices", of(spec.devices()))
+                .put("needs", of(spec.needs()))
+                .put("policy", of(spec.policy()));
+    }
+
+    public static JobSpec spec(Json json) {
+        return new JobSpec(
+                json.string("name"),
+                json.string("title"),
+                work(json.object("work")),
+                origin(json.object("origin")),
+                devices(json.object("devices")),
+                needs(json.object("needs")),
+                policy(json.object("policy")));
+    }
+
+    public static Json of(Work work) {
+        Json json = new Json()
+                .put("columns", work.columns())
+                .put("rows", work.rows())
+                .put("axes", work.axes().stream().map(SpecJson::of).toList());
+        if (work.template() instanceof Command.Argv argv) {
+            json.put("argv", argv.arguments());
+        } else if (work.template() instanceof Command.Line line) {
+            json.put("line", line.text());
+        }
+        Shuffle shuffle = work.shuffle();
+        return shuffle == null ? json : json.put("seed", shuffle.seed()).put("points", shuffle.size());
+    }
+
+    public static Json of(DeviceChoice devices) {
+        return new Json().put("kind", devices.kind()).put("names", devices.names());
+    }
+
+    public static DeviceChoice devices(Json json) {
+        return new DeviceChoice(json.choice("kind", DeviceChoice.Kind.class), json.strings("names"));
+    }
+
+    public static Json of(Needs needs) {
+        return new Json()
+                .put("thousandths", needs.thousandths())
+                .put("vram", needs.vram())
+                .put("cpus", needs.cpus())
+                .put("memory", needs.memory())
+                .put("model", needs.model())
+                .put("ignore_outsiders", needs.ignoreOutsiders());
+    }
+
+    public static Needs needs(Json json) {
+        return new Needs(
+                json.integer("thousandths"),
+                json.number("vram"),
+                json.integer("cpus"),
+                json.number("memory"),
+                json.string("model"),
+                json.flag("ignore_outsiders"));
+    }
+
+    private static Work work(Json json) {
+        Command template = null;
+        if (json.has("argv")) {
+            template = new Command.Argv(json.strings("argv"));
+        } else if (json.has("line")) {
+            template = new Command.Line(json.string("line"));
+        }
+        return new Work(
+                template,
+                json.strings("columns"),
+                json.integer("rows"),
+                json.objects("axes", axis -> new Axis(axis.string("name"), axis.objects("values", SpecJson::segment))),
+                json.has("seed") ? new Shuffle(json.number("seed"), json.number("points")) : null);
+    }
+
+    private static Json of(Axis axis) {
+        return new Json()
+                .put("name", axis.name())
+                .put("values", axis.segments().stream().map(SpecJson::of).toList());
+    }
+
+    private static Json of(Axis.Segment segment) {
+        return switch (segment) {
+            case Axis.Literal literal -> new Json().put("text", literal.text());
+            case Axis.Range range ->
+                new Json()
+                        .put("first", range.first())
+                        .put("step", range.step())
+                        .put("size", range.size())
+                        .put("width", range.width());
+        };
+    }
+
+    private static Axis.Segment segment(Json json) {
+        return json.has("text")
+                ? new Axis.Literal(json.string("text"))
+                : new Axis.Range(json.number("first"), json.number("step"), json.number("size"), json.integer("width"));
+    }
+
+    private static Json of(Origin origin) {
+        return new Json()
+                .put("directory", origin.directory())
+                .put("run_directory", origin.runDirectory())
+                .put("umask", origin.umask())
+                .put("commit", origin.commit())
+                .put("edited", origin.edited())
+                .put("code_digest", origin.codeDigest());
+    }
+
+    private static Origin origin(Json json) {
+        return new Origin(
+                json.string("directory"),
+                json.string("run_directory"),
+                json.integer("umask"),
+                json.string("commit"),
+                json.flag("edited"),
+                json.string("code_digest"));
+    }
+
+    private static Json of(Policy policy) {
+        return new Json()
+                .put("parallel", policy.parallel())
+                .put("retries", policy.retries().count())
+                .put("retry_delay", policy.retries().delay())
+                .put("success_codes", new TreeSet<>(policy.retries().successCodes()))
+                .put("timeout", policy.limits().timeout())
+                .put("stall", policy.limits().stall())
+                .put("grace", policy.limits().grace())
+                .put("traits", new TreeSet<>(policy.traits()))
+                .put("notify", policy.notifyCommand());
+    }
+
+    private static Policy policy(Json json) {
+        return new Policy(
+                json.integer("parallel"),
+                new Retries(
+                        json.integer("retries"),
+                        json.number("retry_delay"),
+                        Set.copyOf(json.integers("success_codes"))),
+                new TimeLimits(json.number("timeout"), json.number("stall"), json.number("grace")),
+                json.strings("traits").stream()
+                        .map(name -> Json.constant(Policy.Trait.class, name))
+                        .collect(Collectors.toUnmodifiableSet()),
+                json.string("notify"));
+    }
+}

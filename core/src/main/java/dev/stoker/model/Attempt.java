@@ -1,0 +1,43 @@
+package dev.stoker.model;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One execution of a task.
+ *
+ * @param id made by the agent, so that a write can be repeated
+ * @param number counts from 1
+ * @param log the path of its output
+ * @param stop why it has been asked to end
+ * @param ending null while it runs
+ */
+public record Attempt(
+        long id,
+        TaskId task,
+        int number,
+        long startedAt,
+        Seat seat,
+        String log,
+        @Nullable StopReason stop,
+        @Nullable Ending ending) {
+
+    /** Where an attempt runs. {@code gpus} are the ids of the booked devices. */
+    public record Seat(String host, Booking booking, List<String> gpus, int port, KeeperId keeper) {
+        public String gpuList() {
+            return String.join(",", gpus);
+        }
+    }
+
+    public Attempt ended(Ending end) {
+        return new Attempt(id, task, number, startedAt, seat, log, stop, end);
+    }
+
+    public long elapsed(long now) {
+        return Math.max(0, (ending == null ? now : ending.at()) - startedAt);
+    }
+
+    public @Nullable Integer exitCode() {
+        return ending == null ? null : ending.outcome().exitCode();
+    }
+}

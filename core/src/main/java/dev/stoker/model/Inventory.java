@@ -1,0 +1,86 @@
+package dev.stoker.model;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/**
+ * A machine's GPUs and their readings, by device key.
+ *
+ * @param hasDriver false where no vendor's driver is installed
+ */
+public record Inventory(boolean hasDriver, List<Device> devices, Map<String, Reading> readings) {
+    public static final Inventory NO_DRIVER = new Inventory(false, List.of(), Map.of());
+
+    /** What a driver has found, in its order. */
+    public static Inventory of(Map<Device, Reading> found) {
+        Map<String, Reading> readings = new HashMap<>();
+        found.forEach((device, reading) -> readings.put(device.key(), reading));
+        return new Inventory(true, List.copyOf(found.keySet()), readings);
+    }
+
+    public Reading reading(String key) {
+        return readings.getOrDefault(key, Reading.UNKNOWN);
+    }
+
+    public boolean hasFault() {
+        return readings.values().stream().anyMatch(reading -> reading.fault() != null);
+    }
+
+    /** The chosen devices that this machine has. */
+    public List<Device> present(DeviceChoice choice) {
+        return choice.isAny()
+                ? devices
+                : choice.names().stream()
+                        .flatMap(name -> named(choice.kind(), name).stream())
+                        .distinct()
+                        .toList();
+    }
+
+    /** The chosen devices; a name that means nothing here is refused. */
+    public List<Device> resolve(DeviceChoice choice, String origin) {
+        for (String name : choice.names()) {
+            if (named(choice.kind(), name).isEmpty()) {
+                throw new UsageException(origin + " names GPU " + name + ", which this machine does not have; "
+                        + (devices.isEmpty() ? "it has none" : "its GPUs are " + ids(devices)));
+            }
+        }
+        return present(choice);
+    }
+
+    /** A choice of these devices that still means them after a renumbering. */
+    public static DeviceChoice choiceOf(List<Device> chosen) {
+        boolean opaque = chosen.stream().anyMatch(device -> device.kind() == Device.Kind.OPAQUE);
+        return new DeviceChoice(
+                opaque ? DeviceChoice.Kind.IDS : DeviceChoice.Kind.GPUS,
+                chosen.stream()
+                        .map(device -> device.hasDriver() ? device.key() : device.id())
+                        .toList());
+    }
+
+    public static String ids(List<Device> devices) {
+        return devices.stream().map(Device::id).collect(Collectors.joining(","));
+    }
+
+    private List<Device> named(DeviceChoice.Kind kind, String name) {
+        if (kind == DeviceChoice.Kind.IDS) {
+            return List.of(Device.opaque(name));
+        }
+        if (!hasDriver) {
+            return List.of(Device.assumed(name));
+        }
+        // The index of a card in MIG mode stands for its slices, whose ids are INDEX:SLICE.
+        List<Device> exact = devices.stream()
+                .filter(device -> device.id().equals(name)
+                        || device.key().equals(name)
+                        || device.id().startsWith(name + ":"))
+                .toList();
+        if (!exact.isEmpty()) {
+            return exact;
+        }
+        List<Device> byPrefix =
+                devices.stream().filter(device -> device.key().startsWith(name)).toList();
+        return byPrefix.size() == 1 ? byPrefix : List.of();
+    }
+}

@@ -1,0 +1,68 @@
+package dev.stoker.model;
+
+import org.jspecify.annotations.Nullable;
+
+/** How an attempt ended. */
+public sealed interface Outcome {
+    String describe();
+
+    /** The task ended by itself. A signal shows as 128 plus its number. */
+    record Exited(int code) implements Outcome {
+        @Override
+        public String describe() {
+            return "exit " + code
+                    + switch (code) {
+                        case 134 -> " (aborted)";
+                        case 137 -> " (killed, perhaps for lack of memory)";
+                        case 139 -> " (segmentation fault)";
+                        default -> "";
+                    };
+        }
+    }
+
+    /** The task failed, but the fault was that of its place. */
+    record Displaced(int code, Cause cause) implements Outcome {
+        /** The names are stored. */
+        public enum Cause {
+            OUT_OF_SHARED_MEMORY,
+            FAULTY_DEVICE
+        }
+
+        @Override
+        public String describe() {
+            return "exit " + code
+                    + (cause == Cause.FAULTY_DEVICE ? " on a faulty GPU" : ", out of memory on a shared GPU");
+        }
+    }
+
+    record Stopped(StopReason reason) implements Outcome {
+        @Override
+        public String describe() {
+            return reason.words();
+        }
+    }
+
+    /** The exit status cannot be known, and the task's processes are gone. */
+    record Lost(String cause) implements Outcome {
+        @Override
+        public String describe() {
+            return "lost: " + cause;
+        }
+    }
+
+    /** The command never began, so the attempt does not count. */
+    record NotStarted() implements Outcome {
+        @Override
+        public String describe() {
+            return "never started";
+        }
+    }
+
+    default @Nullable Integer exitCode() {
+        return switch (this) {
+            case Exited exited -> exited.code();
+            case Displaced displaced -> displaced.code();
+            default -> null;
+        };
+    }
+}

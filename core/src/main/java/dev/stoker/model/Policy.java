@@ -1,0 +1,34 @@
+package dev.stoker.model;
+
+import java.util.EnumSet;
+import java.util.Set;
+
+/**
+ * How a job's tasks are run.
+ *
+ * @param parallel the most tasks at once, or 0 for as many as fit
+ * @param notifyCommand a bash line to run when the job ends, or empty
+ */
+public record Policy(int parallel, Retries retries, TimeLimits limits, Set<Trait> traits, String notifyCommand) {
+    public static final Policy DEFAULT = new Policy(0, Retries.NONE, TimeLimits.NONE, Set.of(), "");
+
+    /** The yes-or-no parts of a policy. The names are stored. */
+    public enum Trait {
+        FAIL_FAST,
+        URGENT,
+        PREEMPTIBLE,
+        REPEATABLE,
+        /** The job wanted a GPU on a machine that has none, so the CPU stands in, for one task at a time. */
+        CPU_STANDS_IN
+    }
+
+    public boolean has(Trait trait) {
+        return traits.contains(trait);
+    }
+
+    public Policy with(Trait trait) {
+        Set<Trait> more = EnumSet.of(trait);
+        more.addAll(traits);
+        return new Policy(parallel, retries, limits, more, notifyCommand);
+    }
+}

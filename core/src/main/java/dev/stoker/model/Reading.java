@@ -1,0 +1,57 @@
+package dev.stoker.model;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the driver says of a device at one moment. Unknown is null, never 0.
+ *
+ * @param utilisation in percent
+ * @param power in milliwatts
+ * @param fault why the device cannot be used
+ */
+public record Reading(
+        @Nullable Memory memory,
+        @Nullable Long utilisation,
+        @Nullable Long temperature,
+        @Nullable Long power,
+        List<GpuProcess> processes,
+        @Nullable String fault) {
+    public static final Reading UNKNOWN = new Reading(null, null, null, null, List.of(), null);
+
+    /** In bytes. The driver keeps some of the total, so used and free need not add up to it. */
+    public record Memory(long total, long used, long free) {
+        public long capacity() {
+            return used + free;
+        }
+    }
+
+    /**
+     * A process that computes on the device.
+     *
+     * @param pid as the driver gave it, which in a container may mean nothing or another process
+     * @param mark of the task that it belongs to, or 0
+     * @param user null where the pid is not visible here
+     */
+    public record GpuProcess(
+            long pid,
+            @Nullable Long memory,
+            long mark,
+            @Nullable String user,
+            String name) {}
+
+    public static Reading faulted(String fault) {
+        return new Reading(null, null, null, null, List.of(), fault);
+    }
+
+    /** The memory that the driver ascribes to the task with this mark. */
+    public long memoryOf(long mark) {
+        long sum = 0;
+        for (GpuProcess process : processes) {
+            if (mark != 0 && process.mark == mark && process.memory != null) {
+                sum += process.memory;
+            }
+        }
+        return sum;
+    }
+}

@@ -1,0 +1,96 @@
+package dev.stoker.model;
+
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A job's tasks, lazily: index in, command out. The points are lines × rows × grid, the last varying fastest, so
+ * the lines of a stream only add indices at the end.
+ *
+ * @param template the one command of all tasks, or null if they come from lines
+ * @param columns the parameter names of the table, if there is one
+ * @param rows of the table, or 1 without one
+ * @param shuffle the order of the points, or null for their own
+ */
+public record Work(
+        @Nullable Command template,
+        List<String> columns,
+        int rows,
+        List<Axis> axes,
+        @Nullable Shuffle shuffle) {
+
+    /** A task's command with its placeholders still in it, and the values of the declared ones. */
+    public record Point(Command template, Map<String, String> params) {
+        /** The command, given whichever built-in values are known by now. */
+        public Command command(Map<String, String> builtIn) {
+            Map<String, String> values = new HashMap<>(builtIn);
+            values.putAll(params);
+            return template.fill(values);
+        }
+
+        public Command command(TaskId task) {
+            return command(Map.of("job", Long.toString(task.job()), "task", Integer.toString(task.index())));
+        }
+
+        /** Such as "lr=0.1 seed=2". */
+        public String describeParams() {
+            return params.entrySet().stream()
+                    .map(param -> param.getKey() + "=" + Shell.quote(param.getValue()))
+                    .collect(Collectors.joining(" "));
+        }
+    }
+
+    public static Work of(Command command) {
+        return new Work(command, List.of(), 1, List.of(), null);
+    }
+
+    public List<String> names() {
+        return Stream.concat(columns.stream(), axes.stream().map(Axis::name)).toList();
+    }
+
+    public Work withShuffle(Shuffle order) {
+        return new Work(template, columns, rows, axes, order);
+    }
+
+    /** The number of points that this many lines make. A template counts as one line. */
+    public long points(long lines) {
+        try {
+            long points = Math.multiplyExact(lines, rows);
+            for (Axis axis : axes) {
+                points = Math.multiplyExact(points, axis.size());
+            }
+            return points;
+        } catch (ArithmeticException e) {
+            throw new UsageException(
+                    "the grid has more than 2^63 points, and a job holds at most 10 million tasks; narrow it", e);
+        }
+    }
+
+    public Point point(int index, Inputs inputs) {
+        long rest = shuffle == null ? index : shuffle.at(index);
+        String[] gridValues = new String[axes.size()];
+        for (int i = axes.size() - 1; i >= 0; i--) {
+            long size = axes.get(i).size();
+            gridValues[i] = axes.get(i).value(rest % size);
+            rest /= size;
+        }
+        Map<String, String> params = new LinkedHashMap<>();
+        if (!columns.isEmpty()) {
+            String[] cells = inputs.get(Inputs.Kind.ROWS, (int) (rest % rows)).split(Inputs.CELL_SEPARATOR, -1);
+            for (int i = 0; i < columns.size(); i++) {
+                params.put(columns.get(i), cells[i]);
+            }
+        }
+        for (int i = 0; i < axes.size(); i++) {
+            params.put(axes.get(i).name(), gridValues[i]);
+        }
+        Command command =
+                template != null ? template : new Command.Line(inputs.get(Inputs.Kind.LINES, (int) (rest / rows)));
+        return new Point(command, params);
+    }
+}

@@ -1,0 +1,85 @@
+package dev.stoker.os;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+
+/** Facts about this machine. */
+public final class Machine {
+    private static final String HOST = firstLine("/proc/sys/kernel/hostname");
+    private static final String BOOT = firstLine("/proc/sys/kernel/random/boot_id");
+    private static final Map<Integer, String> USERS = new ConcurrentHashMap<>();
+    private static final int PASSWD_BYTES = 48;
+    private static final int PASSWD_BUFFER_BYTES = 16_384;
+
+    private Machine() {}
+
+    public static String host() {
+        return HOST;
+    }
+
+    /** Changes at every boot. */
+    public static String boot() {
+        return BOOT;
+    }
+
+    /** Milliseconds from a clock that is never set. */
+    public static long monotonicMillis() {
+        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
+    }
+
+    /** The login name, or the number where there is none. */
+    public static String userName(int uid) {
+        return USERS.computeIfAbsent(uid, Machine::lookUpUser);
+    }
+
+    /** Bytes of memory, within the limit of a container or an allocation. */
+    public static long memory() {
+        long least = field(Path.of("/proc/meminfo"), "MemTotal:")
+                .map(value -> Long.parseLong(value.replace("kB", "").strip()) * 1024)
+                .orElse(Long.MAX_VALUE);
+        for (String line :
+                Disk.text(Path.of("/proc/self/cgroup")).orElse("").lines().toList()) {
+            String[] parts = line.split(":", 3);
+            if (parts.length == 3 && (parts[1].isEmpty() || parts[1].equals("memory"))) {
+                String file = parts[1].isEmpty() ? "memory.max" : "memory.limit_in_bytes";
+                for (Path group = OsPaths.of("/sys/fs/cgroup/" + parts[1] + parts[2]);
+                        group != null;
+                        group = group.getParent()) {
+                    String limit = Disk.text(group.resolve(file)).orElse("").strip();
+                    least = limit.matches("\\d{1,18}") ? Math.min(least, Long.parseLong(limit)) : least;
+                }
+            }
+        }
+        return least;
+    }
+
+    /** The rest of the first line that starts with {@code name}. */
+    public static Optional<String> field(Path file, String name) {
+        return Disk.text(file)
+                .flatMap(text ->
+                        text.lines().filter(line -> line.startsWith(name)).findFirst())
+                .map(line -> line.substring(name.length()).strip());
+    }
+
+    private static String lookUpUser(int uid) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment entry = arena.allocate(PASSWD_BYTES, Long.BYTES);
+            MemorySegment found = arena.allocate(ValueLayout.JAVA_LONG);
+            long buffer = arena.allocate(PASSWD_BUFFER_BYTES).address();
+            CFunction.libc("getpwuid_r").call(uid, entry.address(), buffer, PASSWD_BUFFER_BYTES, found.address());
+            return found.get(ValueLayout.JAVA_LONG, 0) == 0
+                    ? Integer.toUnsignedString(uid)
+                    : CFunction.stringAt(entry.get(ValueLayout.JAVA_LONG, 0));
+        }
+    }
+
+    private static String firstLine(String file) {
+        return Disk.text(Path.of(file)).orElse("unknown").strip();
+    }
+}

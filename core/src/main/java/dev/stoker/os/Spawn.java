@@ -1,0 +1,150 @@
+package dev.stoker.os;
+
+import dev.stoker.model.StorageException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Starts a program with exactly the given bytes, default signal handling and no descriptors but those named. */
+public final class Spawn {
+    private static final int SET_SIGNAL_DEFAULTS = 0x04;
+    private static final int SET_SIGNAL_MASK = 0x08;
+    private static final int NEW_SESSION = 0x80;
+    private static final int STRUCT_BYTES = 512;
+    private static final int SIGNAL_SET_BYTES = 128;
+    private static final int STANDARD_STREAMS = 3;
+
+    private final List<String> arguments;
+    private final Map<String, String> environment;
+    private final Map<Integer, Fd> passed = new TreeMap<>();
+    private String program;
+    private boolean attached;
+
+    /** The first argument is the program's path. Standard streams that are not passed are {@code /dev/null}. */
+    public Spawn(List<String> arguments, Map<String, String> environment) {
+        this.arguments = arguments;
+        this.environment = environment;
+        this.program = arguments.getFirst();
+    }
+
+    /** Runs this file, whatever the first argument says. */
+    public Spawn program(Path path) {
+        program = OsPaths.text(path);
+        return this;
+    }
+
+    public Spawn pass(int number, Fd fd) {
+        passed.put(number, fd);
+        return this;
+    }
+
+    /** Shares this process's terminal and descriptors. Otherwise the child gets a session of its own. */
+    public Spawn attached() {
+        attached = true;
+        return this;
+    }
+
+    /** Returns the pid. */
+    public int start() {
+        try (Arena arena = Arena.ofConfined()) {
+            long actions = arena.allocate(STRUCT_BYTES, Long.BYTES).address();
+            long attributes = arena.allocate(STRUCT_BYTES, Long.BYTES).address();
+            call("posix_spawn_file_actions_init", actions);
+            try {
+                arrangeDescriptors(arena, actions);
+                arrangeSignals(arena, attributes);
+                MemorySegment pid = arena.allocate(ValueLayout.JAVA_INT);
+                List<String> variables = environment.entrySet().stream()
+                        .map(variable -> variable.getKey() + "=" + variable.getValue())
+                        .toList();
+                call(
+                        "posix_spawn",
+                        pid.address(),
+                        CFunction.string(arena, program),
+                        actions,
+                        attributes,
+                        strings(arena, arguments),
+                        strings(arena, variables));
+                return pid.get(ValueLayout.JAVA_INT, 0);
+            } finally {
+                call("posix_spawn_file_actions_destroy", actions);
+            }
+        }
+    }
+
+    private void arrangeSignals(Arena arena, long attributes) {
+        call("posix_spawnattr_init", attributes);
+        call(
+                "posix_spawnattr_setflags",
+                attributes,
+                SET_SIGNAL_DEFAULTS | SET_SIGNAL_MASK | (attached ? 0 : NEW_SESSION));
+        call(
+                "posix_spawnattr_setsigmask",
+                attributes,
+                arena.allocate(SIGNAL_SET_BYTES, Long.BYTES).address());
+        MemorySegment every = arena.allocate(SIGNAL_SET_BYTES, Long.BYTES).fill((byte) -1);
+        if (attached) {
+            // What the caller ignores, as under nohup, stays ignored; handlers are reset by exec anyway.
+            every.fill((byte) 0);
+        }
+        call("posix_spawnattr_setsigdefault", attributes, every.address());
+    }
+
+    private void arrangeDescriptors(Arena arena, long actions) {
+        List<Integer> open = Disk.list(Path.of("/proc/self/fd")).stream()
+                .map(path -> Integer.parseInt(String.valueOf(path.getFileName())))
+                .toList();
+        // By way of spare numbers, since one descriptor's target may be another's source.
+        Map<Integer, Integer> spares = new HashMap<>();
+        int spare = STANDARD_STREAMS;
+        for (Map.Entry<Integer, Fd> entry : passed.entrySet()) {
+            while (open.contains(spare) || passed.containsKey(spare)) {
+                spare++;
+            }
+            spares.put(entry.getKey(), spare);
+            call("posix_spawn_file_actions_adddup2", actions, entry.getValue().number(), spare++);
+        }
+        spares.forEach((target, copy) -> {
+            call("posix_spawn_file_actions_adddup2", actions, copy, target);
+            call("posix_spawn_file_actions_addclose", actions, copy);
+        });
+        if (attached) {
+            return;
+        }
+        for (int number = 0; number < STANDARD_STREAMS; number++) {
+            if (!passed.containsKey(number)) {
+                call(
+                        "posix_spawn_file_actions_addopen",
+                        actions,
+                        number,
+                        CFunction.string(arena, "/dev/null"),
+                        Fd.READ_WRITE);
+            }
+        }
+        for (int number : open) {
+            if (number >= STANDARD_STREAMS && !passed.containsKey(number)) {
+                call("posix_spawn_file_actions_addclose", actions, number);
+            }
+        }
+    }
+
+    private static long strings(Arena arena, List<String> values) {
+        MemorySegment pointers = arena.allocate(ValueLayout.JAVA_LONG, values.size() + 1L);
+        for (int i = 0; i < values.size(); i++) {
+            pointers.set(ValueLayout.JAVA_LONG, (long) i * Long.BYTES, CFunction.string(arena, values.get(i)));
+        }
+        return pointers.address();
+    }
+
+    private void call(String function, long... words) {
+        int errno = (int) CFunction.libc(function).call(words);
+        if (errno != 0) {
+            throw new StorageException("cannot start " + program + ": " + Errno.words(errno));
+        }
+    }
+}

@@ -1,0 +1,88 @@
+package dev.stoker.process;
+
+import dev.stoker.model.Text;
+import dev.stoker.os.OsPaths;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** The end of a log as a terminal would have left it. Only the end is read, whatever the size of the log. */
+public final class LogTail {
+    private static final int BLOCK = 1 << 14;
+    private static final Pattern ESCAPES =
+            Pattern.compile("\\e(?:\\[[0-?]*[ -/]*[@-~]|\\][^\\a\\e\\n]*(?:\\a|\\e\\\\)?|[ -/]*[0-~])");
+
+    private LogTail() {}
+
+    /** Up to {@code count} lines, without blank ones at the end. A line too long to matter is cut to its end. */
+    public static List<String> lines(String log, int count) {
+        try (FileChannel file = FileChannel.open(OsPaths.of(log))) {
+            Deque<String> lines = new ArrayDeque<>();
+            long end = file.size();
+            long floor = Math.max(0, end - Math.max(64L, count) * 64 * BLOCK);
+            while (end > floor && lines.size() < count) {
+                long start = lineStart(file, floor, end);
+                ByteBuffer bytes = ByteBuffer.allocate((int) Math.min(BLOCK, end - start));
+                file.read(bytes, end - bytes.capacity());
+                String line = lastState(Text.decode(bytes.array(), 0, bytes.position()));
+                if (!line.isEmpty() || !lines.isEmpty()) {
+                    lines.addFirst(line);
+                }
+                end = start - 1;
+            }
+            return List.copyOf(lines);
+        } catch (IOException e) {
+            return List.of();
+        }
+    }
+
+    public static String lastLine(String log) {
+        List<String> lines = lines(log, 1);
+        return lines.isEmpty() ? "" : lines.getFirst().strip();
+    }
+
+    /** What remains of a line that a progress bar has drawn again and again. */
+    public static String lastState(String line) {
+        String[] states = ESCAPES.matcher(line).replaceAll("").split("\r", -1);
+        for (int i = states.length - 1; i >= 0; i--) {
+            if (!states[i].isBlank()) {
+                return Text.printable(withoutBackspaces(states[i])).stripTrailing();
+            }
+        }
+        return "";
+    }
+
+    private static String withoutBackspaces(String text) {
+        StringBuilder out = new StringBuilder();
+        for (int i = 0; i < text.length(); i++) {
+            if (text.charAt(i) != '\b') {
+                out.append(text.charAt(i));
+            } else if (!out.isEmpty()) {
+                out.setLength(out.length() - 1);
+            }
+        }
+        return out.toString();
+    }
+
+    private static long lineStart(FileChannel file, long floor, long end) throws IOException {
+        long blockEnd = end;
+        int size = 512;
+        while (blockEnd > floor) {
+            ByteBuffer block = ByteBuffer.allocate((int) Math.min(size, blockEnd - floor));
+            long blockStart = blockEnd - block.capacity();
+            file.read(block, blockStart);
+            for (int i = block.position() - 1; i >= 0; i--) {
+                if (block.get(i) == '\n') {
+                    return blockStart + i + 1;
+                }
+            }
+            blockEnd = blockStart;
+            size = BLOCK;
+        }
+        return floor;
+    }
+}
