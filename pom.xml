@@ -105,6 +105,9 @@
           <configuration>
             <useModulePath>false</useModulePath>
             <argLine>${test.jvm}</argLine>
+            <systemPropertyVariables>
+              <stoker.project>${maven.multiModuleProjectDirectory}</stoker.project>
+            </systemPropertyVariables>
           </configuration>
         </plugin>
         <plugin>
