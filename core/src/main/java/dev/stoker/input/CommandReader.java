@@ -1,0 +1,178 @@
+package dev.stoker.input;
+
+import dev.stoker.model.Limits;
+import dev.stoker.model.Text;
+import dev.stoker.model.UsageException;
+import java.io.InputStream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a bash command per line from a file or a pipe, each as soon as its line ends. The caller closes the stream. */
+public final class CommandReader {
+    /** Room for a byte-order mark, or for a backslash and a carriage return, which are then dropped. */
+    private static final int SLACK = 3;
+
+    private static final byte DOS_END_OF_FILE = 0x1A;
+
+    private final TextInput input;
+    private final Quoting quoting = new Quoting();
+    private final byte[] command = new byte[Limits.COMMAND_BYTES + SLACK];
+    private int length;
+    private int lineStart;
+    private int firstLine = 1;
+    private boolean endedAtReturn;
+    private boolean unixLines;
+    private @Nullable String ready;
+    private int readyLine;
+    private int lineNumber;
+    private @Nullable UsageException failure;
+
+    public CommandReader(InputStream in, String name) {
+        input = new TextInput(in, name);
+    }
+
+    /** The next command, or null at the end of the input. */
+    public @Nullable String next() {
+        advance(true);
+        String next = ready;
+        if (next == null && failure != null) {
+            throw failure;
+        }
+        ready = null;
+        lineNumber = readyLine;
+        return next;
+    }
+
+    /** Whether {@link #next} will give a command without blocking. A fault that lies ahead is left for it to throw. */
+    public boolean hasBuffered() {
+        advance(false);
+        return ready != null;
+    }
+
+    /** The line, from 1, on which the command that {@link #next} gave last began. */
+    public int lineNumber() {
+        return lineNumber;
+    }
+
+    private void advance(boolean mayBlock) {
+        try {
+            while (ready == null && failure == null) {
+                int next = input.read(mayBlock);
+                if (next == TextInput.END && length > 0) {
+                    endLine();
+                    endCommand();
+                }
+                if (next < 0) {
+                    return;
+                }
+                accept((byte) next);
+            }
+        } catch (UsageException e) {
+            failure = e;
+        }
+    }
+
+    private void accept(byte next) {
+        boolean afterReturn = endedAtReturn;
+        endedAtReturn = false;
+        if (next == '\n') {
+            if (!afterReturn) {
+                unixLines |= length == lineStart || command[length - 1] != '\r';
+                endLine();
+            }
+        } else if (next == '\r' && returnEndsLine()) {
+            endedAtReturn = true;
+            endLine();
+        } else {
+            append(next);
+        }
+    }
+
+    /** In quotes, or in a file of Unix lines, a lone carriage return is the user's own byte. */
+    private boolean returnEndsLine() {
+        if (unixLines) {
+            return false;
+        }
+        quoting.follow(command, length);
+        return !quoting.inQuotes();
+    }
+
+    private void append(byte next) {
+        if (length == command.length) {
+            if (holdsCommand()) {
+                throw Limits.commandTooLong(input.place(firstLine));
+            }
+            if (firstVisible() < length) {
+                return;
+            }
+            clear();
+        }
+        command[length++] = next;
+        if (next == (byte) 0xBF
+                && length == lineStart + 3
+                && command[lineStart] == (byte) 0xEF
+                && command[lineStart + 1] == (byte) 0xBB) {
+            length = lineStart;
+        }
+    }
+
+    private void endLine() {
+        input.countLine();
+        if (length > lineStart && command[length - 1] == '\r') {
+            length--;
+        }
+        if (length > lineStart && command[length - 1] == '\\' && continues()) {
+            lineStart = length;
+        } else {
+            endCommand();
+        }
+    }
+
+    private boolean continues() {
+        quoting.follow(command, length);
+        if (quoting.joinsNextLine()) {
+            quoting.dropBackslash();
+            length--;
+            return true;
+        }
+        if (quoting.keepsNextLine()) {
+            append((byte) '\n');
+            return true;
+        }
+        return false;
+    }
+
+    private void endCommand() {
+        if (holdsCommand()) {
+            if (length > Limits.COMMAND_BYTES) {
+                throw Limits.commandTooLong(input.place(firstLine));
+            }
+            ready = Text.decode(command, 0, length);
+            readyLine = firstLine;
+        }
+        clear();
+        firstLine = input.line();
+    }
+
+    private void clear() {
+        length = 0;
+        lineStart = 0;
+        quoting.reset();
+    }
+
+    private boolean holdsCommand() {
+        int first = firstVisible();
+        return first < length && command[first] != '#';
+    }
+
+    private int firstVisible() {
+        int first = 0;
+        while (first < length && isBlank(command[first])) {
+            first++;
+        }
+        return first;
+    }
+
+    private static boolean isBlank(byte b) {
+        return b == ' ' || (b >= '\t' && b <= '\r') || b == DOS_END_OF_FILE;
+    }
+}

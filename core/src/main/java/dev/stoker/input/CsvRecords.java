@@ -1,0 +1,112 @@
+package dev.stoker.input;
+
+import dev.stoker.model.Limits;
+import java.io.IOException;
+import java.io.Reader;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.Supplier;
+import org.apache.commons.csv.CSVFormat;
+import org.apache.commons.csv.CSVRecord;
+import org.jspecify.annotations.Nullable;
+
+/** Splits lines into cells. The parser gets a line at a time, so a quote left open cannot swallow a whole file. */
+final class CsvRecords {
+    /** The cells of a record, and the number of lines before it. */
+    record Row(int offset, List<String> cells) {
+        int filled() {
+            return (int) cells.stream().filter(cell -> !cell.isBlank()).count();
+        }
+
+        boolean isComment() {
+            return cells.getFirst().startsWith("#");
+        }
+    }
+
+    /** A quote is not closed where it should be. */
+    static final class BrokenQuoteException extends Exception {
+        private static final long serialVersionUID = 1L;
+
+        BrokenQuoteException(Throwable cause) {
+            super(cause);
+        }
+    }
+
+    private final Supplier<@Nullable String> lines;
+    private final Iterator<CSVRecord> records;
+    private int linesTaken;
+    private int recordChars;
+
+    CsvRecords(Supplier<@Nullable String> lines, char delimiter) {
+        this.lines = lines;
+        CSVFormat format = CSVFormat.RFC4180
+                .builder()
+                .setDelimiter(delimiter)
+                .setIgnoreSurroundingSpaces(true)
+                .get();
+        try {
+            records = format.parse(new Feed()).iterator();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** The rows that are not empty, up to any broken quote: a sample may end anywhere. */
+    static List<Row> ofSample(List<String> sample, char delimiter) {
+        Iterator<String> lines = sample.iterator();
+        CsvRecords records = new CsvRecords(() -> lines.hasNext() ? lines.next() : null, delimiter);
+        List<Row> rows = new ArrayList<>();
+        try {
+            for (Row row = records.next(); row != null; row = records.next()) {
+                if (row.filled() > 0) {
+                    rows.add(row);
+                }
+            }
+            return rows;
+        } catch (BrokenQuoteException _) {
+            return rows;
+        }
+    }
+
+    @Nullable
+    Row next() throws BrokenQuoteException {
+        int offset = linesTaken;
+        recordChars = 0;
+        try {
+            return records.hasNext() ? new Row(offset, List.of(records.next().values())) : null;
+        } catch (UncheckedIOException e) {
+            throw new BrokenQuoteException(e);
+        }
+    }
+
+    private final class Feed extends Reader {
+        private String line = "";
+        private int position;
+
+        @Override
+        public int read(char[] buffer, int offset, int length) throws IOException {
+            if (position == line.length()) {
+                String next = lines.get();
+                if (next == null) {
+                    return -1;
+                }
+                if (recordChars + next.length() > Limits.COMMAND_BYTES) {
+                    throw new IOException("the record is too long");
+                }
+                line = next + "\n";
+                position = 0;
+                linesTaken++;
+                recordChars += line.length();
+            }
+            int count = Math.min(length, line.length() - position);
+            line.getChars(position, position + count, buffer, offset);
+            position += count;
+            return count;
+        }
+
+        @Override
+        public void close() {}
+    }
+}
