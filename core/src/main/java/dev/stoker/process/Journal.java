@@ -25,7 +25,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record Journal(Path file) {
     private static final int BYTES = 64;
-    private static final Pattern LINE = Pattern.compile("1 (\\d{1,19}) (\\d{1,3}|-) (stays|left) *\n");
+    private static final Pattern LINE =
+            Pattern.compile("1 (\\d{1,19}) (25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d|-) (stays|left) *\n");
     private static final Pattern NEWER = Pattern.compile("(?s)([2-9]|[1-9]\\d) \\d+ .*\n");
 
     public static Journal in(Path directory, long mark) {

@@ -13,6 +13,7 @@ import java.util.regex.Pattern;
 /** The end of a log as a terminal would have left it. Only the end is read, whatever the size of the log. */
 public final class LogTail {
     private static final int BLOCK = 1 << 14;
+    private static final int MOST_BLANKS = 1000;
     private static final Pattern ESCAPES =
             Pattern.compile("\\e(?:\\[[0-?]*[ -/]*[@-~]|\\][^\\a\\e\\n]*(?:\\a|\\e\\\\)?|[ -/]*[0-~])");
 
@@ -24,13 +25,17 @@ public final class LogTail {
             Deque<String> lines = new ArrayDeque<>();
             long end = file.size();
             long floor = Math.max(0, end - Math.max(64L, count) * 64 * BLOCK);
-            while (end > floor && lines.size() < count) {
-                long start = lineStart(file, floor, end);
+            int blanks = 0;
+            while (end > floor && lines.size() < count && blanks < MOST_BLANKS) {
+                // A progress bar is one endless line, whose start matters only if the line before is wanted too.
+                long start = lineStart(file, lines.size() == count - 1 ? Math.max(floor, end - BLOCK) : floor, end);
                 ByteBuffer bytes = ByteBuffer.allocate((int) Math.min(BLOCK, end - start));
                 file.read(bytes, end - bytes.capacity());
                 String line = lastState(Text.decode(bytes.array(), 0, bytes.position()));
                 if (!line.isEmpty() || !lines.isEmpty()) {
                     lines.addFirst(line);
+                } else {
+                    blanks++;
                 }
                 end = start - 1;
             }
@@ -62,7 +67,7 @@ public final class LogTail {
             if (text.charAt(i) != '\b') {
                 out.append(text.charAt(i));
             } else if (!out.isEmpty()) {
-                out.setLength(out.length() - 1);
+                out.setLength(out.offsetByCodePoints(out.length(), -1));
             }
         }
         return out.toString();
