@@ -2,11 +2,16 @@ package dev.stoker.model;
 
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Set;
 import java.util.StringJoiner;
 
 /** Quoting for bash. */
 public final class Shell {
     private static final String PLAIN_PUNCTUATION = "_@%+=:,./-";
+
+    /** All but {@code time}, which does what the program would, even where that is not installed. */
+    private static final Set<String> RESERVED_WORDS =
+            Set.of("case coproc do done elif else esac fi for function if in select then until while".split(" "));
 
     private Shell() {}
 
@@ -34,8 +39,8 @@ public final class Shell {
     public static String join(List<String> words) {
         StringJoiner line = new StringJoiner(" ");
         for (String word : words) {
-            boolean readsAsAssignment = line.length() == 0 && word.contains("=");
-            line.add(readsAsAssignment ? forceQuote(word) : quote(word));
+            boolean readsAsSyntax = line.length() == 0 && (word.contains("=") || RESERVED_WORDS.contains(word));
+            line.add(readsAsSyntax ? forceQuote(word) : quote(word));
         }
         return line.toString();
     }

@@ -15,11 +15,14 @@ final class ShellTemplate {
     private static final Pattern HERE_DOCUMENT =
             Pattern.compile("<<(-?)[ \\t]*((?:'[^']*'|\"[^\"]*\"|\\\\.|[^\\s;&|<>()'\"\\\\])++)");
     private static final Pattern ENDS_IN_VARIABLE = Pattern.compile("\\$[A-Za-z_]\\w*\\z");
+    private static final Pattern CASE_START = Pattern.compile("case\\s+(\"[^\"]*\"|\\S)++\\s+in\\s");
     private static final int LONGEST_VARIABLE = 256;
 
     private enum Context {
         BARE,
         PARENTHESES,
+        /** Where a closing parenthesis ends a pattern. */
+        CASE,
         BACKTICKS,
         BRACES,
         SINGLE,
@@ -44,6 +47,7 @@ final class ShellTemplate {
     private final Deque<Context> contexts = new ArrayDeque<>(List.of(Context.BARE));
     private final Deque<Document> documents = new ArrayDeque<>();
     private int at;
+    private int escapeEnd = -1;
 
     ShellTemplate(String text, Map<String, String> values) {
         this.text = text;
@@ -101,6 +105,7 @@ final class ShellTemplate {
             out.append('\\');
             copy(1);
         } else {
+            escapeEnd = sees("\\\n") ? -1 : at + 2;
             copy(2);
         }
     }
@@ -119,9 +124,15 @@ final class ShellTemplate {
     }
 
     private void stepUnquoted(Context context) {
-        boolean startsWord = at == 0 || " \t\n;&|(".indexOf(text.charAt(at - 1)) >= 0;
+        boolean startsWord = at == 0 || (at != escapeEnd && " \t\n;&|(".indexOf(text.charAt(at - 1)) >= 0);
         if (sees("#") && startsWord && context != Context.BRACES && context != Context.BACKTICKS) {
             copy(lineEnd() - at);
+        } else if (startsWord
+                && sees("case")
+                && CASE_START.matcher(text).region(at, text.length()).lookingAt()) {
+            enter("case", Context.CASE);
+        } else if (startsWord && sees("esac") && context == Context.CASE) {
+            leaveOrCopy("esac");
         } else if (sees("<<<")) {
             copy(3);
         } else if (sees("<<")) {
@@ -131,6 +142,7 @@ final class ShellTemplate {
             beginDocument();
         } else if (sees(context == Context.BRACES ? "}" : ")")
                 && context != Context.BARE
+                && context != Context.CASE
                 && context != Context.BACKTICKS) {
             contexts.pop();
             copy(1);
@@ -187,10 +199,10 @@ final class ShellTemplate {
         String written = switch (context) {
             case SINGLE -> value.replace("'", "'\\''");
             case ANSI_C -> Shell.escapeForAnsiC(value);
-            case DOUBLE -> (afterVariable ? "\"\"" : "") + escape(value, "\\$`\"");
-            case QUOTED_EXPANSION -> "\"" + escape(value, "\\$`\"") + "\"";
+            case DOUBLE -> (afterVariable ? "\"\"" : "") + escapeForDoubleQuotes(value);
+            case QUOTED_EXPANSION -> "\"" + escapeForDoubleQuotes(value) + "\"";
             case ARITHMETIC, ARITHMETIC_GROUP -> escape(value, "\\$`\"'()");
-            case DOCUMENT -> (afterVariable ? "${_+}" : "") + escape(withinDocument(value), "\\$`");
+            case DOCUMENT -> (afterVariable ? "${_+}" : "") + keepTabs(escape(withinDocument(value), "\\$`"));
             case LITERAL_DOCUMENT -> withinDocument(value);
             default -> {
                 // Digits before a redirection would name a descriptor, and a comma would split braces.
@@ -200,6 +212,18 @@ final class ShellTemplate {
             }
         };
         out.append(contexts.contains(Context.BACKTICKS) ? escapeForBackticks(written) : written);
+    }
+
+    /** Brace expansion takes the quotes inside a quoted expansion for closing ones, so separators step out of them. */
+    private String escapeForDoubleQuotes(String value) {
+        String escaped = escape(value, "\\$`\"");
+        boolean nested = contexts.stream().limit(2).anyMatch(Context.QUOTED_EXPANSION::equals);
+        return nested && value.contains("{") ? escaped.replaceAll(",|\\.\\.", "\"$0\"") : escaped;
+    }
+
+    /** An empty expansion shields a tab from a here-document that strips its indentation. */
+    private String keepTabs(String written) {
+        return documents.getFirst().indented ? written.replace("\t", "${_+}\t") : written;
     }
 
     private String escapeForBackticks(String written) {

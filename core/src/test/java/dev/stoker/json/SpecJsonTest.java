@@ -1,0 +1,66 @@
+package dev.stoker.json;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.stoker.model.Axis;
+import dev.stoker.model.Command;
+import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.JobSpec;
+import dev.stoker.model.Needs;
+import dev.stoker.model.Origin;
+import dev.stoker.model.Policy;
+import dev.stoker.model.Retries;
+import dev.stoker.model.Shuffle;
+import dev.stoker.model.TimeLimits;
+import dev.stoker.model.Work;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class SpecJsonTest {
+    private static final String AWKWARD = "é 🔥 \"\\\n\uDCFF";
+
+    static Stream<Work> works() {
+        List<Axis> axes = List.of(Axis.parse("n=007..100..3,x,''"));
+        return Stream.of(
+                Work.of(new Command.Line(AWKWARD)),
+                Work.of(new Command.Argv(List.of("echo", "", AWKWARD))),
+                new Work(null, List.of("a", "b"), 9, axes, new Shuffle(Long.MIN_VALUE, Long.MAX_VALUE)));
+    }
+
+    @ParameterizedTest
+    @MethodSource("works")
+    void aJobSurvivesStorageAsOneAsciiLine(Work work) {
+        String stored = SpecJson.of(spec(work)).toString();
+        assertThat(stored).matches("[ -~]+");
+        assertThat(SpecJson.spec(Json.parse(stored))).isEqualTo(spec(work));
+    }
+
+    @Test
+    void aDamagedJobNamesTheField() {
+        Json damaged = SpecJson.of(spec(Work.of(new Command.Line("true")))).put("needs", null);
+        assertThatThrownBy(() -> SpecJson.spec(Json.parse(damaged.toString())))
+                .isInstanceOf(Json.MalformedException.class)
+                .hasMessage("\"needs\" is missing");
+    }
+
+    private static JobSpec spec(Work work) {
+        return new JobSpec(
+                "name",
+                "title",
+                work,
+                new Origin("/" + AWKWARD, "/snapshot", 18, "1a2b", true, "digest"),
+                DeviceChoice.gpus("2,0"),
+                new Needs(250, Needs.AUTO_VRAM, 4, 1L << 40, "H100", true),
+                new Policy(
+                        5,
+                        new Retries(3, 1500, Set.of(0, 120)),
+                        new TimeLimits(7, 8, 9),
+                        Set.of(Policy.Trait.values()),
+                        "notify"));
+    }
+}
