@@ -93,7 +93,7 @@ public final class CommandReader {
             return false;
         }
         quoting.follow(command, length);
-        return !quoting.inQuotes();
+        return !quoting.inQuotes() || command[length - 1] == '\\';
     }
 
     private void append(byte next) {

@@ -50,10 +50,11 @@ record CsvLayout(char delimiter, Row header, int matches, List<Row> body, boolea
         int most = 0;
         for (int i = 0; i < candidates; i++) {
             int matches = names.matches(rows.get(i).cells());
-            boolean outgrowsTitle = best >= 0
+            boolean winsTie = best >= 0
                     && matches == most
-                    && rows.get(best).filled() < rows.get(i).filled();
-            if ((matches > most || outgrowsTitle) && canFollowTitles(rows, i)) {
+                    && (rows.get(best).isComment()
+                            || rows.get(best).filled() < rows.get(i).filled());
+            if ((matches > most || winsTie) && canFollowTitles(rows, i)) {
                 best = i;
                 most = matches;
             }
@@ -78,10 +79,11 @@ record CsvLayout(char delimiter, Row header, int matches, List<Row> body, boolea
         }
         Row row = rows.get(index);
         Row above = rows.get(index - 1);
-        return above.isComment()
-                || above.offset() + 1 < row.offset()
-                || above.filled() < row.filled()
-                || (index == 1 && row.filled() == 1);
+        return above.isComment() || above.offset() + 1 < row.offset() || above.filled() < row.filled();
+    }
+
+    boolean hasSemicolons() {
+        return delimiter == ';' && header.cells().size() > 1;
     }
 
     private long fittingRows() {

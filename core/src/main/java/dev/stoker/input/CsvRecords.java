@@ -17,7 +17,11 @@ final class CsvRecords {
     /** The cells of a record, and the number of lines before it. */
     record Row(int offset, List<String> cells) {
         int filled() {
-            return (int) cells.stream().filter(cell -> !cell.isBlank()).count();
+            int filled = 0;
+            for (String cell : cells) {
+                filled += cell.isBlank() ? 0 : 1;
+            }
+            return filled;
         }
 
         boolean isComment() {

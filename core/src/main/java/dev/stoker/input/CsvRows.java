@@ -7,11 +7,14 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Delimited text, as people and spreadsheets save it. */
 final class CsvRows implements Rows {
     private static final Pattern EXCEL_HINT = Pattern.compile("(?i)\"?sep=(?:\\\\t|([^\"]))\"?[,;\\s]*");
+
+    private static final Pattern DASHES = Pattern.compile("[-\\u2013\\u2014=]*");
 
     private final TableLines lines;
     private final Notes notes;
@@ -49,7 +52,10 @@ final class CsvRows implements Rows {
         columns = names.of(select(header), lines, lineOf(header), notes);
         List<List<String>> body =
                 layout.body().stream().filter(this::fits).map(this::select).toList();
-        decimals = new DecimalCommas(columns, body, layout.delimiter() == ';', lines, notes);
+        decimals = new DecimalCommas(columns, body, layout.hasSemicolons(), lines, notes);
+        if (startsWithUnits(body)) {
+            notes.once("units", "the first row has words where the others have numbers; delete it if it holds units");
+        }
         records = new CsvRecords(lines::next, layout.delimiter());
     }
 
@@ -79,6 +85,16 @@ final class CsvRows implements Rows {
         return inUse.get(0, width);
     }
 
+    /** Whether the first row has no number, but a word at the top of a column of numbers. */
+    private static boolean startsWithUnits(List<List<String>> body) {
+        if (body.size() < 3 || body.getFirst().stream().anyMatch(DecimalCommas::isNumber)) {
+            return false;
+        }
+        return IntStream.range(0, body.getFirst().size())
+                .filter(column -> !DASHES.matcher(body.getFirst().get(column)).matches())
+                .anyMatch(column -> body.stream().skip(1).allMatch(row -> DecimalCommas.isNumber(row.get(column))));
+    }
+
     private static BitSet filledCells(Row row) {
         BitSet filled = new BitSet();
         for (int i = 0; i < row.cells().size(); i++) {
@@ -95,7 +111,7 @@ final class CsvRows implements Rows {
             throw lines.fault(
                     line,
                     "a quoted cell is not closed, has text after its quote, or passes 128 KiB;"
-                            + "\nput quotes around the whole cell, and write \"\" for a quote inside it");
+                            + " put quotes around the whole cell, and write \"\" for a quote inside it");
         }
     }
 
@@ -105,6 +121,11 @@ final class CsvRows implements Rows {
         }
         if (columns.size() > 1 && row.cells().equals(layout.header().cells())) {
             notes.once("header", "line " + lineOf(row) + " repeats the header; such lines were skipped");
+            return false;
+        }
+        if (columns.size() > 1
+                && row.cells().stream().allMatch(cell -> DASHES.matcher(cell).matches())) {
+            notes.once("dashes", "line " + lineOf(row) + " holds only dashes; such lines were skipped");
             return false;
         }
         if (row.isComment()) {

@@ -17,6 +17,7 @@ final class DecimalCommas {
     private static final Pattern NO_LIST = Pattern.compile("[+-]?(0,\\d{2,}|\\d+,0\\d+|\\d+,\\d+[eE][+-]?\\d+)");
     private static final Pattern MAYBE_THOUSANDS = Pattern.compile("[+-]?[1-9]\\d{0,2}[.,]\\d{3}");
     private static final Pattern LIST = Pattern.compile("[+-]?[\\d.]+,[\\d.]+,[\\d.,]+");
+    private static final Pattern GROUPED = Pattern.compile("[+-]?[1-9]\\d{0,2}((\\h\\d{3}){1,6}|(\\.\\d{3}){2,6})");
     private static final Pattern GROUPING = Pattern.compile("[.\\h]");
 
     private final List<String> columns;
@@ -70,11 +71,11 @@ final class DecimalCommas {
                 return value;
             }
         }
-        if (hasComma && isNumber(cell)) {
+        if (hasComma ? isNumber(cell) : converted.get(column) && matches(GROUPED, cell)) {
             notes.once(
                     "comma " + name,
                     "{" + name + "} has " + Notes.excerpt(cell) + " on line " + line
-                            + ", which is passed as written; if it is one number, write it without commas");
+                            + ", which is passed as written; if it is one number, write it like 1234.5");
         }
         return cell;
     }

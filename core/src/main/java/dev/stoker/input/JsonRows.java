@@ -85,7 +85,7 @@ final class JsonRows implements Rows {
         try {
             return Json.parse(text);
         } catch (Json.MalformedException e) {
-            throw fault(Text.printable(String.valueOf(e.getMessage())) + "\nWrite one JSON object on each line.");
+            throw fault(Text.printable(String.valueOf(e.getMessage())) + "; write one JSON object on each line");
         }
     }
 

@@ -19,6 +19,8 @@ final class TableLines {
     private final byte[] bytes = new byte[Limits.COMMAND_BYTES];
     private final Deque<String> ahead = new ArrayDeque<>();
     private boolean afterReturn;
+    private boolean begun;
+    private boolean fenced;
     private int number;
 
     TableLines(TextInput input, Notes notes) {
@@ -78,7 +80,15 @@ final class TableLines {
         }
         String line = decode(length);
         input.countLine();
-        return line;
+        return isFence(line) ? "" : line;
+    }
+
+    /** A table copied from Markdown brings its code fence along. */
+    private boolean isFence(String line) {
+        boolean fence = line.startsWith("```") && (fenced || !begun);
+        fenced |= fence;
+        begun |= !line.isBlank();
+        return fence;
     }
 
     private String decode(int length) {

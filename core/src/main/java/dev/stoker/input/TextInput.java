@@ -42,6 +42,7 @@ final class TextInput {
 
     private final InputStream in;
     private final String name;
+    private final long mostBytes;
     private final ByteBuffer raw = ByteBuffer.allocate(CHUNK);
     private @Nullable CharsetDecoder utf16;
     private boolean recognised;
@@ -53,6 +54,11 @@ final class TextInput {
     private int line = 1;
 
     TextInput(InputStream in, String name) {
+        this(in, name, Limits.INPUT_BYTES);
+    }
+
+    TextInput(InputStream in, String name, long mostBytes) {
+        this.mostBytes = mostBytes;
         this.in = in;
         this.name = name;
     }
@@ -112,7 +118,7 @@ final class TextInput {
             String cause = Objects.requireNonNullElse(e.getMessage(), "input/output error");
             throw new UsageException("cannot read " + Text.printable(name) + ": " + cause, e);
         }
-        if (bytesRead > Limits.INPUT_BYTES) {
+        if (bytesRead > mostBytes) {
             throw fault(line, "an input file holds at most 1 GiB; split it");
         }
         return true;
