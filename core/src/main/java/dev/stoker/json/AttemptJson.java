@@ -35,6 +35,7 @@ public final class AttemptJson {
                 .put("host", seat.host())
                 .put("gpus", seat.gpus())
                 .put("port", seat.port())
+                .put("code", seat.code())
                 .put("boot", seat.keeper().boot())
                 .put("pid", seat.keeper().pid())
                 .put("ticks", seat.keeper().startTicks())
@@ -47,7 +48,8 @@ public final class AttemptJson {
                 booking(json),
                 json.strings("gpus"),
                 json.integer("port"),
-                new KeeperId(json.string("boot"), json.integer("pid"), json.number("ticks"), json.number("mark")));
+                new KeeperId(json.string("boot"), json.integer("pid"), json.number("ticks"), json.number("mark")),
+                json.string("code"));
     }
 
     public static Json of(Ending ending) {

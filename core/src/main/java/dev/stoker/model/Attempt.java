@@ -22,8 +22,8 @@ public record Attempt(
         @Nullable StopReason stop,
         @Nullable Ending ending) {
 
-    /** Where an attempt runs. {@code gpus} are the ids of the booked devices. */
-    public record Seat(String host, Booking booking, List<String> gpus, int port, KeeperId keeper) {
+    /** Where an attempt runs. {@code gpus} are the ids of the booked devices; {@code code} is the version it ran. */
+    public record Seat(String host, Booking booking, List<String> gpus, int port, KeeperId keeper, String code) {
         public String gpuList() {
             return String.join(",", gpus);
         }

@@ -3,6 +3,7 @@ package dev.stoker.model;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A GPU, a MIG slice or an opaque id.
@@ -31,6 +32,10 @@ public record Device(
         return new Device(Kind.OPAQUE, "id:" + id, id, "", List.of(), Map.of());
     }
 
+    public static boolean isOpaqueKey(String key) {
+        return key.startsWith("id:");
+    }
+
     public static Device assumed(String id) {
         return new Device(Kind.ASSUMED, "gpu:" + id, id, "", List.of(), Map.of());
     }
@@ -38,6 +43,10 @@ public record Device(
     /** A card that fails before it tells its UUID. */
     public static Device unidentified(Kind kind, int index) {
         return new Device(kind, "gpu:" + index, Integer.toString(index), "", List.of(), Map.of());
+    }
+
+    public @Nullable String uuid() {
+        return key.startsWith("GPU-") || key.startsWith("MIG-") ? key : null;
     }
 
     public boolean hasDriver() {

@@ -19,6 +19,8 @@ public record DeviceChoice(Kind kind, List<String> names) {
     public enum Kind {
         ANY,
         GPUS,
+        /** Keys that a driver gave. Without that driver they mean nothing, so no task falls back to the CPU. */
+        DETECTED,
         IDS
     }
 

@@ -11,6 +11,9 @@ import java.util.List;
  * @param port the task's port, or 0
  */
 public record Hold(Party party, Booking booking, List<String> ids, long since, long until, long mark, int port) {
+    /** The mark of a task that has no processes yet, or none any more. */
+    public static final long UNMARKED = -1;
+
     public boolean isReservation() {
         return mark == 0;
     }

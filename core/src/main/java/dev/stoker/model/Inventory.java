@@ -3,6 +3,7 @@ package dev.stoker.model;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
@@ -38,6 +39,16 @@ public record Inventory(boolean hasDriver, List<Device> devices, Map<String, Rea
                         .toList();
     }
 
+    /** The devices that a job and an agent both allow. */
+    public List<Device> common(DeviceChoice job, DeviceChoice agent) {
+        if (job.isAny() || agent.isAny()) {
+            return present(job.isAny() ? agent : job);
+        }
+        return present(job).stream()
+                .filter(Set.copyOf(present(agent))::contains)
+                .toList();
+    }
+
     /** The chosen devices; a name that means nothing here is refused. */
     public List<Device> resolve(DeviceChoice choice, String origin) {
         for (String name : choice.names()) {
@@ -49,14 +60,14 @@ public record Inventory(boolean hasDriver, List<Device> devices, Map<String, Rea
         return present(choice);
     }
 
-    /** A choice of these devices that still means them after a renumbering. */
+    /** A choice of these GPUs that still means them after a renumbering. */
     public static DeviceChoice choiceOf(List<Device> chosen) {
-        boolean opaque = chosen.stream().anyMatch(device -> device.kind() == Device.Kind.OPAQUE);
-        return new DeviceChoice(
-                opaque ? DeviceChoice.Kind.IDS : DeviceChoice.Kind.GPUS,
-                chosen.stream()
-                        .map(device -> device.hasDriver() ? device.key() : device.id())
-                        .toList());
+        return chosen.stream().allMatch(Device::hasDriver)
+                ? new DeviceChoice(
+                        DeviceChoice.Kind.DETECTED,
+                        chosen.stream().map(Device::key).toList())
+                : new DeviceChoice(
+                        DeviceChoice.Kind.GPUS, chosen.stream().map(Device::id).toList());
     }
 
     public static String ids(List<Device> devices) {
@@ -67,7 +78,7 @@ public record Inventory(boolean hasDriver, List<Device> devices, Map<String, Rea
         if (kind == DeviceChoice.Kind.IDS) {
             return List.of(Device.opaque(name));
         }
-        if (!hasDriver) {
+        if (!hasDriver && kind != DeviceChoice.Kind.DETECTED) {
             return List.of(Device.assumed(name));
         }
         // The index of a card in MIG mode stands for its slices, whose ids are INDEX:SLICE.

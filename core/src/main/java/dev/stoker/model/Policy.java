@@ -1,6 +1,7 @@
 package dev.stoker.model;
 
 import java.util.EnumSet;
+import java.util.HashSet;
 import java.util.Set;
 
 /**
@@ -24,6 +25,12 @@ public record Policy(int parallel, Retries retries, TimeLimits limits, Set<Trait
 
     public boolean has(Trait trait) {
         return traits.contains(trait);
+    }
+
+    public Policy without(Trait trait) {
+        Set<Trait> fewer = new HashSet<>(traits);
+        fewer.remove(trait);
+        return new Policy(parallel, retries, limits, fewer, notifyCommand);
     }
 
     public Policy with(Trait trait) {

@@ -30,7 +30,12 @@ public record Work(
         public Command command(Map<String, String> builtIn) {
             Map<String, String> values = new HashMap<>(builtIn);
             values.putAll(params);
-            return template.fill(values);
+            try {
+                return template.fill(values);
+            } catch (UsageException e) {
+                // One impossible point fails as a task, and the others go on.
+                return new Command.Line("echo " + Shell.quote("stoker: " + e.getMessage()) + " >&2; exit 2");
+            }
         }
 
         public Command command(TaskId task) {

@@ -19,6 +19,7 @@ import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 
@@ -98,7 +99,7 @@ public final class Disk {
         } catch (NoSuchFileException | NotDirectoryException e) {
             return List.of();
         } catch (DirectoryIteratorException e) {
-            throw Errno.failure("list", directory, e.getCause());
+            throw Errno.failure("list", directory, Objects.requireNonNull(e.getCause()));
         } catch (IOException e) {
             throw Errno.failure("list", directory, e);
         }

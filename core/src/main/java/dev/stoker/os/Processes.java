@@ -68,6 +68,15 @@ public final class Processes {
                 .isPresent();
     }
 
+    /** Whether this process is among those that its terminal sends Ctrl-C to. */
+    public static boolean isInForeground() {
+        try (Fd terminal = Fd.tryOpen(Path.of("/dev/tty"), Fd.READ | Fd.NON_BLOCKING)) {
+            return terminal != null
+                    && CFunction.libc("tcgetpgrp").system(terminal.number())
+                            == CFunction.libc("getpgrp").system();
+        }
+    }
+
     public static Optional<String> owner(int pid) {
         return Machine.field(Path.of("/proc/" + pid + "/status"), "Uid:")
                 .map(ids -> Machine.userName(Integer.parseUnsignedInt(ids.split("\t", -1)[0])));

@@ -5,6 +5,7 @@ import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -44,6 +45,13 @@ public final class Self {
             return OsPaths.text(Path.of("/proc/self/cwd").toRealPath());
         } catch (IOException e) {
             throw new UsageException("the working directory is gone or closed to you; change to another", e);
+        }
+    }
+
+    /** For a process that uses only absolute paths from now on. */
+    public static void leaveDirectory() {
+        try (Arena arena = Arena.ofConfined()) {
+            CFunction.libc("chdir").system(CFunction.string(arena, "/"));
         }
     }
 

@@ -14,7 +14,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  * in full before the keeper starts and only overwritten after that, so a full disk cannot lose a status.
  */
 public record Journal(Path file) {
+    public static final String DAMAGED = ".damaged";
+
     private static final int BYTES = 64;
     private static final Pattern LINE =
             Pattern.compile("1 (\\d{1,19}) (25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d|-) (stays|left) *\n");
@@ -52,7 +53,7 @@ public record Journal(Path file) {
         if (content == null || LINE.matcher(content).matches()) {
             return outcome;
         }
-        Path kept = file.resolveSibling(file.getFileName() + ".damaged");
+        Path kept = file.resolveSibling(file.getFileName() + DAMAGED);
         try {
             Files.move(file, kept, StandardCopyOption.REPLACE_EXISTING);
         } catch (IOException e) {
@@ -61,11 +62,13 @@ public record Journal(Path file) {
         return new Outcome.Lost("its keeper's journal is damaged, and is kept as " + OsPaths.text(kept));
     }
 
-    /** When the keeper last wrote. */
-    public OptionalLong writtenAt() {
-        return Disk.attributes(file).stream()
-                .mapToLong(found -> found.lastModifiedTime().toMillis())
-                .findFirst();
+    /** When an attempt ended: an exit when the keeper noted it, anything else when it was noticed. */
+    public long endOf(Attempt attempt, Outcome outcome, long now) {
+        return Disk.attributes(file)
+                .filter(found -> outcome instanceof Outcome.Exited)
+                .map(found ->
+                        Math.max(attempt.startedAt(), found.lastModifiedTime().toMillis()))
+                .orElse(now);
     }
 
     public void discard() {

@@ -43,7 +43,8 @@ class AttemptJsonTest {
                 new Booking(List.of("GPU-a", "GPU-b"), 500, 1L << 33, List.of(2, 3), 1L << 34),
                 List.of("0", "1"),
                 29_500,
-                new KeeperId("boot", 4242, 1L << 35, Long.MIN_VALUE));
+                new KeeperId("boot", 4242, 1L << 35, Long.MIN_VALUE),
+                "1a2b3c4d5e+edits");
         assertThat(AttemptJson.seat(Json.parse(AttemptJson.of(seat).toString())))
                 .isEqualTo(seat);
     }

@@ -59,7 +59,7 @@ class JournalTest {
     @Test
     void withoutAJournalTheAttemptIsLost() {
         assertThat(journal.outcome(attempt(false))).isInstanceOf(Outcome.Lost.class);
-        assertThat(journal.writtenAt()).isEmpty();
+        assertThat(journal.endOf(attempt(false), new Outcome.Exited(0), 5)).isEqualTo(5);
     }
 
     @ParameterizedTest
@@ -88,6 +88,13 @@ class JournalTest {
         KeeperId keeper = new KeeperId(rebooted ? "an earlier boot" : Machine.boot(), 0, 0, 0xab);
         Booking booking = new Booking(List.of(), 0, 0, List.of(), 0);
         return new Attempt(
-                7, new TaskId(1, 0), 1, 0, new Attempt.Seat("host", booking, List.of(), 0, keeper), "log", null, null);
+                7,
+                new TaskId(1, 0),
+                1,
+                0,
+                new Attempt.Seat("host", booking, List.of(), 0, keeper, ""),
+                "log",
+                null,
+                null);
     }
 }

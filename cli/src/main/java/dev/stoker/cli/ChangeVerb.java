@@ -1,0 +1,60 @@
+package dev.stoker.cli;
+
+import dev.stoker.model.Text;
+import dev.stoker.service.Control;
+import dev.stoker.service.Inspector;
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+/** The verbs that move tasks from one state to another. */
+abstract class ChangeVerb implements Verb {
+    @Parameters(arity = "1..*", paramLabel = "JOB|TASK", description = "Ids, names, last, or tasks like 12.3.")
+    List<String> references = new ArrayList<>();
+
+    /** Makes the change, and says what it did. */
+    abstract String change(Control control, Inspector.Target target);
+
+    @Override
+    public int run(Invocation call) {
+        List<Inspector.Target> targets =
+                references.stream().map(call.inspector()::target).toList();
+        Control control = new Control(call.workspace());
+        targets.forEach(target -> call.console().note(target + ": " + change(control, target)));
+        return ExitCode.SUCCESS;
+    }
+
+    @Command(
+            name = "cancel",
+            description = "Ends jobs or tasks: TERM, then KILL after the grace time.",
+            footer = {"%nExamples:", "  stoker cancel last", "  stoker cancel 12.3 12.4"})
+    static final class Cancel extends ChangeVerb {
+        @Override
+        String change(Control control, Inspector.Target target) {
+            return "cancelling " + Text.count(control.cancel(target), "task");
+        }
+    }
+
+    @Command(
+            name = "hold",
+            description = "Keeps queued tasks from starting. Running ones go on.",
+            footer = {"%nExample:", "  stoker hold sweep"})
+    static final class HoldBack extends ChangeVerb {
+        @Override
+        String change(Control control, Inspector.Target target) {
+            return "held " + Text.count(control.hold(target), "task");
+        }
+    }
+
+    @Command(
+            name = "unhold",
+            description = "Lets held tasks start.",
+            footer = {"%nExample:", "  stoker unhold sweep"})
+    static final class Unhold extends ChangeVerb {
+        @Override
+        String change(Control control, Inspector.Target target) {
+            return "queued " + Text.count(control.unhold(target), "held task");
+        }
+    }
+}

@@ -1,0 +1,38 @@
+package dev.stoker.cli;
+
+import dev.stoker.model.UsageException;
+import dev.stoker.service.Exec;
+import dev.stoker.service.Terms;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(
+        name = "exec",
+        description = "Waits for devices, then runs one program on this terminal.",
+        customSynopsis = "stoker exec [OPTION]... -- PROGRAM ARG...",
+        sortOptions = false,
+        footer = {
+            "%nExits with the program's code, or with 125 for a failure of its own.",
+            "%nExamples:",
+            "  stoker exec -- python3 -m pdb train.py",
+            "  stoker exec -g 2 -- jupyter lab --port {port}"
+        })
+final class ExecVerb implements Verb {
+    @Mixin
+    NeedsOptions needs = new NeedsOptions();
+
+    @Override
+    public boolean takesProgram() {
+        return true;
+    }
+
+    @Override
+    public int run(Invocation call) {
+        List<String> program = call.program();
+        if (program == null) {
+            throw new UsageException("there is nothing to run; write `stoker exec -- PROGRAM`");
+        }
+        return new Exec(call.workspace()).run(needs.applyTo(Terms.DEFAULT), program);
+    }
+}

@@ -1,0 +1,89 @@
+package dev.stoker.cli;
+
+import dev.stoker.cli.view.Console;
+import dev.stoker.model.Shell;
+import dev.stoker.model.UsageException;
+import dev.stoker.os.OsPaths;
+import dev.stoker.os.Self;
+import dev.stoker.service.Home;
+import dev.stoker.service.Inspector;
+import dev.stoker.service.Workspace;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One call of the command line. */
+final class Invocation implements AutoCloseable {
+    private final List<String> arguments;
+    private final @Nullable List<String> program;
+    private final Console console;
+    private volatile Consumer<String> notes;
+    private @Nullable Workspace workspace;
+
+    Invocation(List<String> arguments, @Nullable List<String> program, Console console) {
+        this.arguments = arguments;
+        this.program = program;
+        this.console = console;
+        notes = console::note;
+    }
+
+    int run(Verb verb) {
+        if (program != null && !verb.takesProgram()) {
+            throw new UsageException("only run, submit and exec take a program after --");
+        }
+        if (program != null && program.isEmpty()) {
+            throw new UsageException("a program must follow --");
+        }
+        return verb.run(this);
+    }
+
+    /** What follows {@code --}, if that is there. */
+    @Nullable
+    List<String> program() {
+        return program;
+    }
+
+    Console console() {
+        return console;
+    }
+
+    /** While progress is drawn, notes must go through whoever draws it. */
+    void sendNotesTo(Consumer<String> receiver) {
+        notes = receiver;
+    }
+
+    Workspace workspace() {
+        if (workspace == null) {
+            workspace = new Workspace(Home.of(Self.environment()), Self.environment(), note -> notes.accept(note));
+        }
+        return workspace;
+    }
+
+    Inspector inspector() {
+        return new Inspector(workspace()).settled();
+    }
+
+    /** The command as the user typed it, with {@code --resume}. */
+    String resumeCommand() {
+        String invoked = System.getProperty("stoker.invoked", "stoker");
+        boolean onPath = OsPaths.program("stoker", Self.environment(), Path.of("/"))
+                .filter(found -> OsPaths.text(found).equals(invoked))
+                .isPresent();
+        List<String> words = new ArrayList<>(arguments);
+        if (!words.subList(0, words.size() - (program == null ? 0 : program.size()))
+                .contains("--resume")) {
+            words.add(words.indexOf("run") + 1, "--resume");
+        }
+        words.addFirst(onPath ? "stoker" : invoked);
+        return Shell.join(words);
+    }
+
+    @Override
+    public void close() {
+        if (workspace != null) {
+            workspace.close();
+        }
+    }
+}

@@ -1,0 +1,125 @@
+package dev.stoker.cli;
+
+import dev.stoker.cli.view.Console;
+import dev.stoker.model.Shell;
+import dev.stoker.model.StokerException;
+import dev.stoker.model.UsageException;
+import dev.stoker.os.Self;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import picocli.CommandLine;
+import picocli.CommandLine.ParameterException;
+
+/** The command line. It parses, calls a service and prints. */
+public final class Main {
+    private static final Map<String, Supplier<Object>> VERBS = verbs();
+
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        System.exit(execute(Self.arguments(arguments.length)));
+    }
+
+    static int execute(List<String> arguments) {
+        int dashes = arguments.indexOf("--");
+        List<String> own = dashes < 0 ? arguments : arguments.subList(0, dashes);
+        String verb = own.stream()
+                .filter(word -> !word.equals("--verbose"))
+                .findFirst()
+                .orElse("");
+        // Reading a verb's annotations takes time, so only the one in use is loaded.
+        CommandLine line = commandLine(VERBS.containsKey(verb) ? Set.of(verb) : VERBS.keySet());
+        Console console = new Console();
+        Invocation invocation =
+                new Invocation(arguments, dashes < 0 ? null : arguments.subList(dashes + 1, arguments.size()), console);
+        try (invocation) {
+            CommandLine.ParseResult parsed = line.parseArgs(own.toArray(String[]::new));
+            if (CommandLine.printHelpIfRequested(parsed)) {
+                return ExitCode.SUCCESS;
+            }
+            CommandLine chosen = parsed.asCommandLineList().getLast();
+            if (chosen.getCommand() instanceof Verb command) {
+                int code = invocation.run(command);
+                console.finish();
+                return code;
+            }
+            chosen.usage(System.err);
+            return ExitCode.USAGE;
+        } catch (RuntimeException | OutOfMemoryError e) {
+            if (own.contains("--verbose")) {
+                e.printStackTrace();
+            }
+            console.note(message(e));
+            return verb.equals("exec") ? ExitCode.EXEC_FAILED : ExitCode.of(e);
+        } finally {
+            console.flush();
+        }
+    }
+
+    static CommandLine commandLine() {
+        return commandLine(VERBS.keySet());
+    }
+
+    private static CommandLine commandLine(Set<String> verbs) {
+        CommandLine line = new CommandLine(new Root());
+        verbs.forEach(verb ->
+                line.addSubcommand(verb, VERBS.getOrDefault(verb, Root::new).get()));
+        boolean colour = new Console().stdoutStyle().coloured();
+        return line.setExpandAtFiles(false)
+                .setOverwrittenOptionsAllowed(true)
+                .setUsageHelpLongOptionsMaxWidth(24)
+                .setColorScheme(CommandLine.Help.defaultColorScheme(
+                        colour ? CommandLine.Help.Ansi.ON : CommandLine.Help.Ansi.OFF));
+    }
+
+    private static String message(Throwable e) {
+        if (e instanceof ParameterException bad) {
+            String name = bad.getCommandLine().getCommandSpec().qualifiedName();
+            if (bad instanceof CommandLine.UnmatchedArgumentException unmatched) {
+                String word = unmatched.getUnmatched().getFirst();
+                List<String> near = unmatched.getSuggestions();
+                boolean takesProgram = bad.getCommandLine().getCommand() instanceof Verb verb && verb.takesProgram();
+                return "`" + name + "` does not take " + Shell.quote(word)
+                        + (near.isEmpty()
+                                ? ""
+                                : "; did you mean " + String.join(" or ", near.subList(0, Math.min(2, near.size())))
+                                        + "?")
+                        + "\n" + (takesProgram ? "A program and its arguments go after --. " : "") + "See `" + name
+                        + " --help`.";
+            }
+            return bad.getMessage() + "\nSee `" + name + " --help`.";
+        }
+        return e instanceof UsageException || e instanceof StokerException
+                ? String.valueOf(e.getMessage())
+                : "internal error: " + e
+                        + "\nRunning tasks go on. Repeat the command with --verbose for a stack trace.";
+    }
+
+    private static Map<String, Supplier<Object>> verbs() {
+        Map<String, Supplier<Object>> verbs = new LinkedHashMap<>();
+        verbs.put("run", RunVerb::new);
+        verbs.put("submit", SubmitVerb::new);
+        verbs.put("exec", ExecVerb::new);
+        verbs.put("status", StatusVerb::new);
+        verbs.put("logs", LogsVerb::new);
+        verbs.put("wait", WaitVerb::new);
+        verbs.put("why", WhyVerb::new);
+        verbs.put("cancel", ChangeVerb.Cancel::new);
+        verbs.put("retry", RetryVerb::new);
+        verbs.put("hold", ChangeVerb.HoldBack::new);
+        verbs.put("unhold", ChangeVerb.Unhold::new);
+        verbs.put("priority", PriorityVerb::new);
+        verbs.put("results", ResultsVerb::new);
+        verbs.put("gpus", GpusVerb::new);
+        verbs.put("reserve", ReserveVerb::new);
+        verbs.put("release", ReleaseVerb::new);
+        verbs.put("agent", AgentVerbs::new);
+        verbs.put("doctor", DoctorVerb::new);
+        verbs.put("clean", CleanVerb::new);
+        verbs.put("completion", CompletionVerb::new);
+        return verbs;
+    }
+}

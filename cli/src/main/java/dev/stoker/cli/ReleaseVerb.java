@@ -1,0 +1,26 @@
+package dev.stoker.cli;
+
+import dev.stoker.service.Reservations;
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "release",
+        description = "Ends your reservations.",
+        footer = {"%nExamples:", "  stoker release", "  stoker release 0,1"})
+final class ReleaseVerb implements Verb {
+    @Parameters(
+            paramLabel = "IDS",
+            split = ",",
+            description = "The devices to give up. Default: all that you reserved.")
+    List<String> ids = new ArrayList<>();
+
+    @Override
+    public int run(Invocation call) {
+        List<String> released = new Reservations(call.workspace()).release(ids);
+        call.console().note(released.isEmpty() ? "you have no reservations" : "released " + String.join(",", released));
+        return ExitCode.SUCCESS;
+    }
+}

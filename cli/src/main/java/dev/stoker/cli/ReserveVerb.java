@@ -1,0 +1,84 @@
+package dev.stoker.cli;
+
+import dev.stoker.cli.view.Phrases;
+import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.Limits;
+import dev.stoker.model.Needs;
+import dev.stoker.model.Policy;
+import dev.stoker.service.Reservations;
+import dev.stoker.service.Terms;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "reserve",
+        description = "Holds devices by hand. Waits for them, then prints their ids.",
+        sortOptions = false,
+        footer = {
+            "%nExamples:",
+            "  export CUDA_VISIBLE_DEVICES=$(stoker reserve -g 2 --for 3h --note thesis)",
+            "  stoker reserve --gpus 0,1 --for 1d",
+            "  stoker reserve --extend --for 1h"
+        })
+final class ReserveVerb implements Verb {
+    @Option(
+            names = {"-g", "--gpus-per-task"},
+            paramLabel = "N",
+            description = "How many devices. Default: all that are named, else 1.")
+    @Nullable
+    String count;
+
+    @Mixin
+    DeviceOptions devices = new DeviceOptions();
+
+    @Option(names = "--gpu-model", paramLabel = "TEXT", description = "Takes only GPUs whose name contains TEXT.")
+    String model = "";
+
+    @Option(names = "--for", paramLabel = "TIME", description = "How long. Default: 1h.")
+    String duration = "1h";
+
+    @Option(names = "--note", paramLabel = "TEXT", description = "What for; colleagues see it.")
+    String note = "";
+
+    @Option(
+            names = "--extend",
+            arity = "0..1",
+            paramLabel = "TIME",
+            description = "Adds TIME, or that of --for, to your reservations or the named ones.")
+    @Nullable
+    String extension;
+
+    @Option(names = "--no-wait", description = "Exits with 1 if the devices are not free now.")
+    boolean noWait;
+
+    @Option(names = "--urgent", description = "Goes ahead of colleagues, and shows on the board.")
+    boolean urgent;
+
+    @Option(names = "--ignore-outsiders", description = "Takes GPUs that processes outside Stoker are on.")
+    boolean ignoreOutsiders;
+
+    @Override
+    public int run(Invocation call) {
+        Reservations reservations = new Reservations(call.workspace());
+        DeviceChoice named = devices.choice().orElse(DeviceChoice.ANY);
+        long time = extension == null || extension.isEmpty()
+                ? Values.positiveDuration("--for", duration)
+                : Values.positiveDuration("--extend", extension);
+        int wanted = count == null ? Math.max(1, named.names().size()) : Values.whole("-g", count, 1, Limits.DEVICES);
+        Terms terms = new Terms(
+                named,
+                new Needs(wanted * Needs.WHOLE, 0, 0, 0, model, ignoreOutsiders),
+                urgent ? Policy.DEFAULT.with(Policy.Trait.URGENT) : Policy.DEFAULT);
+        List<Reservations.Reserved> held = extension != null
+                ? reservations.extend(named.names(), time)
+                : List.of(reservations.reserve(terms, time, note, !noWait));
+        held.forEach(each -> call.console()
+                .note("reserved " + String.join(",", each.ids()) + " until " + Phrases.moment(each.until())));
+        call.console().line(held.stream().map(Reservations.Reserved::mask).collect(Collectors.joining(",")));
+        return ExitCode.SUCCESS;
+    }
+}

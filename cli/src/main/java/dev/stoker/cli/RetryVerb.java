@@ -1,0 +1,59 @@
+package dev.stoker.cli;
+
+import dev.stoker.model.Text;
+import dev.stoker.service.Control;
+import dev.stoker.service.Inspector;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "retry",
+        description = "Runs again what did not succeed, in the background.",
+        customSynopsis = "stoker retry [OPTION]... JOB|TASK...",
+        sortOptions = false,
+        footer = {
+            "%nOptions change the whole job; the rest stays as submitted.",
+            "%nExamples:",
+            "  stoker retry last --wait",
+            "  stoker retry 12 -g 2 --timeout 8h"
+        })
+final class RetryVerb implements Verb {
+    @Parameters(arity = "1..*", paramLabel = "JOB|TASK", description = "Ids, names, last, or tasks like 12.3.")
+    List<String> references = new ArrayList<>();
+
+    @Option(names = "--wait", description = "Blocks until they end, then exits as run would.")
+    boolean waits;
+
+    @Option(names = "--resnapshot", description = "Runs in a new frozen copy of the git work tree.")
+    boolean resnapshot;
+
+    @Option(names = "--priority", paramLabel = "N", description = "Among your own jobs, higher goes first.")
+    @Nullable
+    String priority;
+
+    @Mixin
+    NeedsOptions needs = new NeedsOptions();
+
+    @Mixin
+    PolicyOptions policy = new PolicyOptions();
+
+    @Override
+    public int run(Invocation call) {
+        List<Inspector.Target> targets =
+                references.stream().map(call.inspector()::target).toList();
+        Control control = new Control(call.workspace());
+        for (Inspector.Target target : targets) {
+            if (priority != null) {
+                control.setPriority(target.job(), Values.priority("--priority", priority));
+            }
+            int count = control.retry(target, terms -> policy.applyTo(needs.applyTo(terms)), resnapshot);
+            call.console().note(target + ": queued " + Text.count(count, "task") + " again");
+        }
+        return waits ? WaitVerb.await(call, targets) : ExitCode.SUCCESS;
+    }
+}

@@ -1,0 +1,40 @@
+package dev.stoker.cli;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Goes through the common verbs, so that the JVM can record what to put in its start-up cache. */
+public final class Training {
+    private Training() {}
+
+    public static void main(String[] arguments) throws IOException {
+        Files.writeString(Path.of("commands.txt"), "true\n/bin/true\necho 'failed'; false\n");
+        Stream.of(
+                        "run --ids a,b --timeout 1m commands.txt",
+                        "run --ids a,b --resume --print commands.txt",
+                        "run -g 0 -p n=1..2 --shuffle -- echo {n}",
+                        "run --ids a -c true",
+                        "submit --ids a --name training -- true",
+                        "wait last",
+                        "agent status --json",
+                        "agent stop",
+                        "status",
+                        "status --json",
+                        "status 1",
+                        "status 1 --json",
+                        "logs 1.2 --tail 1",
+                        "why 1.2",
+                        "results 2 --metric n=(.) --sort n",
+                        "cancel 1",
+                        "exec --ids a -- true",
+                        "reserve --ids a",
+                        "gpus",
+                        "release",
+                        "run --no-such-option")
+                .forEach(line -> Main.execute(List.of(line.split(" ", -1))));
+        System.exit(0);
+    }
+}

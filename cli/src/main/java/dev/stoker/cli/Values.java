@@ -1,0 +1,56 @@
+package dev.stoker.cli;
+
+import dev.stoker.model.Limits;
+import dev.stoker.model.Shell;
+import dev.stoker.model.Units;
+import dev.stoker.model.UsageException;
+import java.math.BigInteger;
+import java.util.function.Supplier;
+
+/** Reads the values of options, with errors that name the option. */
+final class Values {
+    private Values() {}
+
+    static long duration(String option, String text) {
+        return named(option, () -> Units.parseDuration(text));
+    }
+
+    static long positiveDuration(String option, String text) {
+        long duration = duration(option, text);
+        if (duration == 0) {
+            throw new UsageException(option + " must be longer than 0");
+        }
+        return duration;
+    }
+
+    static long size(String option, String text) {
+        return named(option, () -> Units.parseSize(text));
+    }
+
+    static int whole(String option, String text, int least, int most) {
+        if (text.matches("[+-]?\\d{1,18}") && Long.parseLong(text) >= least && Long.parseLong(text) <= most) {
+            return Integer.parseInt(text);
+        }
+        throw new UsageException(
+                option + " takes a whole number from " + least + " to " + most + ", not " + Shell.quote(text));
+    }
+
+    static int taskCount(String option, String text) {
+        if (text.matches("\\d+") && new BigInteger(text).compareTo(BigInteger.valueOf(Limits.TASKS)) > 0) {
+            throw Limits.tooManyTasks();
+        }
+        return whole(option, text, 1, Limits.TASKS);
+    }
+
+    static int priority(String option, String text) {
+        return whole(option, text, -1_000_000, 1_000_000);
+    }
+
+    static <T> T named(String option, Supplier<T> reader) {
+        try {
+            return reader.get();
+        } catch (UsageException e) {
+            throw new UsageException(option + ": " + e.getMessage(), e);
+        }
+    }
+}

@@ -1,0 +1,100 @@
+package dev.stoker.cli.view;
+
+import dev.stoker.json.Json;
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Ending;
+import dev.stoker.model.Job;
+import dev.stoker.model.Origin;
+import dev.stoker.model.Task;
+import dev.stoker.model.TaskState;
+import dev.stoker.model.Usage;
+import dev.stoker.service.Inspector;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** {@code stoker status} for programs. Fields may be added, and none may change. */
+public final class StatusJson {
+    private final Inspector inspector;
+    private final Console console;
+    private final Set<TaskState> states;
+
+    public StatusJson(Inspector inspector, Console console, Set<TaskState> states) {
+        this.inspector = inspector;
+        this.console = console;
+        this.states = states;
+    }
+
+    public void print(Inspector.@Nullable Target target) {
+        inspector.settled();
+        if (target == null) {
+            List<Json> jobs = inspector.jobs(Integer.MAX_VALUE, states).stream()
+                    .map(this::job)
+                    .toList();
+            console.line(Json.forUsers(new Json().put("jobs", jobs)));
+            return;
+        }
+        Inspector.JobStatus status = inspector.status(target.job().id());
+        printWithList(console, job(status), "tasks", list -> {
+            if (target.index() != null) {
+                list.add(task(inspector.task(target)));
+            } else {
+                inspector.visit(status.job(), states, task -> list.add(task(task)));
+            }
+        });
+    }
+
+    /** Prints an object with one more field, a list too long to hold in memory. */
+    static void printWithList(Console console, Json object, String field, Consumer<Sink<Json>> elements) {
+        String head = Json.forUsers(object.put(field, List.of()));
+        console.write(head.substring(0, head.length() - "]}".length()));
+        AtomicBoolean first = new AtomicBoolean(true);
+        elements.accept(element -> console.write((first.getAndSet(false) ? "" : ",") + Json.forUsers(element)));
+        console.line("]}");
+    }
+
+    private Json job(Inspector.JobStatus status) {
+        Job job = status.job();
+        Origin origin = job.spec().origin();
+        Json counts = new Json();
+        Stream.of(TaskState.values())
+                .forEach(state -> counts.put(state.label(), status.counts().of(state)));
+        return new Json()
+                .put("id", job.id())
+                .put("name", Phrases.orNull(job.spec().name()))
+                .put("state", status.state().label())
+                .put("counts", counts)
+                .put("priority", job.priority())
+                .put("directory", origin.directory())
+                .put("snapshot", origin.isSnapshot() ? origin.runDirectory() : null)
+                .put("commit", Phrases.orNull(origin.commit()))
+                .put("edited", origin.commit().isEmpty() ? null : Boolean.valueOf(origin.edited()))
+                .put("submitted_at", Phrases.timestamp(job.createdAt()))
+                .put("ended_at", Phrases.timestamp(job.finishedAt()))
+                .put("waiting", status.counts().of(TaskState.QUEUED) > 0 ? inspector.whyWaiting(status) : null);
+    }
+
+    private static Json task(Task task) {
+        Attempt latest = task.latest();
+        Ending ending = latest == null ? null : latest.ending();
+        Usage usage = ending == null ? Usage.UNKNOWN : ending.usage();
+        return new Json()
+                .put("id", task.id().toString())
+                .put("state", task.state().label())
+                .put("exit_code", latest == null ? null : latest.exitCode())
+                .put("attempts", task.attempts())
+                .put("gpus", latest == null ? List.of() : latest.seat().gpus())
+                .put("command", task.command().shellLine())
+                .put("params", task.point().params())
+                .put("log", latest == null ? null : latest.log())
+                .put("outcome", ending == null ? null : ending.outcome().describe())
+                .put("started_at", latest == null ? null : Phrases.timestamp(latest.startedAt()))
+                .put("ended_at", ending == null ? null : Phrases.timestamp(ending.at()))
+                .put("peak_vram", usage.peakVram())
+                .put("peak_mem", usage.peakMemory())
+                .put("gpu_utilisation", usage.utilisation());
+    }
+}

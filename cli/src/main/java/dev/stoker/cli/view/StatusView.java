@@ -1,0 +1,163 @@
+package dev.stoker.cli.view;
+
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Counts;
+import dev.stoker.model.Job;
+import dev.stoker.model.Origin;
+import dev.stoker.model.Task;
+import dev.stoker.model.TaskState;
+import dev.stoker.model.Text;
+import dev.stoker.model.Units;
+import dev.stoker.service.Inspector;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** {@code stoker status} for people. Unless all rows are asked for, its cost does not grow with a job's size. */
+public final class StatusView {
+    private static final int LATEST_JOBS = 20;
+    private static final int MOST_ROWS = 50;
+
+    /** How many tasks of a large job are shown in each state. */
+    private static final Map<TaskState, Integer> SAMPLE =
+            Map.of(TaskState.RUNNING, MOST_ROWS, TaskState.FAILED, 10, TaskState.TIMED_OUT, 5, TaskState.LOST, 5);
+
+    private final Inspector inspector;
+    private final Style style;
+    private final Set<TaskState> states;
+    private final boolean all;
+
+    public StatusView(Inspector inspector, Style style, Set<TaskState> states, boolean all) {
+        this.inspector = inspector;
+        this.style = style;
+        this.states = states;
+        this.all = all;
+    }
+
+    public void render(Inspector.@Nullable Target target, Sink<String> lines) {
+        inspector.settled();
+        if (target == null) {
+            jobs(lines);
+        } else {
+            tasks(target, lines);
+        }
+    }
+
+    private void jobs(Sink<String> lines) {
+        List<Inspector.JobStatus> found = inspector.jobs(all ? Integer.MAX_VALUE : LATEST_JOBS, states);
+        if (found.isEmpty()) {
+            lines.add(
+                    inspector.jobCount() == 0
+                            ? "No jobs yet. `stoker run` and `stoker submit` make them."
+                            : "No such jobs.");
+            return;
+        }
+        Table table = new Table(
+                style, style.columns(), lines, List.of("JOB", "STATE", "DONE", "RUNNING", "FAILED", "AGE", "NAME"));
+        int shown = 0;
+        for (int i = 0; i < found.size(); i++) {
+            Inspector.JobStatus status = found.get(i);
+            if (all
+                    || i < MOST_ROWS - LATEST_JOBS
+                    || i >= found.size() - LATEST_JOBS
+                    || status.counts().of(TaskState.RUNNING) > 0) {
+                table.add(row(status));
+                shown++;
+            }
+        }
+        table.finish();
+        if (!all && shown < inspector.jobCount()) {
+            lines.add(style.dim(Text.count(inspector.jobCount() - shown, "more job") + "; --all shows them"));
+        }
+        Stream.of(true, false)
+                .flatMap(foreground -> found.stream()
+                        .filter(status -> status.unattended() && status.job().foreground() == foreground)
+                        .limit(1))
+                .forEach(status -> wrap("Job " + status.job().id() + " waits: " + inspector.whyWaiting(status), lines));
+    }
+
+    private List<String> row(Inspector.JobStatus status) {
+        Counts counts = status.counts();
+        Job job = status.job();
+        return List.of(
+                Long.toString(job.id()),
+                style.state(status.state()),
+                counts.of(TaskState.SUCCEEDED) + "/" + counts.total(),
+                Integer.toString(counts.of(TaskState.RUNNING)),
+                Integer.toString(counts.failures()),
+                Units.duration(
+                        Math.max(1, (System.currentTimeMillis() - job.createdAt()) / Units.SECOND) * Units.SECOND),
+                Text.printable(job.spec().label()));
+    }
+
+    private void tasks(Inspector.Target target, Sink<String> lines) {
+        Inspector.JobStatus status = inspector.status(target.job().id());
+        Job job = status.job();
+        heading(status, lines);
+        Table table = new Table(
+                style, style.columns(), lines, List.of("TASK", "STATE", "EXIT", "TRIES", "DEVICES", "TIME", "WHAT"));
+        int matching = states.stream().mapToInt(status.counts()::of).sum();
+        List<Task> sample = new ArrayList<>();
+        if (target.index() != null) {
+            table.add(row(job, inspector.task(target)));
+        } else if (all || matching <= MOST_ROWS) {
+            inspector.visit(job, states, task -> table.add(row(job, task)));
+        } else {
+            for (TaskState state : states) {
+                int end = sample.size() + (states.size() == 1 ? MOST_ROWS : SAMPLE.getOrDefault(state, 3));
+                if (status.counts().of(state) > 0) {
+                    inspector.visit(job, EnumSet.of(state), task -> sample.add(task) && sample.size() < end);
+                }
+            }
+            sample.stream()
+                    .sorted(Comparator.comparingInt(task -> task.id().index()))
+                    .forEach(task -> table.add(row(job, task)));
+            table.add(List.of(style.dim(Text.count(matching - sample.size(), "more task")
+                    + "; --state picks some, and --all shows them all")));
+        }
+        table.finish();
+    }
+
+    private void heading(Inspector.JobStatus status, Sink<String> lines) {
+        Job job = status.job();
+        Origin origin = job.spec().origin();
+        lines.add(Style.fit(
+                style.bold("Job " + job.id()) + ": " + Text.printable(job.spec().label()), style.columns()));
+        wrap(
+                status.counts().describe()
+                        + (job.streaming() ? ", and more may come" : "")
+                        + (job.priority() == 0 ? "" : "; priority " + job.priority()),
+                lines);
+        wrap(
+                "Runs in " + origin.runDirectory() + (origin.commit().isEmpty() ? "" : " at " + origin.codeVersion()),
+                lines);
+        if (status.counts().of(TaskState.QUEUED) > 0 || status.unattended()) {
+            wrap("Waits: " + inspector.whyWaiting(status), lines);
+        }
+        lines.add("");
+    }
+
+    private List<String> row(Job job, Task task) {
+        Attempt latest = task.latest();
+        return List.of(
+                task.id().toString(),
+                style.state(task.state()),
+                Objects.toString(latest == null ? null : latest.exitCode(), Phrases.UNKNOWN),
+                Integer.toString(task.attempts()),
+                latest == null || latest.seat().gpus().isEmpty()
+                        ? Phrases.UNKNOWN
+                        : Style.fit(Text.printable(latest.seat().gpuList()), 15),
+                latest == null ? Phrases.UNKNOWN : Units.duration(latest.elapsed(System.currentTimeMillis())),
+                Text.printable(task.label(job.spec().work())));
+    }
+
+    private void wrap(String text, Sink<String> lines) {
+        Style.wrap(Text.printable(text), style.columns()).forEach(lines::add);
+    }
+}

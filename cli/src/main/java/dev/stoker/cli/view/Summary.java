@@ -1,0 +1,77 @@
+package dev.stoker.cli.view;
+
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Counts;
+import dev.stoker.model.TaskState;
+import dev.stoker.model.Text;
+import dev.stoker.process.LogTail;
+import dev.stoker.service.Inspector;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** How a job ended: its counts, and its failures grouped by their last line. */
+public final class Summary {
+    private static final int MOST_GROUPS = 5;
+    private static final int MOST_EXAMINED = 10_000;
+
+    private final Console console;
+    private final Inspector inspector;
+    private final Inspector.JobStatus status;
+
+    private record Cause(String outcome, String lastLine) {}
+
+    public Summary(Console console, Inspector inspector, Inspector.JobStatus status) {
+        this.console = console;
+        this.inspector = inspector;
+        this.status = status;
+    }
+
+    /** {@code withExcerpt} adds the end of the first failure's log. */
+    public void print(String timing, boolean withExcerpt) {
+        Style style = console.stderrStyle();
+        Counts counts = status.counts();
+        console.say(
+                "stoker: job " + status.job().id() + ": " + style.paint(counts.overall(), counts.describe()) + timing);
+        List<Map.Entry<Cause, List<Attempt>>> groups =
+                new ArrayList<>(failures().entrySet());
+        groups.sort(Comparator.comparingInt(group -> -group.getValue().size()));
+        int listed = 0;
+        for (Map.Entry<Cause, List<Attempt>> group : groups.subList(0, Math.min(MOST_GROUPS, groups.size()))) {
+            Cause cause = group.getKey();
+            List<Attempt> attempts = group.getValue();
+            console.say("  " + attempts.size() + " × " + cause.outcome
+                    + (cause.lastLine.isEmpty() ? "" : ": " + Style.fit(cause.lastLine, 300)));
+            console.say(style.dim(
+                    "      " + Phrases.list(attempts.stream().map(Attempt::task).toList(), attempts.size()) + "; log: "
+                            + Text.printable(attempts.getFirst().log())));
+            listed += attempts.size();
+        }
+        if (listed < counts.failures()) {
+            console.say("  and " + (counts.failures() - listed) + " more: stoker status "
+                    + status.job().id() + " --state failed,timed_out,lost");
+        }
+        if (withExcerpt && !groups.isEmpty()) {
+            Phrases.logExcerpt(groups.getFirst().getValue().getFirst()).forEach(console::say);
+        }
+    }
+
+    private Map<Cause, List<Attempt>> failures() {
+        Map<Cause, List<Attempt>> groups = new LinkedHashMap<>();
+        AtomicInteger examined = new AtomicInteger();
+        inspector.visit(status.job(), EnumSet.of(TaskState.FAILED, TaskState.TIMED_OUT, TaskState.LOST), task -> {
+            Attempt attempt = task.latest();
+            if (attempt != null && attempt.ending() != null) {
+                Cause cause = new Cause(
+                        Text.printable(attempt.ending().outcome().describe()), LogTail.lastLine(attempt.log()));
+                groups.computeIfAbsent(cause, unused -> new ArrayList<>()).add(attempt);
+            }
+            return examined.incrementAndGet() < MOST_EXAMINED;
+        });
+        return groups;
+    }
+}

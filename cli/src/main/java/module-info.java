@@ -1,0 +1,10 @@
+/** Stoker's command line. */
+module dev.stoker.cli {
+    requires dev.stoker.core;
+    requires info.picocli;
+    requires org.apache.commons.csv;
+    requires org.jline.terminal;
+
+    opens dev.stoker.cli to
+            info.picocli;
+}

@@ -1,0 +1,277 @@
+package dev.stoker.agent;
+
+import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.StopReason;
+import dev.stoker.model.StorageException;
+import dev.stoker.model.Units;
+import dev.stoker.os.Bell;
+import dev.stoker.os.Fd;
+import dev.stoker.os.FileBell;
+import dev.stoker.os.Machine;
+import dev.stoker.os.Poll;
+import dev.stoker.plan.WaitReason;
+import dev.stoker.process.Orphans;
+import dev.stoker.source.Source;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The loop that takes tasks from a source, places them on devices and runs them. Exits and requests wake it. All but
+ * {@link #wake} belongs to the thread that calls {@link #runUntil}.
+ */
+public final class Agent implements AutoCloseable {
+    private static final long HOUSEKEEPING = Units.SECOND;
+
+    private final Source source;
+    private final Allocator allocator;
+    private final AgentListener listener;
+    private final List<Execution> executions = new ArrayList<>();
+    private final Map<Execution, Long> goneSince = new LinkedHashMap<>();
+    private final Orphans orphans = new Orphans();
+    private final Bell bell = new Bell();
+    private final @Nullable Fd requests;
+    private final Dispatcher dispatcher;
+    private final Monitor monitor;
+    private Collection<WaitReason> waits = List.of();
+    private @Nullable String trouble;
+    private boolean starting = true;
+    private boolean killing;
+    private long turnAt = Long.MIN_VALUE;
+    private long housekeepingAt = Machine.monotonicMillis() + HOUSEKEEPING / 4;
+
+    /** {@code requestBell} is the file that other processes touch after storing a request. */
+    public Agent(Source source, Allocator allocator, Path journals, Path requestBell, AgentListener listener) {
+        this.source = source;
+        this.allocator = allocator;
+        this.listener = listener;
+        requests = FileBell.listen(requestBell);
+        dispatcher = new Dispatcher(source, allocator, journals, listener, executions);
+        monitor = new Monitor(allocator.sampler(), listener);
+        allocator.sampler().onSample(bell::ring);
+    }
+
+    /** Brings on a step. Any thread may call this. */
+    public void wake() {
+        bell.ring();
+    }
+
+    /** Calls {@code prepare} before each step and {@code done} after it. There is a step at least once a second. */
+    public void runUntil(Runnable prepare, BooleanSupplier done) {
+        turnAt = Long.MIN_VALUE;
+        do {
+            List<Fd> ready = awaitEvents();
+            // Cleared first, so that a wake-up for something that prepare has not seen is kept.
+            if (ready.contains(bell.fd())) {
+                bell.clear();
+            }
+            if (requests != null && ready.contains(requests)) {
+                requests.read(4096);
+                turnAt = Long.MIN_VALUE;
+            }
+            prepare.run();
+            step(ready);
+        } while (!done.getAsBoolean());
+    }
+
+    /** Whether something has been stored that this agent has not seen. */
+    public boolean hasNews() {
+        return source.hasChanged();
+    }
+
+    /** Narrows the devices that jobs may use. */
+    public void useDevices(DeviceChoice choice, int most) {
+        dispatcher.roster().useDevices(choice);
+        allocator.limitDevices(most);
+        turnAt = Long.MIN_VALUE;
+    }
+
+    public void setStarting(boolean value) {
+        turnAt = value == starting ? turnAt : Long.MIN_VALUE;
+        starting = value;
+    }
+
+    /** Starts nothing more, and ends what runs: TERM, then KILL after the grace time. */
+    public void stopAll(StopReason reason) {
+        setStarting(false);
+        executions.forEach(execution -> stop(execution, reason));
+    }
+
+    /** Cuts the grace time short. */
+    public void killAll() {
+        killing = true;
+    }
+
+    public int running() {
+        return executions.size();
+    }
+
+    /** Whether results wait for a disk that cannot take them, and nothing else is left running. */
+    public boolean isStuck() {
+        return trouble != null && executions.stream().allMatch(Execution::isGone);
+    }
+
+    /** Whether nothing runs, and nothing will until a user acts. */
+    public boolean isIdle() {
+        return executions.isEmpty() && dispatcher.roster().all().stream().allMatch(ServedJob::isDormant);
+    }
+
+    /** Leaves running tasks to their keepers, for the next agent to adopt. */
+    @Override
+    public void close() {
+        executions.forEach(execution -> execution.slot().detach());
+        allocator.sampler().onSample(() -> {});
+        orphans.reap();
+        orphans.close();
+        bell.close();
+        if (requests != null) {
+            requests.close();
+        }
+    }
+
+    private List<Fd> awaitEvents() {
+        long now = Machine.monotonicMillis();
+        long due = Math.min(turnAt, housekeepingAt);
+        List<Fd> watched = new ArrayList<>(List.of(bell.fd()));
+        if (requests != null) {
+            watched.add(requests);
+        }
+        for (Execution execution : executions) {
+            due = Math.min(due, execution.dueAt(now));
+            Fd signal = execution.signal();
+            if (signal != null) {
+                watched.add(signal);
+            }
+        }
+        return Poll.ready(watched, due <= now ? 0 : due - now);
+    }
+
+    private void step(List<Fd> ready) {
+        long now = Machine.monotonicMillis();
+        if (monitor.readGpus(executions)
+                && (allocator.awaitsReading() || waits.stream().anyMatch(Agent::dependsOnReadings))) {
+            turnAt = now;
+        }
+        for (Execution execution : executions) {
+            follow(execution, ready, now);
+        }
+        try {
+            if (now >= housekeepingAt) {
+                housekeepingAt = now + HOUSEKEEPING;
+                keepHouse(now);
+            }
+            List<Execution> ended = ended();
+            if (now >= turnAt || (!ended.isEmpty() && trouble == null)) {
+                turn(ended, now);
+            }
+        } catch (StorageException e) {
+            report(String.valueOf(e.getMessage()));
+            turnAt = now + HOUSEKEEPING;
+        }
+    }
+
+    private void follow(Execution execution, List<Fd> ready, long now) {
+        Fd signal = execution.signal();
+        if (signal != null && ready.contains(signal)) {
+            execution.hear(orphans, now);
+        }
+        StopReason overrun = execution.overrun(now);
+        if (overrun != null) {
+            stop(execution, overrun);
+        }
+        if (killing) {
+            execution.skipGrace(now);
+        }
+        execution.advance(orphans, now);
+        if (execution.isGone() && goneSince.putIfAbsent(execution, System.nanoTime()) == null) {
+            allocator.vacate(execution.hold());
+        }
+    }
+
+    /** A failure waits for the next reading, which tells whether its GPU has died under it. */
+    private List<Execution> ended() {
+        List<Execution> ended = new ArrayList<>();
+        goneSince.forEach((execution, since) -> {
+            if (!Recorder.isFailure(execution) || !allocator.awaitsReadingOf(execution.hold(), since)) {
+                ended.add(execution);
+            }
+        });
+        return ended;
+    }
+
+    private void turn(List<Execution> ended, long now) {
+        // While the disk is in trouble, results are stored by themselves first: a start that fails would undo them.
+        Dispatcher.Result result = dispatcher.turn(ended, starting && (trouble == null || ended.isEmpty()));
+        ended.forEach(goneSince::remove);
+        boolean recovering = trouble != null && !ended.isEmpty();
+        if (!recovering) {
+            report(result.trouble());
+        }
+        waits = result.waits();
+        if (result.again() || recovering) {
+            turnAt = now;
+        } else if (trouble != null) {
+            turnAt = now + HOUSEKEEPING;
+        } else {
+            boolean external = allocator.awaitsReading() || waits.stream().anyMatch(WaitReason::isExternal);
+            turnAt = external ? now + Allocator.RECHECK : nextRetry(now);
+        }
+        allocator.sampler().setEager(executions.stream().anyMatch(Agent::isBeingMeasured));
+    }
+
+    private long nextRetry(long now) {
+        long wall = System.currentTimeMillis();
+        long due = Execution.NEVER;
+        for (ServedJob served : dispatcher.roster().all()) {
+            if (served.nextAt() > wall) {
+                due = Math.min(due, now + served.nextAt() - wall + 1);
+            }
+        }
+        return due;
+    }
+
+    private void keepHouse(long now) {
+        long wall = System.currentTimeMillis();
+        orphans.reap();
+        monitor.readHostMemory(executions, wall);
+        // Covers a missed wake-up, and a colleague whose job should preempt one of this agent's.
+        if (!waits.isEmpty() || !executions.isEmpty() || !isIdle() || source.hasChanged()) {
+            turnAt = now;
+        }
+        executions.forEach(execution -> execution.slot().post().renew(wall));
+        allocator.board().renewWaiters(wall);
+        source.flush();
+    }
+
+    private void stop(Execution execution, StopReason reason) {
+        try {
+            source.noteStop(execution.attempt(), reason);
+        } catch (StorageException e) {
+            // A full disk must not keep a task alive; the reason is stored with its ending.
+            report(String.valueOf(e.getMessage()));
+        }
+        execution.stop(reason, Machine.monotonicMillis());
+    }
+
+    private void report(@Nullable String latest) {
+        if (latest != null && trouble == null) {
+            listener.notice("paused: " + latest + ". Running tasks go on, and new ones start when that passes.");
+        } else if (latest == null && trouble != null) {
+            listener.notice("resumed: there is space again");
+        }
+        trouble = latest;
+    }
+
+    private static boolean dependsOnReadings(WaitReason reason) {
+        return reason instanceof WaitReason.DevicesTaken && reason.isExternal();
+    }
+
+    private static boolean isBeingMeasured(Execution execution) {
+        return execution.slot().spec().needs().learnsVram();
+    }
+}

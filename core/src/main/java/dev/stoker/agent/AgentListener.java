@@ -1,0 +1,23 @@
+package dev.stoker.agent;
+
+import dev.stoker.model.Job;
+import dev.stoker.model.Task;
+import dev.stoker.plan.WaitReason;
+import org.jspecify.annotations.Nullable;
+
+/** Hears what an agent does. It is called on the agent's loop, so it must not block. */
+public interface AgentListener {
+    /** An attempt has started, or has been adopted. */
+    default void started(Job job, Task task) {}
+
+    /** An attempt has ended and its result is stored. */
+    default void ended(Job job, Task task) {}
+
+    /** Why a job's next task waits has changed; null if it no longer does. */
+    default void waiting(Job job, @Nullable WaitReason reason) {}
+
+    default void concluded(Job job) {}
+
+    /** Something that the user should know. */
+    void notice(String message);
+}

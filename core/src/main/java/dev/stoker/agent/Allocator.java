@@ -1,0 +1,288 @@
+package dev.stoker.agent;
+
+import dev.stoker.board.Board;
+import dev.stoker.device.Sampler;
+import dev.stoker.model.Booking;
+import dev.stoker.model.Device;
+import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.Hold;
+import dev.stoker.model.Inventory;
+import dev.stoker.model.Needs;
+import dev.stoker.model.Party;
+import dev.stoker.model.Waiter;
+import dev.stoker.os.Cores;
+import dev.stoker.os.Disk;
+import dev.stoker.os.Fd;
+import dev.stoker.os.FileBell;
+import dev.stoker.os.Machine;
+import dev.stoker.os.OsPaths;
+import dev.stoker.os.Self;
+import dev.stoker.plan.Demand;
+import dev.stoker.plan.Occupant;
+import dev.stoker.plan.Plan;
+import dev.stoker.plan.Planner;
+import dev.stoker.plan.Snapshot;
+import dev.stoker.plan.WaitReason;
+import dev.stoker.process.Ports;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns demands into grants that every Stoker on the machine respects: it plans under the board's lock. */
+public final class Allocator implements AutoCloseable {
+    /** How often to look again while the cause of a wait lies with another process. */
+    public static final long RECHECK = 100;
+
+    private static final long OLDEST_READING = TimeUnit.MILLISECONDS.toNanos(1500);
+    private static final int MOST_POSTED = 16;
+
+    private final Board board;
+    private final Sampler sampler;
+    private final Path lastGrantFile;
+    private final Ports ports = new Ports();
+    private final Set<Integer> promisedPorts = new HashSet<>();
+    private final Map<String, Device> devices = new HashMap<>();
+    private final Map<String, Vacated> vacated = new HashMap<>();
+    private final String user = Machine.userName(Self.uid());
+    private Snapshot.@Nullable Host host;
+    private int mostDevices = Integer.MAX_VALUE;
+    private long lastGrant;
+    private long awaitedSince;
+
+    private record Vacated(Hold hold, long at) {}
+
+    /** {@code lastGrantFile} carries the user's place in line from one process to the next. */
+    public Allocator(Board board, Sampler sampler, Path lastGrantFile) {
+        this.board = board;
+        this.sampler = sampler;
+        this.lastGrantFile = lastGrantFile;
+        lastGrant = Disk.attributes(lastGrantFile)
+                .map(file -> file.lastModifiedTime().toMillis())
+                .orElse(0L);
+    }
+
+    public Board board() {
+        return board;
+    }
+
+    public Sampler sampler() {
+        return sampler;
+    }
+
+    public Party party(String purpose, boolean urgent) {
+        return new Party(user, purpose, urgent);
+    }
+
+    public long lastGrant() {
+        return lastGrant;
+    }
+
+    public void limitDevices(int most) {
+        mostDevices = most;
+    }
+
+    /** The latest readings, without touching a driver that nobody has asked for. */
+    public Inventory inventory() {
+        Sampler.Sample sample = sampler.latest();
+        return sample == null ? Inventory.NO_DRIVER : sample.inventory();
+    }
+
+    /** The keys of devices that demands are going to name. */
+    public List<String> introduce(List<Device> wanted) {
+        wanted.forEach(device -> devices.put(device.key(), device));
+        return wanted.stream().map(Device::key).toList();
+    }
+
+    /** A GPU that a task has left stays taken until a later reading shows whether its memory is back. */
+    void vacate(Hold hold) {
+        if (sampler.latest() != null) {
+            for (String key : hold.booking().devices()) {
+                if (inventory().reading(key).memory() != null) {
+                    vacated.put(key, new Vacated(hold, System.nanoTime()));
+                }
+            }
+            sampler.refresh();
+        }
+    }
+
+    /** Whether a GPU of this hold has yet to be read after {@code since}, a time by {@link System#nanoTime}. */
+    boolean awaitsReadingOf(Hold hold, long since) {
+        Sampler.Sample sample = sampler.latest();
+        return sample != null
+                && hold.booking().devices().stream().anyMatch(sample.inventory().readings()::containsKey)
+                && isPending(sample, since);
+    }
+
+    /** The inventory that says what a choice means. Opaque ids touch no driver. */
+    public static Inventory inventoryFor(DeviceChoice choice, Sampler sampler) {
+        return choice.kind() == DeviceChoice.Kind.IDS ? Inventory.NO_DRIVER : sampler.inventory();
+    }
+
+    boolean awaitsReading() {
+        return !vacated.isEmpty() || awaitedSince != 0;
+    }
+
+    /** A free port that no task on the board has been promised. Valid inside a grant. */
+    public int port() {
+        int port = ports.pick(promisedPorts);
+        promisedPorts.add(port);
+        return port;
+    }
+
+    /**
+     * Plans, and lets {@code grant} post the holds of the placements before anyone else can plan.
+     *
+     * @param setAside why a device gets no task of a job, by job and key
+     */
+    public Plan allocate(
+            List<Demand> demands, List<Occupant> own, Map<Long, Map<String, String>> setAside, Consumer<Plan> grant) {
+        if (demands.isEmpty() && own.stream().allMatch(occupant -> occupant.yieldsAbove() == Occupant.NEVER_YIELDS)) {
+            vacated.clear();
+            awaitedSince = 0;
+            board.showWaiters(List.of());
+            return new Plan(List.of(), Set.of(), Map.of());
+        }
+        if (isReadingStale()) {
+            return new Plan(List.of(), Set.of(), Map.of());
+        }
+        try (Fd lock = board.lock()) {
+            if (lock == null) {
+                return refuse(
+                        demands, "another process keeps the board at " + OsPaths.text(board.directory()) + " locked");
+            }
+            long now = System.currentTimeMillis();
+            Board.View view = board.read(now);
+            if (!view.newer().isEmpty()) {
+                return refuse(
+                        demands,
+                        OsPaths.text(view.newer().getFirst())
+                                + " on the board is from a newer Stoker; upgrade this one");
+            }
+            List<Occupant> occupants = new ArrayList<>(own);
+            view.holds().forEach(hold -> occupants.add(Occupant.foreign(hold)));
+            occupants.addAll(stillVacating(now));
+            List<Demand> everyone = new ArrayList<>(demands);
+            view.waiters().forEach(waiter -> everyone.add(Demand.foreign(waiter)));
+            Plan plan = Planner.plan(new Snapshot(devices, inventory(), occupants, everyone, setAside, host(), now));
+            promisedPorts.clear();
+            occupants.forEach(occupant -> promisedPorts.add(occupant.hold().port()));
+            grant.accept(plan);
+            lastGrant = plan.placements().isEmpty() ? lastGrant : now;
+            board.showWaiters(stillWaiting(demands, plan, setAside, spareDevices(own, plan)));
+            return plan;
+        }
+    }
+
+    @Override
+    public void close() {
+        board.showWaiters(List.of());
+        if (lastGrant != 0) {
+            FileBell.ring(lastGrantFile);
+            Disk.stamp(lastGrantFile, lastGrant);
+        }
+    }
+
+    private boolean isReadingStale() {
+        Sampler.Sample sample = sampler.latest();
+        long now = System.nanoTime();
+        boolean stale = sample != null
+                && sample.trouble() == null
+                && (awaitedSince == 0 ? now - sample.startedAt() > OLDEST_READING : isPending(sample, awaitedSince));
+        if (stale && awaitedSince == 0) {
+            sampler.refresh();
+            awaitedSince = now;
+        } else if (!stale) {
+            awaitedSince = 0;
+        }
+        return stale;
+    }
+
+    private List<Occupant> stillVacating(long now) {
+        Sampler.Sample sample = sampler.latest();
+        vacated.values().removeIf(entry -> sample == null || !isPending(sample, entry.at));
+        List<Occupant> occupants = new ArrayList<>();
+        vacated.forEach((key, entry) -> {
+            Booking booking = new Booking(List.of(key), Needs.WHOLE, 0, List.of(), 0);
+            Hold hold = new Hold(entry.hold.party(), booking, List.of(), now, now, Hold.UNMARKED, 0);
+            occupants.add(new Occupant(hold, true, 0, Occupant.NEVER_YIELDS, true, false));
+        });
+        return occupants;
+    }
+
+    private static boolean isPending(Sampler.Sample sample, long since) {
+        return sample.startedAt() - since < 0
+                && sample.trouble() == null
+                && TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - since) < Sampler.PATIENCE;
+    }
+
+    private Snapshot.Host host() {
+        if (host == null) {
+            host = new Snapshot.Host(Cores.allowed(), Machine.memory(), mostDevices);
+        }
+        return new Snapshot.Host(host.cores(), host.memory(), mostDevices);
+    }
+
+    /** Only what could start at once on a free device is shown, or colleagues would keep devices idle for it. */
+    private List<Waiter> stillWaiting(
+            List<Demand> demands, Plan plan, Map<Long, Map<String, String>> setAside, long spare) {
+        List<Waiter> waiters = new ArrayList<>();
+        for (Demand demand : demands) {
+            WaitReason reason = plan.waits().get(demand.job());
+            if (waiters.size() < MOST_POSTED
+                    && (reason instanceof WaitReason.DevicesTaken || reason instanceof WaitReason.Preempting)) {
+                Waiter waiter = demand.waiter();
+                int placed = (int) plan.placements().stream()
+                        .filter(place -> place.job() == demand.job())
+                        .count();
+                int running = waiter.rank().running() + placed;
+                int left = Math.min(
+                        waiter.tasks() - placed,
+                        demand.parallel() == 0 ? Integer.MAX_VALUE : demand.parallel() - running);
+                Set<String> shunned =
+                        setAside.getOrDefault(demand.job(), Map.of()).keySet();
+                if (demand.needs().deviceCount() <= spare) {
+                    waiters.add(new Waiter(
+                            waiter.party(),
+                            waiter.needs(),
+                            waiter.devices().stream()
+                                    .filter(key -> !shunned.contains(key))
+                                    .toList(),
+                            left,
+                            new Waiter.Rank(
+                                    waiter.rank().priority(),
+                                    running,
+                                    placed > 0 ? lastGrant : waiter.rank().since(),
+                                    lastGrant)));
+                }
+            }
+        }
+        return waiters;
+    }
+
+    private long spareDevices(List<Occupant> own, Plan plan) {
+        return mostDevices == Integer.MAX_VALUE
+                ? mostDevices
+                : mostDevices
+                        - Stream.concat(
+                                        own.stream()
+                                                .map(occupant -> occupant.hold().booking()),
+                                        plan.placements().stream().map(Plan.Placement::booking))
+                                .flatMap(booking -> booking.devices().stream())
+                                .distinct()
+                                .count();
+    }
+
+    private static Plan refuse(List<Demand> demands, String cause) {
+        Map<Long, WaitReason> waits = new HashMap<>();
+        demands.forEach(demand -> waits.put(demand.job(), new WaitReason.Unavailable(cause)));
+        return new Plan(List.of(), Set.of(), waits);
+    }
+}

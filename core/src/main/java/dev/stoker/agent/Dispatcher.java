@@ -1,0 +1,274 @@
+package dev.stoker.agent;
+
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Device;
+import dev.stoker.model.Hold;
+import dev.stoker.model.Inventory;
+import dev.stoker.model.Job;
+import dev.stoker.model.Outcome;
+import dev.stoker.model.Standing;
+import dev.stoker.model.StopReason;
+import dev.stoker.model.StorageException;
+import dev.stoker.model.Task;
+import dev.stoker.model.TaskState;
+import dev.stoker.model.Work;
+import dev.stoker.os.Cores;
+import dev.stoker.os.Machine;
+import dev.stoker.plan.Demand;
+import dev.stoker.plan.Occupant;
+import dev.stoker.plan.Plan;
+import dev.stoker.plan.WaitReason;
+import dev.stoker.process.Bash;
+import dev.stoker.source.Source;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/** One turn of an agent: store what ended, plan, and claim what starts, all in one transaction; then act on it. */
+final class Dispatcher {
+    private final Source source;
+    private final Allocator allocator;
+    private final Path journals;
+    private final AgentListener listener;
+    private final Roster roster;
+    private final Recorder recorder;
+    private final List<Execution> executions;
+    private boolean mustReload = true;
+
+    /** What a turn has decided, to be done once it is stored. */
+    private static final class Turn {
+        private final List<Slot> idle = new ArrayList<>();
+        private final List<Execution> started = new ArrayList<>();
+        private final List<Runnable> actions = new ArrayList<>();
+        private final long now = System.currentTimeMillis();
+        private Plan plan = new Plan(List.of(), Set.of(), Map.of());
+        private @Nullable String trouble;
+        private boolean again;
+    }
+
+    /**
+     * @param again whether another turn might start more at once
+     * @param trouble why nothing can be started for now
+     */
+    record Result(
+            Collection<WaitReason> waits,
+            boolean again,
+            @Nullable String trouble) {}
+
+    Dispatcher(Source source, Allocator allocator, Path journals, AgentListener listener, List<Execution> executions) {
+        this.source = source;
+        this.allocator = allocator;
+        this.journals = journals;
+        this.listener = listener;
+        this.executions = executions;
+        roster = new Roster(source, allocator);
+        recorder = new Recorder(source, allocator, listener);
+    }
+
+    Roster roster() {
+        return roster;
+    }
+
+    /** If the turn cannot be stored, all stays as it was and the exception is passed on. */
+    Result turn(List<Execution> ended, boolean starting) {
+        Turn turn = new Turn();
+        executions.removeAll(ended);
+        ended.forEach(execution -> execution.slot().job().countRunning(-1, turn.now));
+        try {
+            source.atomically(() -> {
+                ended.forEach(execution -> record(execution, turn));
+                if (mustReload || source.hasChanged()) {
+                    reload(turn);
+                }
+                dispatch(turn, starting);
+                conclude(turn);
+                return turn;
+            });
+        } catch (StorageException e) {
+            undo(turn, ended);
+            throw e;
+        }
+        executions.addAll(turn.started);
+        turn.actions.forEach(Runnable::run);
+        turn.idle.forEach(Slot::retire);
+        return new Result(turn.plan.waits().values(), turn.again, turn.trouble);
+    }
+
+    private void record(Execution execution, Turn turn) {
+        Job job = execution.slot().job().job();
+        recorder.record(execution, turn.now).ifPresent(task -> turn.actions.add(() -> listener.ended(job, task)));
+        turn.idle.add(execution.slot());
+        if (execution.outcome() instanceof Outcome.NotStarted
+                && execution.slot().keeper().isReusable()) {
+            turn.trouble = "cannot create " + execution.attempt().log();
+        }
+    }
+
+    private void reload(Turn turn) {
+        roster.reload().forEach(job -> turn.actions.add(() -> listener.concluded(job)));
+        Map<Long, Execution> known = new HashMap<>();
+        executions.forEach(execution -> known.put(execution.attempt().id(), execution));
+        for (Attempt attempt : source.running()) {
+            Execution execution = Objects.requireNonNullElseGet(known.get(attempt.id()), () -> adopt(attempt, turn));
+            StopReason stop = attempt.stop();
+            if (stop != null) {
+                turn.actions.add(() -> execution.stop(stop, Machine.monotonicMillis()));
+            }
+        }
+        mustReload = false;
+    }
+
+    private Execution adopt(Attempt attempt, Turn turn) {
+        ServedJob served = roster.get(attempt.task().job());
+        Slot slot = Slot.adopt(served, attempt.seat().keeper(), allocator.board(), journals);
+        Work.Point point = source.point(served.job(), attempt.task().index());
+        Execution execution = new Execution(attempt, point, slot, hold(served, attempt), Inventory.NO_DRIVER);
+        executions.add(execution);
+        served.countRunning(1, turn.now);
+        slot.post().show(execution.hold());
+        announce(execution);
+        return execution;
+    }
+
+    private void dispatch(Turn turn, boolean starting) {
+        if (starting && turn.trouble == null && !source.hasSpace()) {
+            turn.trouble = "the disk that holds the logs is full";
+        }
+        List<Demand> demands = starting && turn.trouble == null ? roster.demands(turn.now) : List.of();
+        Map<Long, Map<String, String>> setAside = new HashMap<>();
+        demands.forEach(demand ->
+                setAside.put(demand.job(), roster.get(demand.job()).health().setAside(turn.now)));
+        List<Occupant> occupants = executions.stream().map(Execution::occupant).toList();
+        turn.plan = allocator.allocate(demands, occupants, setAside, plan -> {
+            plan.placements().forEach(placement -> claim(placement, turn));
+            // Colleagues must see the freed devices before the board is theirs again.
+            turn.idle.forEach(slot -> slot.post().clear());
+        });
+        for (Execution execution : executions) {
+            if (turn.plan.preempted().contains(execution.attempt().id())) {
+                source.noteStop(execution.attempt(), StopReason.PREEMPTED);
+                turn.actions.add(() -> execution.stop(StopReason.PREEMPTED, Machine.monotonicMillis()));
+            }
+        }
+        for (Demand demand : demands) {
+            ServedJob served = roster.get(demand.job());
+            WaitReason reason = turn.plan.waits().get(demand.job());
+            turn.again |= reason == null && !turn.plan.placements().isEmpty();
+            if (served.explain(reason)) {
+                turn.actions.add(() -> listener.waiting(served.job(), reason));
+            }
+        }
+    }
+
+    private void claim(Plan.Placement placement, Turn turn) {
+        ServedJob served = roster.get(placement.job());
+        Job job = served.job();
+        Source.Candidate candidate = served.take();
+        Slot slot = turn.idle.stream()
+                .filter(idle -> idle.canServe(served))
+                .findFirst()
+                .orElse(null);
+        if (slot == null) {
+            slot = Slot.start(served, placement.devices(), allocator.board(), journals);
+            turn.idle.add(slot);
+        }
+        List<String> ids = placement.devices().stream().map(Device::id).toList();
+        Attempt attempt = new Attempt(
+                ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE),
+                job.task(candidate.index()),
+                candidate.number(),
+                turn.now,
+                new Attempt.Seat(
+                        Machine.host(),
+                        placement.booking(),
+                        ids,
+                        allocator.port(),
+                        slot.keeper().id(),
+                        job.spec().origin().codeVersion()),
+                source.log(job.task(candidate.index()), candidate.number()),
+                null,
+                null);
+        if (!source.claim(attempt)) {
+            turn.again = true;
+            return;
+        }
+        Execution execution = new Execution(
+                attempt, source.point(job, candidate.index()), slot, hold(served, attempt), allocator.inventory());
+        slot.post().show(execution.hold());
+        turn.idle.remove(slot);
+        turn.started.add(execution);
+        served.countRunning(1, turn.now);
+        // Ahead of the reports, so that no device waits for them.
+        turn.actions.addFirst(() -> start(execution, placement));
+        turn.actions.add(() -> announce(execution));
+    }
+
+    private void start(Execution execution, Plan.Placement placement) {
+        Attempt attempt = execution.attempt();
+        Map<String, String> environment = execution.slot().environment();
+        Map<String, String> variables =
+                TaskEnvironment.ofPlace(environment, placement, attempt.seat().port(), allocator.inventory());
+        variables.putAll(TaskEnvironment.ofAttempt(attempt));
+        if (!placement.booking().cpus().isEmpty()) {
+            Cores.pin(attempt.seat().keeper().pid(), placement.booking().cpus());
+        }
+        execution.start(Bash.arguments(Task.commandOf(execution.point(), attempt), environment), variables);
+    }
+
+    private void announce(Execution execution) {
+        Attempt attempt = execution.attempt();
+        listener.started(
+                execution.slot().job().job(),
+                new Task(attempt.task(), execution.point(), Standing.FRESH.in(TaskState.RUNNING), attempt));
+    }
+
+    private Hold hold(ServedJob served, Attempt attempt) {
+        long longest = served.policy().limits().longest();
+        Attempt.Seat seat = attempt.seat();
+        return new Hold(
+                Roster.party(allocator, served.job()),
+                seat.booking(),
+                seat.gpus(),
+                attempt.startedAt(),
+                longest == 0 ? 0 : attempt.startedAt() + longest,
+                seat.keeper().mark(),
+                seat.port());
+    }
+
+    private void conclude(Turn turn) {
+        Set<ServedJob> touched = new HashSet<>();
+        turn.idle.forEach(slot -> touched.add(slot.job()));
+        roster.all().removeIf(served -> {
+            boolean mayBeOver = served.running() == 0 && (touched.contains(served) || served.takeDormancy());
+            boolean over = mayBeOver && source.conclude(served.job(), turn.now);
+            if (over) {
+                turn.actions.add(() -> listener.concluded(served.job()));
+                turn.again = true;
+            }
+            return over;
+        });
+    }
+
+    private void undo(Turn turn, List<Execution> ended) {
+        Set<Slot> unused = new HashSet<>(turn.idle);
+        for (Execution unstarted : turn.started) {
+            unstarted.slot().job().countRunning(-1, turn.now);
+            unused.add(unstarted.slot());
+        }
+        for (Execution execution : ended) {
+            execution.slot().job().countRunning(1, turn.now);
+            unused.remove(execution.slot());
+        }
+        unused.forEach(Slot::retire);
+        executions.addAll(ended);
+        mustReload = true;
+    }
+}

@@ -1,0 +1,76 @@
+package dev.stoker.agent;
+
+import dev.stoker.device.Sampler;
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Device;
+import dev.stoker.model.Inventory;
+import dev.stoker.model.Reading;
+import dev.stoker.model.Usage;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Measures one attempt from the readings that pass by. */
+final class Meter {
+    private final Attempt.Seat seat;
+    private final long startedAt = System.nanoTime();
+    private final Map<String, Long> usedBefore = new HashMap<>();
+    private @Nullable Long peakVram;
+    private @Nullable Long peakMemory;
+    private long utilisationSum;
+    private long utilisationCount;
+    private boolean strayed;
+
+    Meter(Attempt.Seat seat, Inventory before) {
+        this.seat = seat;
+        for (String key : seat.booking().devices()) {
+            Reading.Memory memory = before.reading(key).memory();
+            usedBefore.put(key, memory == null ? 0 : memory.used());
+        }
+    }
+
+    void observe(Sampler.Sample sample) {
+        if (sample.startedAt() - startedAt < 0) {
+            return;
+        }
+        usedBefore.forEach((key, before) -> {
+            Reading reading = sample.inventory().reading(key);
+            long used = reading.memoryOf(seat.keeper().mark());
+            // Where the driver hides pids, whatever appears on a GPU that the task has to itself is the task's.
+            if (used == 0 && seat.booking().isExclusive() && reading.memory() != null) {
+                used = reading.memory().used() - before;
+            }
+            if (used > 0) {
+                peakVram = Math.max(used, Objects.requireNonNullElse(peakVram, 0L));
+            }
+            if (reading.utilisation() != null) {
+                utilisationSum += reading.utilisation();
+                utilisationCount++;
+            }
+        });
+    }
+
+    void observeResident(long bytes) {
+        peakMemory = Math.max(bytes, Objects.requireNonNullElse(peakMemory, 0L));
+    }
+
+    /** A GPU that the task computes on without having been given it; reported once. */
+    Optional<Device> trespass(Inventory inventory) {
+        Optional<Device> found = strayed
+                ? Optional.empty()
+                : inventory.devices().stream()
+                        .filter(device -> !usedBefore.containsKey(device.key()))
+                        .filter(device -> inventory.reading(device.key()).processes().stream()
+                                .anyMatch(process ->
+                                        process.mark() == seat.keeper().mark()))
+                        .findFirst();
+        strayed |= found.isPresent();
+        return found;
+    }
+
+    Usage usage() {
+        return new Usage(peakVram, peakMemory, utilisationCount == 0 ? null : utilisationSum / utilisationCount);
+    }
+}

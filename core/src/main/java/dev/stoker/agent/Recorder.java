@@ -1,0 +1,108 @@
+package dev.stoker.agent;
+
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Booking;
+import dev.stoker.model.Device;
+import dev.stoker.model.Ending;
+import dev.stoker.model.Outcome;
+import dev.stoker.model.Standing;
+import dev.stoker.model.Task;
+import dev.stoker.model.TaskState;
+import dev.stoker.plan.DeviceHealth;
+import dev.stoker.process.LogTail;
+import dev.stoker.source.Source;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** Stores the ending of an attempt, after asking whether a failure was the task's own or that of its place. */
+final class Recorder {
+    private static final int LINES_SEARCHED = 40;
+    private static final Pattern OUT_OF_MEMORY = Pattern.compile(
+            "(?i)out.?of.?memory|RESOURCE_?EXHAUSTED|STATUS_ALLOC_FAILED|cudaErrorMemoryAllocation|OOM when allocating");
+
+    private final Source source;
+    private final Allocator allocator;
+    private final AgentListener listener;
+
+    Recorder(Source source, Allocator allocator, AgentListener listener) {
+        this.source = source;
+        this.allocator = allocator;
+        this.listener = listener;
+    }
+
+    /** The task as it now stands, or nothing if the attempt no longer owned it. */
+    Optional<Task> record(Execution execution, long now) {
+        ServedJob served = execution.slot().job();
+        Attempt attempt = execution.attempt();
+        Ending ending = execution.ending(judge(execution));
+        Standing standing = source.finish(served.job(), attempt, ending);
+        if (standing == null) {
+            return Optional.empty();
+        }
+        if (!standing.state().isSettled()) {
+            served.invalidate();
+        }
+        learn(served, attempt, ending, standing);
+        if (ending.outcome() instanceof Outcome.Exited) {
+            watchHealth(served, attempt, standing.state() == TaskState.SUCCEEDED, now);
+        }
+        return Optional.of(new Task(attempt.task(), execution.point(), standing, attempt.ended(ending)));
+    }
+
+    static boolean isFailure(Execution execution) {
+        return execution.outcome() instanceof Outcome.Exited exited
+                && !execution.slot().spec().policy().retries().successCodes().contains(exited.code());
+    }
+
+    private Outcome judge(Execution execution) {
+        if (!(execution.outcome() instanceof Outcome.Exited exited) || !isFailure(execution)) {
+            return execution.outcome();
+        }
+        Booking booking = execution.hold().booking();
+        if (booking.devices().stream()
+                .anyMatch(key -> allocator.inventory().reading(key).fault() != null)) {
+            return new Outcome.Displaced(exited.code(), Outcome.Displaced.Cause.FAULTY_DEVICE);
+        }
+        boolean shared = !booking.devices().isEmpty() && !booking.isExclusive();
+        if (shared
+                && LogTail.lines(execution.attempt().log(), LINES_SEARCHED).stream()
+                        .anyMatch(OUT_OF_MEMORY.asPredicate())) {
+            return new Outcome.Displaced(exited.code(), Outcome.Displaced.Cause.OUT_OF_SHARED_MEMORY);
+        }
+        return exited;
+    }
+
+    private static void learn(ServedJob served, Attempt attempt, Ending ending, Standing standing) {
+        Long peak = ending.usage().peakVram();
+        if (standing.state() == TaskState.SUCCEEDED && peak != null) {
+            served.learn(peak);
+        } else if (ending.outcome() instanceof Outcome.Displaced displaced
+                && displaced.cause() == Outcome.Displaced.Cause.OUT_OF_SHARED_MEMORY) {
+            served.learn(Math.max(attempt.seat().booking().vram(), Objects.requireNonNullElse(peak, 0L)));
+        }
+    }
+
+    private void watchHealth(ServedJob served, Attempt attempt, boolean succeeded, long now) {
+        List<String> devices = attempt.seat().booking().devices();
+        if (devices.size() != 1 || Device.isOpaqueKey(devices.getFirst())) {
+            return;
+        }
+        String device = devices.getFirst();
+        DeviceHealth health = served.health();
+        int index = attempt.task().index();
+        boolean wasAside = health.setAside(now).containsKey(device);
+        List<Integer> again =
+                succeeded ? health.succeeded(device, index) : health.failed(device, index, served.deviceCount(), now);
+        for (int excused : again) {
+            source.excuse(served.job(), excused);
+            served.invalidate();
+        }
+        if (!wasAside && health.setAside(now).containsKey(device)) {
+            listener.notice("GPU " + attempt.seat().gpuList() + " is set aside, because job "
+                    + served.job().id()
+                    + "'s tasks keep failing on it. If they succeed elsewhere, they are not counted as failed.");
+        }
+    }
+}

@@ -1,0 +1,47 @@
+package dev.stoker.agent;
+
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Ending;
+import dev.stoker.model.Job;
+import dev.stoker.model.KeeperId;
+import dev.stoker.model.Outcome;
+import dev.stoker.model.StopReason;
+import dev.stoker.model.Usage;
+import dev.stoker.process.Family;
+import dev.stoker.process.Journal;
+import dev.stoker.process.Keeper;
+import dev.stoker.source.Source;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** Stores the results of attempts that ended while they had no agent, and leaves the others alone. */
+public final class Recovery {
+    private Recovery() {}
+
+    public static void settle(Source source, Path journals) {
+        Map<Long, Job> jobs = source.jobs().stream().collect(Collectors.toMap(Job::id, job -> job));
+        for (Attempt attempt : source.running()) {
+            KeeperId keeper = attempt.seat().keeper();
+            Job job = jobs.get(attempt.task().job());
+            if (job == null
+                    || Keeper.isAlive(keeper)
+                    || !new Family(keeper).members().isEmpty()) {
+                continue;
+            }
+            Journal journal = Journal.in(journals, keeper.mark());
+            Outcome reported = journal.outcome(attempt);
+            StopReason stop = attempt.stop();
+            Outcome outcome =
+                    stop == null || reported instanceof Outcome.NotStarted ? reported : new Outcome.Stopped(stop);
+            long now = System.currentTimeMillis();
+            Ending ending = new Ending(outcome, journal.endOf(attempt, reported, now), Usage.UNKNOWN);
+            source.atomically(() -> {
+                source.finish(job, attempt, ending);
+                return source.conclude(job, now);
+            });
+            source.flush();
+            journal.discard();
+        }
+    }
+}

@@ -1,0 +1,175 @@
+package dev.stoker.agent;
+
+import dev.stoker.model.Job;
+import dev.stoker.model.Needs;
+import dev.stoker.model.Policy;
+import dev.stoker.plan.DeviceHealth;
+import dev.stoker.plan.Headroom;
+import dev.stoker.plan.WaitReason;
+import dev.stoker.source.Source;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A job while an agent serves it. */
+final class ServedJob {
+    private static final int BATCH = 128;
+
+    private final Source source;
+    private final DeviceHealth health = new DeviceHealth();
+    private final Deque<Source.Candidate> ready = new ArrayDeque<>();
+    private Job job;
+    private @Nullable Map<String, String> environment;
+    private @Nullable List<String> deviceKeys;
+    private Optional<WaitReason> reason = Optional.empty();
+    private boolean explained;
+    private boolean dormancyTaken;
+    private boolean stale = true;
+    private boolean mayHaveMore;
+    private boolean expectsMore;
+    private long nextAt;
+    private long since;
+    private long learnedVram;
+    private int running;
+
+    ServedJob(Source source, Job job) {
+        this.source = source;
+        this.job = job;
+        since = job.createdAt();
+        learnedVram = job.learnedVram();
+    }
+
+    Job job() {
+        return job;
+    }
+
+    Policy policy() {
+        return job.spec().policy();
+    }
+
+    DeviceHealth health() {
+        return health;
+    }
+
+    int running() {
+        return running;
+    }
+
+    long since() {
+        return since;
+    }
+
+    long nextAt() {
+        return nextAt;
+    }
+
+    void update(Job latest) {
+        if (!latest.spec().equals(job.spec())) {
+            environment = null;
+        }
+        job = latest;
+        deviceKeys = null;
+        stale = true;
+    }
+
+    /** The source may have tasks that are not in hand. */
+    void invalidate() {
+        stale = true;
+    }
+
+    void countRunning(int change, long now) {
+        running += change;
+        since = now;
+    }
+
+    Map<String, String> environment() {
+        if (environment == null) {
+            environment = source.environment(job);
+        }
+        return environment;
+    }
+
+    List<String> deviceKeys(Supplier<List<String>> resolver) {
+        if (deviceKeys == null) {
+            deviceKeys = resolver.get();
+        }
+        return deviceKeys;
+    }
+
+    int deviceCount() {
+        return deviceKeys == null ? 0 : deviceKeys.size();
+    }
+
+    /** How many tasks with the needs of the first are ready. */
+    int refill(long now) {
+        if (stale || (nextAt != 0 && nextAt <= now) || (mayHaveMore && ready.size() < BATCH / 4)) {
+            Source.Backlog backlog = source.backlog(job, BATCH, now);
+            ready.clear();
+            ready.addAll(backlog.ready());
+            nextAt = backlog.nextAt();
+            expectsMore = backlog.expectsMore();
+            mayHaveMore = ready.size() == BATCH;
+            stale = false;
+            dormancyTaken = false;
+        }
+        int alike = 0;
+        for (Source.Candidate candidate : ready) {
+            if (candidate.alone() != ready.getFirst().alone()) {
+                break;
+            }
+            alike++;
+        }
+        return alike;
+    }
+
+    Source.Candidate take() {
+        return ready.removeFirst();
+    }
+
+    boolean hasReady() {
+        return stale || mayHaveMore || !ready.isEmpty();
+    }
+
+    /** Whether nothing will come of the job until a user acts, as when it is held. */
+    boolean isDormant() {
+        return running == 0 && !hasReady() && !expectsMore;
+    }
+
+    /** True once after each look at the source that found nothing to run. */
+    boolean takeDormancy() {
+        boolean unchecked = isDormant() && !dormancyTaken;
+        dormancyTaken |= unchecked;
+        return unchecked;
+    }
+
+    /** The needs of the next task, with the memory that its siblings have taught. */
+    Needs nextNeeds() {
+        Needs needs = job.spec().needs();
+        if (ready.getFirst().alone() || (needs.learnsVram() && learnedVram == 0)) {
+            return needs.alone();
+        }
+        return needs.learnsVram() ? needs.withVram(Headroom.with(learnedVram)) : needs;
+    }
+
+    void learn(long bytes) {
+        if (job.spec().needs().learnsVram() && bytes > learnedVram) {
+            learnedVram = bytes;
+            source.learnVram(job, bytes);
+        }
+    }
+
+    /** Stores a new reason to wait, and says whether it was new. */
+    boolean explain(@Nullable WaitReason latest) {
+        if (explained && reason.equals(Optional.ofNullable(latest))) {
+            return false;
+        }
+        source.explain(job, latest == null ? "" : latest.describe());
+        reason = Optional.ofNullable(latest);
+        explained = true;
+        return true;
+    }
+}

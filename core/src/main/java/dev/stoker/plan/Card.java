@@ -1,0 +1,238 @@
+package dev.stoker.plan;
+
+import dev.stoker.model.Booking;
+import dev.stoker.model.Device;
+import dev.stoker.model.Hold;
+import dev.stoker.model.Needs;
+import dev.stoker.model.Party;
+import dev.stoker.model.Reading;
+import dev.stoker.model.Units;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One device while a plan is being made. */
+final class Card {
+    /** Less than this is a desktop or an idle context, and makes no GPU busy. */
+    static final long NEGLIGIBLE_MEMORY = Units.GIB;
+
+    static final long UNKNOWN_END = Long.MAX_VALUE;
+
+    private static final long NEGLIGIBLE_UTILISATION = 10;
+    private static final long FULL_UTILISATION = 85;
+    private static final long SHORTEST_SETTLING = 150;
+    private static final long LONGEST_SETTLING = 30 * Units.SECOND;
+
+    private final Device device;
+    private final Reading reading;
+    private final List<Occupant> occupants = new ArrayList<>();
+    private @Nullable Hold reservation;
+    private @Nullable Obstacle promise;
+    private long promisedFrom;
+
+    Card(Device device, Reading reading) {
+        this.device = device;
+        this.reading = reading;
+    }
+
+    Device device() {
+        return device;
+    }
+
+    List<Occupant> occupants() {
+        return occupants;
+    }
+
+    void add(Occupant occupant) {
+        if (occupant.hold().isReservation()) {
+            reservation = occupant.hold();
+        } else {
+            occupants.add(occupant);
+        }
+    }
+
+    /** Keeps later demands off, except those that will be gone by {@code from}. */
+    void promise(Party party, long from) {
+        promise = new Obstacle(Obstacle.Kind.PROMISED, describe(party));
+        promisedFrom = from;
+    }
+
+    boolean isPromised() {
+        return promise != null;
+    }
+
+    /** When its tasks will all have reached their time limits. */
+    long freeAt() {
+        long latest = 0;
+        for (Occupant occupant : occupants) {
+            latest = Math.max(
+                    latest,
+                    occupant.hold().until() == 0 ? UNKNOWN_END : occupant.hold().until());
+        }
+        return latest;
+    }
+
+    long freeMemory() {
+        return reading.memory() == null ? 0 : reading.memory().free();
+    }
+
+    /** The thousandths of the device that a booking takes. */
+    int load(Booking booking) {
+        long capacity = capacity();
+        return capacity == 0 ? booking.thousandths() : (int) (booked(booking) * Needs.WHOLE / capacity);
+    }
+
+    int load() {
+        return occupants.stream().mapToInt(occupant -> load(occupant.booking())).sum();
+    }
+
+    /** Whether a task with these needs would have the device to itself. */
+    boolean isExclusiveFor(Needs needs) {
+        boolean measured = capacity() > 0;
+        return needs.isShare()
+                ? device.hasDriver() && !measured
+                : needs.vram() <= 0 || !measured || needs.vram() >= capacity();
+    }
+
+    @Nullable
+    Obstacle obstacle(Demand demand, long now) {
+        Obstacle lasting = lastingObstacle(demand);
+        if (lasting != null) {
+            return lasting;
+        }
+        if (!fitsBeside(occupants, demand.needs())) {
+            return crowd(demand.needs());
+        }
+        boolean fillsGap =
+                demand.longest() > 0 && promisedFrom != UNKNOWN_END && now + demand.longest() <= promisedFrom;
+        if (promise != null && !fillsGap) {
+            return promise;
+        }
+        if (!isExclusiveFor(demand.needs()) && lacksMemory(demand.needs())) {
+            return Obstacle.of(Obstacle.Kind.NO_ROOM);
+        }
+        return demand.paced() && !occupants.isEmpty() ? pace(now) : null;
+    }
+
+    /** Goes by bookings alone. */
+    boolean fitsBeside(List<Occupant> others, Needs needs) {
+        if (others.isEmpty()) {
+            return true;
+        }
+        if (isExclusiveFor(needs)) {
+            return false;
+        }
+        long shares = needs.isShare() ? needs.thousandths() : 0;
+        long memory = wanted(needs);
+        for (Occupant other : others) {
+            if (other.booking().isExclusive()
+                    || (other.booking().vram() > 0 && capacity() == 0 && device.hasDriver())) {
+                return false;
+            }
+            shares += other.booking().thousandths();
+            memory += booked(other.booking());
+        }
+        return shares <= Needs.WHOLE && (capacity() == 0 || memory <= capacity());
+    }
+
+    private @Nullable Obstacle lastingObstacle(Demand demand) {
+        if (reading.fault() != null) {
+            return new Obstacle(Obstacle.Kind.FAULTY, reading.fault());
+        }
+        String user = demand.waiter().party().user();
+        if (reservation != null
+                && !(demand.named() && reservation.party().user().equals(user))) {
+            String hint = reservation.party().user().equals(user) ? "; name it with --gpus to use it" : "";
+            return new Obstacle(Obstacle.Kind.RESERVED, describe(reservation.party()) + hint);
+        }
+        return demand.needs().ignoreOutsiders() ? null : outsider();
+    }
+
+    /** In a container the driver's pids may be the host's, or missing, so memory in use is the evidence that counts. */
+    @Nullable
+    Obstacle outsider() {
+        Reading.Memory memory = reading.memory();
+        Long utilisation = reading.utilisation();
+        boolean filled = memory != null && memory.used() >= NEGLIGIBLE_MEMORY;
+        boolean working = memory == null || (utilisation != null && utilisation >= NEGLIGIBLE_UTILISATION);
+        boolean tasksSeen = occupants.stream()
+                .allMatch(occupant -> reading.memoryOf(occupant.hold().mark()) > 0);
+        for (Reading.GpuProcess process : reading.processes()) {
+            boolean large = process.memory() != null && process.memory() >= NEGLIGIBLE_MEMORY;
+            boolean counts = occupants.isEmpty() ? filled || working : large && tasksSeen;
+            if (process.mark() == 0 && counts) {
+                String who = process.user() == null ? "" : process.user() + "'s " + process.name() + ", ";
+                return new Obstacle(Obstacle.Kind.OUTSIDER, who + "pid " + process.pid());
+            }
+        }
+        return memory != null && filled && occupants.isEmpty()
+                ? new Obstacle(Obstacle.Kind.MEMORY_NOT_BACK, Units.size(memory.used()))
+                : null;
+    }
+
+    private Obstacle crowd(Needs needs) {
+        for (Occupant occupant : occupants) {
+            if (!occupant.own()) {
+                return new Obstacle(Obstacle.Kind.HELD, describe(occupant.hold().party()));
+            }
+        }
+        boolean unmeasured = needs.packs() && device.hasDriver() && capacity() == 0;
+        return Obstacle.of(unmeasured ? Obstacle.Kind.UNMEASURED : Obstacle.Kind.BUSY);
+    }
+
+    /** Memory counts as the larger of booked and observed, task by task where the driver tells them apart. */
+    private boolean lacksMemory(Needs needs) {
+        Reading.Memory memory = reading.memory();
+        if (memory == null) {
+            return false;
+        }
+        long committed = 0;
+        for (Occupant occupant : occupants) {
+            committed += Math.max(
+                    booked(occupant.booking()), reading.memoryOf(occupant.hold().mark()));
+        }
+        // A share is a part of the card, not a size, so a desktop must not keep out a task that asks for most of it.
+        long observed = needs.vram() <= 0 && memory.used() < NEGLIGIBLE_MEMORY ? 0 : memory.used();
+        return Math.max(committed, observed) + wanted(needs) > memory.capacity();
+    }
+
+    private @Nullable Obstacle pace(long now) {
+        Long utilisation = reading.utilisation();
+        if (utilisation == null || reading.memory() == null) {
+            return Obstacle.of(Obstacle.Kind.UNMEASURED);
+        }
+        Hold newest = Collections.max(
+                        occupants,
+                        Comparator.comparingLong(occupant -> occupant.hold().since()))
+                .hold();
+        long half = booked(newest.booking()) / 2;
+        long expected = occupants.stream()
+                .mapToLong(occupant -> Headroom.without(booked(occupant.booking())))
+                .sum();
+        boolean arrived =
+                reading.memoryOf(newest.mark()) >= half || reading.memory().used() >= expected - half;
+        long age = now - newest.since();
+        if (age < SHORTEST_SETTLING || (!arrived && age < LONGEST_SETTLING)) {
+            return Obstacle.of(Obstacle.Kind.SETTLING);
+        }
+        return utilisation >= FULL_UTILISATION ? Obstacle.of(Obstacle.Kind.SATURATED) : null;
+    }
+
+    private long wanted(Needs needs) {
+        return Math.max(needs.vram(), needs.isShare() ? capacity() * needs.thousandths() / Needs.WHOLE : 0);
+    }
+
+    private long booked(Booking booking) {
+        return Math.max(booking.vram(), capacity() * booking.thousandths() / Needs.WHOLE);
+    }
+
+    private long capacity() {
+        return reading.memory() == null ? 0 : reading.memory().capacity();
+    }
+
+    private static String describe(Party party) {
+        return party.user() + (party.purpose().isEmpty() ? "" : " (" + party.purpose() + ")");
+    }
+}

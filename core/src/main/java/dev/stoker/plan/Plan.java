@@ -1,0 +1,13 @@
+package dev.stoker.plan;
+
+import dev.stoker.model.Booking;
+import dev.stoker.model.Device;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** What to start, which attempts to preempt, and why each job that is left waiting waits. */
+public record Plan(List<Placement> placements, Set<Long> preempted, Map<Long, WaitReason> waits) {
+    /** A place for a job's next task. */
+    public record Placement(long job, List<Device> devices, Booking booking) {}
+}

@@ -1,0 +1,223 @@
+package dev.stoker.service;
+
+import dev.stoker.agent.Allocator;
+import dev.stoker.model.Device;
+import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.StokerException;
+import dev.stoker.model.StorageException;
+import dev.stoker.model.Text;
+import dev.stoker.model.Units;
+import dev.stoker.os.ByteLocks;
+import dev.stoker.os.Disk;
+import dev.stoker.os.Fd;
+import dev.stoker.os.Machine;
+import dev.stoker.os.Marks;
+import dev.stoker.os.OsPaths;
+import dev.stoker.os.Poll;
+import dev.stoker.os.Processes;
+import dev.stoker.os.Self;
+import dev.stoker.os.Spawn;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalInt;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Starts, stops and describes the one background agent of a home. Its lock decides who that is. */
+public final class AgentControl {
+    static final int LOCK_FD = 3;
+
+    private static final long LARGEST_LOG = 4 * Units.MIB;
+    private static final long PATIENCE = 30 * Units.SECOND;
+    private static final int RECORD_BYTES = 48;
+
+    private final Workspace workspace;
+
+    /** {@code pid} is null when no agent runs. {@code devices} are ids, or none for all GPUs. */
+    public record Status(@Nullable Integer pid, AgentSettings settings, List<String> devices, int runningTasks) {}
+
+    /** The device flags of a start by hand; null keeps what was remembered. */
+    public record Flags(
+            @Nullable DeviceChoice devices, @Nullable Integer mostDevices) {}
+
+    public AgentControl(Workspace workspace) {
+        this.workspace = workspace;
+    }
+
+    /** Starts an agent that stays, or gives the running one these flags. Says whether it is a new one. */
+    public boolean start(Flags flags) {
+        configure(flags);
+        return spawnIfAbsent();
+    }
+
+    /** Is the agent, until it is signalled, stopped or drained. */
+    public void run(Flags flags) {
+        ByteLocks lock = workspace.home().prepare().openLocks();
+        if (!lock.tryLock(Home.AGENT_LOCK)) {
+            lock.close();
+            throw new StokerException(
+                    "an agent is running already, as pid " + pid().orElse(0) + "; `stoker agent stop` ends it");
+        }
+        configure(flags);
+        record(lock, Self.pid());
+        new BackgroundAgent(workspace, lock, BackgroundAgent.IDLE_TIME).serve();
+    }
+
+    /** Says whether an agent was running. */
+    public boolean drain() {
+        setMode(AgentSettings.Mode.DRAINING);
+        return isRunning();
+    }
+
+    /** Ends the agent and leaves its tasks running. Says whether there was one. */
+    public boolean stop() {
+        OptionalInt pid = pid();
+        try {
+            setMode(AgentSettings.Mode.STOPPED);
+        } catch (StorageException e) {
+            workspace.note(String.valueOf(e.getMessage()));
+        }
+        if (pid.isEmpty()) {
+            return false;
+        }
+        long ticks =
+                Processes.stat(pid.getAsInt()).map(Processes.Stat::startTicks).orElse(0L);
+        Processes.signal(pid.getAsInt(), Processes.TERM);
+        Processes.signal(pid.getAsInt(), Processes.CONT);
+        long deadline = Machine.monotonicMillis() + PATIENCE;
+        while (Processes.isAlive(pid.getAsInt(), ticks)) {
+            if (Machine.monotonicMillis() > deadline) {
+                Processes.signal(pid.getAsInt(), Processes.KILL);
+            }
+            Poll.pause(5);
+        }
+        return true;
+    }
+
+    public Status status() {
+        workspace.settle();
+        AgentSettings settings = AgentSettings.stored(workspace.queue());
+        OptionalInt pid = pid();
+        List<String> devices = settings.devices().kind() == DeviceChoice.Kind.DETECTED
+                ? workspace.sampler().inventory().present(settings.devices()).stream()
+                        .map(Device::id)
+                        .toList()
+                : settings.devices().names();
+        int running = (int) workspace.queue().tasks().running().stream()
+                .filter(attempt -> !workspace.jobs().get(attempt.task().job()).foreground())
+                .count();
+        return new Status(pid.isPresent() ? pid.getAsInt() : null, settings, devices, running);
+    }
+
+    boolean isRunning() {
+        return workspace.locks().isHeldElsewhere(Home.AGENT_LOCK);
+    }
+
+    /** Sees to it that new work gets an agent, even after one was stopped. The work is stored, so this cannot fail. */
+    void summon() {
+        try {
+            AgentSettings settings = AgentSettings.stored(workspace.queue());
+            if (settings.mode() == AgentSettings.Mode.DRAINING && isRunning()) {
+                workspace.note("the agent is draining and starts nothing; `stoker agent start` takes that back");
+                return;
+            }
+            if (settings.isHalted()) {
+                setMode(AgentSettings.Mode.AUTOMATIC);
+            }
+            spawnIfAbsent();
+        } catch (StokerException e) {
+            workspace.note(
+                    "no agent could be started: " + e.getMessage() + "\nThe work is stored; try `stoker agent start`.");
+        }
+    }
+
+    /** Replaces an agent that has died, but not one that the user has halted. Says whether tasks can start. */
+    boolean revive() {
+        boolean halted = AgentSettings.stored(workspace.queue()).isHalted();
+        if (!halted) {
+            spawnIfAbsent();
+        }
+        return !halted;
+    }
+
+    /** Notes the holder of the lock in the lock's own file, which a full disk leaves writable. */
+    static void record(ByteLocks lock, int pid) {
+        String line =
+                pid + " " + Processes.stat(pid).map(Processes.Stat::startTicks).orElse(0L);
+        lock.file().overwrite(Text.encode(line + " ".repeat(RECORD_BYTES - line.length())));
+    }
+
+    private OptionalInt pid() {
+        long deadline = Machine.monotonicMillis() + 2 * Units.SECOND;
+        while (isRunning()) {
+            String[] fields = Text.decode(workspace.locks().file().readFromStart(RECORD_BYTES))
+                    .strip()
+                    .split(" ", -1);
+            if (String.join(" ", fields).matches("\\d{1,9} \\d{1,18}")
+                    && Processes.isAlive(Integer.parseInt(fields[0]), Long.parseLong(fields[1]))) {
+                return OptionalInt.of(Integer.parseInt(fields[0]));
+            }
+            if (Machine.monotonicMillis() > deadline) {
+                throw new StokerException(
+                        "an agent runs where this process cannot see it, such as in another container");
+            }
+            Poll.pause(5);
+        }
+        return OptionalInt.empty();
+    }
+
+    /** The lock is taken here and handed to the child, so of many racing callers exactly one starts an agent. */
+    private boolean spawnIfAbsent() {
+        try (ByteLocks lock = workspace.home().openLocks()) {
+            if (!lock.tryLock(Home.AGENT_LOCK)) {
+                return false;
+            }
+            Path log = workspace.home().agentLog();
+            if (Disk.attributes(log).filter(file -> file.size() > LARGEST_LOG).isPresent()) {
+                Disk.discard(log);
+            }
+            Map<String, String> environment = Self.javaEnvironment();
+            environment.put("STOKER_HOME", OsPaths.text(workspace.home().directory()));
+            environment.put("STOKER_BOARD", OsPaths.text(workspace.board().directory()));
+            try (Fd output = Fd.open(log, Fd.WRITE | Fd.CREATE | Fd.APPEND)) {
+                Spawn agent = new Spawn(Self.java(BackgroundAgent.class.getName()), environment)
+                        .pass(1, output)
+                        .pass(2, output)
+                        .pass(LOCK_FD, lock.file());
+                // Unmarked, or an agent that a task started would be ended with that task.
+                record(lock, Marks.spawn(agent, Marks.NONE));
+            }
+            return true;
+        }
+    }
+
+    private void configure(Flags flags) {
+        AgentSettings before = AgentSettings.stored(workspace.queue());
+        DeviceChoice named = flags.devices();
+        DeviceChoice devices = before.devices();
+        if (named != null || devices.isAny()) {
+            DeviceChoice flag = Objects.requireNonNullElse(named, DeviceChoice.ANY);
+            devices =
+                    Admission.resolve(flag, workspace.environment(), Allocator.inventoryFor(flag, workspace.sampler()));
+        }
+        AgentSettings settings = new AgentSettings(
+                devices,
+                Objects.requireNonNullElse(flags.mostDevices(), before.mostDevices()),
+                AgentSettings.Mode.BY_HAND);
+        workspace.board();
+        store(() -> settings);
+    }
+
+    private void setMode(AgentSettings.Mode mode) {
+        store(() -> AgentSettings.stored(workspace.queue()).in(mode));
+    }
+
+    private void store(Supplier<AgentSettings> settings) {
+        workspace.queue().request(() -> {
+            settings.get().store(workspace.queue());
+            return true;
+        });
+    }
+}

@@ -1,0 +1,132 @@
+package dev.stoker.service;
+
+import dev.stoker.agent.Agent;
+import dev.stoker.agent.AgentListener;
+import dev.stoker.agent.Allocator;
+import dev.stoker.model.Job;
+import dev.stoker.model.StokerException;
+import dev.stoker.model.Text;
+import dev.stoker.model.Units;
+import dev.stoker.os.ByteLocks;
+import dev.stoker.os.Fd;
+import dev.stoker.os.Machine;
+import dev.stoker.os.OsPaths;
+import dev.stoker.os.Poll;
+import dev.stoker.os.Self;
+import dev.stoker.os.Signals;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+
+/** The agent that serves every submitted job of a home, and the main class of its process. */
+public final class BackgroundAgent implements AgentListener {
+    static final long IDLE_TIME = 10 * Units.MINUTE;
+
+    private final Workspace workspace;
+    private final ByteLocks lock;
+    private final long idleTime;
+    private final List<Thread> notifiers = new ArrayList<>();
+    private AgentSettings settings = AgentSettings.DEFAULT;
+    private long busyAt = Machine.monotonicMillis();
+    private volatile boolean signalled;
+
+    BackgroundAgent(Workspace workspace, ByteLocks lock, long idleTime) {
+        this.workspace = workspace;
+        this.lock = lock;
+        this.idleTime = idleTime;
+    }
+
+    /** Its starter has taken the agent's lock, and hands it over as a descriptor. */
+    public static void main(String[] arguments) {
+        Consumer<String> log = message ->
+                System.err.println(Instant.now().toString().substring(0, 19) + "Z " + Text.printable(message));
+        Home home =
+                new Home(OsPaths.of(Objects.requireNonNull(Self.environment().get("STOKER_HOME"))));
+        // The submitter's directory may be on a disk that someone wants to unmount.
+        Self.leaveDirectory();
+        try (Workspace workspace = new Workspace(home, Self.environment(), log)) {
+            new BackgroundAgent(workspace, new ByteLocks(new Fd(AgentControl.LOCK_FD)), IDLE_TIME).serve();
+        } catch (StokerException e) {
+            log.accept("the agent cannot go on: " + e.getMessage());
+            System.exit(3);
+        }
+    }
+
+    void serve() {
+        workspace.note("agent " + Self.pid() + " started");
+        try (Allocator allocator = workspace.allocator();
+                Agent agent = workspace.agent(job -> !job.foreground(), allocator, this)) {
+            Signals.on(
+                    signal -> {
+                        signalled = true;
+                        agent.wake();
+                    },
+                    "TERM",
+                    "INT",
+                    "HUP");
+            notifyDue();
+            do {
+                agent.runUntil(() -> obey(agent), () -> mustLeave(agent) || hasIdled(agent));
+            } while (!mustLeave(agent) && staysForLateWork(agent));
+            workspace.note(
+                    "agent " + Self.pid() + " left, with " + Text.count(agent.running(), "task") + " running on");
+        } finally {
+            lock.close();
+        }
+        for (Thread notifier : notifiers) {
+            while (notifier.isAlive() && !signalled) {
+                Poll.pause(10);
+            }
+        }
+    }
+
+    @Override
+    public void concluded(Job job) {
+        notifyDue();
+    }
+
+    @Override
+    public void notice(String message) {
+        workspace.note(message);
+    }
+
+    private void notifyDue() {
+        notifiers.removeIf(thread -> !thread.isAlive());
+        Notifier.takeDue(workspace)
+                .forEach(command -> notifiers.add(Thread.ofPlatform().daemon().start(command)));
+    }
+
+    private void obey(Agent agent) {
+        AgentSettings latest = AgentSettings.stored(workspace.queue());
+        if (!latest.equals(settings)) {
+            settings = latest;
+            agent.useDevices(latest.devices(), latest.mostDevices());
+        }
+        agent.setStarting(!latest.isHalted() && !signalled);
+    }
+
+    private boolean mustLeave(Agent agent) {
+        return signalled
+                || settings.mode() == AgentSettings.Mode.STOPPED
+                || (settings.mode() == AgentSettings.Mode.DRAINING && agent.running() == 0);
+    }
+
+    private boolean hasIdled(Agent agent) {
+        long now = Machine.monotonicMillis();
+        busyAt = agent.isIdle() && settings.mode() == AgentSettings.Mode.AUTOMATIC ? busyAt : now;
+        return now - busyAt >= idleTime;
+    }
+
+    /** A submitter that found the lock held has stored its job by now; a later one starts an agent itself. */
+    private boolean staysForLateWork(Agent agent) {
+        lock.unlock(Home.AGENT_LOCK);
+        boolean stays = agent.hasNews() && lock.tryLock(Home.AGENT_LOCK);
+        if (stays) {
+            AgentControl.record(lock, Self.pid());
+            busyAt = Machine.monotonicMillis();
+        }
+        return stays;
+    }
+}

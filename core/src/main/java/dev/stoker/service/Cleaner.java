@@ -1,0 +1,129 @@
+package dev.stoker.service;
+
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Job;
+import dev.stoker.model.StokerException;
+import dev.stoker.model.StorageException;
+import dev.stoker.model.Units;
+import dev.stoker.model.UsageException;
+import dev.stoker.os.Disk;
+import dev.stoker.process.Journal;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** Removes finished jobs with their logs and snapshots. Nothing that another job or the user still needs goes. */
+public final class Cleaner {
+    private static final long LEFTOVER_AGE = Units.HOUR;
+
+    private final Workspace workspace;
+    private final boolean dryRun;
+    private final boolean withOutputs;
+
+    /** What went, or would go. */
+    public record Cleaned(List<Long> jobs, long bytes) {}
+
+    /** {@code withOutputs} also removes snapshots that tasks have written into. */
+    public Cleaner(Workspace workspace, boolean dryRun, boolean withOutputs) {
+        this.workspace = workspace;
+        this.dryRun = dryRun;
+        this.withOutputs = withOutputs;
+        workspace.settle();
+    }
+
+    public Cleaned endedBefore(long time) {
+        return clean(workspace.jobs().latest(Integer.MAX_VALUE).stream()
+                .filter(job -> job.isFinished() && job.finishedAt() <= time)
+                .toList());
+    }
+
+    public Cleaned clean(List<Job> chosen) {
+        for (Job job : chosen) {
+            if (!job.isFinished()) {
+                throw new UsageException(
+                        "job " + job.id() + " has not ended; `stoker cancel " + job.id() + "` ends it");
+            }
+        }
+        Set<Long> removed = new TreeSet<>();
+        long bytes = 0;
+        // Newest first, since a job needs only older ones.
+        for (Job job : chosen.stream()
+                .distinct()
+                .sorted(Comparator.comparingLong(Job::id).reversed())
+                .toList()) {
+            Optional<Path> snapshot = Snapshots.of(workspace.home(), job.spec().origin());
+            List<Long> needers = workspace.jobs().neededBy(job.id());
+            needers.removeAll(removed);
+            if (!needers.isEmpty()) {
+                workspace.note("job " + job.id() + " stays, because job " + needers.getFirst() + " needs it");
+            } else if (snapshot.filter(this::holdsOutputs).isPresent()) {
+                workspace.note("job " + job.id() + " stays, because it wrote files in "
+                        + job.spec().origin().runDirectory() + "; --outputs removes those too");
+            } else {
+                bytes += dryRun ? 0 : remove(job, snapshot);
+                removed.add(job.id());
+            }
+        }
+        if (!dryRun) {
+            bytes += removeLeftovers();
+            compact();
+        }
+        return new Cleaned(List.copyOf(removed), bytes);
+    }
+
+    /** Files go first: on a full disk, that makes the room that the queue needs to forget them. */
+    private long remove(Job job, Optional<Path> snapshot) {
+        if (!workspace.locks().tryLock(job.id())) {
+            throw new StokerException("job " + job.id() + " has just been started again; it stays");
+        }
+        long bytes = Disk.removeTree(workspace.home().queue().logs().resolve(Long.toString(job.id())))
+                + snapshot.map(Disk::removeTree).orElse(0L);
+        workspace.queue().request(() -> workspace.jobs().remove(job.id()));
+        workspace.locks().unlock(job.id());
+        return bytes;
+    }
+
+    /** Snapshots and journals that crashes or new snapshots have left without a job. */
+    private long removeLeftovers() {
+        Set<Path> used = new HashSet<>();
+        workspace
+                .jobs()
+                .latest(Integer.MAX_VALUE)
+                .forEach(job ->
+                        Snapshots.of(workspace.home(), job.spec().origin()).ifPresent(used::add));
+        List<Attempt> running = workspace.queue().tasks().running();
+        running.forEach(attempt -> used.add(
+                Journal.in(workspace.home().journals(), attempt.seat().keeper().mark())
+                        .file()));
+        // A running task may be in a snapshot that its job has since replaced.
+        List<Path> candidates =
+                new ArrayList<>(running.isEmpty() ? Disk.list(workspace.home().snapshots()) : List.of());
+        candidates.addAll(Disk.list(workspace.home().journals()));
+        long before = System.currentTimeMillis() - LEFTOVER_AGE;
+        return candidates.stream()
+                .filter(path ->
+                        !used.contains(path) && !path.toString().endsWith(Journal.DAMAGED) && !holdsOutputs(path))
+                .filter(path -> Disk.attributes(path)
+                        .filter(file -> file.lastModifiedTime().toMillis() < before)
+                        .isPresent())
+                .mapToLong(Disk::removeTree)
+                .sum();
+    }
+
+    private boolean holdsOutputs(Path snapshot) {
+        return !withOutputs && Snapshots.hasOutputs(snapshot);
+    }
+
+    private void compact() {
+        try {
+            workspace.queue().compact();
+        } catch (StorageException e) {
+            workspace.note("the queue's file keeps its size for now: " + e.getMessage());
+        }
+    }
+}

@@ -1,0 +1,85 @@
+package dev.stoker.service;
+
+import dev.stoker.model.StokerException;
+import dev.stoker.model.StorageException;
+import dev.stoker.os.ByteLocks;
+import dev.stoker.os.Disk;
+import dev.stoker.os.Errno;
+import dev.stoker.os.Machine;
+import dev.stoker.os.OsPaths;
+import dev.stoker.os.Self;
+import dev.stoker.source.queue.Queue;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Map;
+import java.util.Objects;
+
+/** {@code STOKER_HOME}: one user's state and logs on one host. */
+public record Home(Path directory) {
+    /** The lock that the background agent holds; the lock of a job has the job's id. */
+    static final long AGENT_LOCK = 0;
+
+    public static Home of(Map<String, String> environment) {
+        String host = Machine.host().replace('/', '_');
+        String named = environment.getOrDefault("STOKER_HOME", "");
+        if (!named.isEmpty()) {
+            Path directory = OsPaths.of(named).normalize();
+            Path existing = directory;
+            while (!Files.exists(existing)) {
+                existing = Objects.requireNonNull(existing.getParent());
+            }
+            // Two hosts must never share a queue.
+            return new Home(Disk.isNetworked(existing) ? OsPaths.resolve(directory, host) : directory);
+        }
+        String state = environment.getOrDefault("XDG_STATE_HOME", "");
+        String base = state.startsWith("/")
+                ? state
+                : environment.getOrDefault("HOME", System.getProperty("user.home")) + "/.local/state";
+        return new Home(OsPaths.of(base + "/stoker/" + host));
+    }
+
+    /** Makes the home if need be. It holds environments, so it is the owner's alone. */
+    public Home prepare() {
+        try {
+            Disk.privateDirectory(directory);
+            if (!Files.getAttribute(directory, "unix:uid").equals(Self.uid())) {
+                throw new StokerException(OsPaths.text(directory) + " belongs to another user; set STOKER_HOME to a"
+                        + " directory of your own");
+            }
+            if (!Files.exists(queue().file())) {
+                Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx------"));
+            }
+            return this;
+        } catch (IOException e) {
+            throw Errno.failure("use", directory, e);
+        } catch (StorageException e) {
+            throw new StokerException(e.getMessage() + "; set STOKER_HOME to a directory that you can write", e);
+        }
+    }
+
+    Queue.Layout queue() {
+        return new Queue.Layout(directory.resolve("queue.db"), directory.resolve("logs"), directory.resolve("bell"));
+    }
+
+    Path journals() {
+        return Disk.privateDirectory(directory.resolve("journals"));
+    }
+
+    Path snapshots() {
+        return directory.resolve("snapshots");
+    }
+
+    Path lastGrant() {
+        return directory.resolve("last-grant");
+    }
+
+    public Path agentLog() {
+        return directory.resolve("agent.log");
+    }
+
+    ByteLocks openLocks() {
+        return ByteLocks.open(directory.resolve("locks"));
+    }
+}

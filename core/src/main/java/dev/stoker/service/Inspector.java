@@ -1,0 +1,241 @@
+package dev.stoker.service;
+
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Counts;
+import dev.stoker.model.Ending;
+import dev.stoker.model.Job;
+import dev.stoker.model.Needs;
+import dev.stoker.model.Policy;
+import dev.stoker.model.Reading;
+import dev.stoker.model.Shell;
+import dev.stoker.model.Task;
+import dev.stoker.model.TaskId;
+import dev.stoker.model.TaskState;
+import dev.stoker.model.Text;
+import dev.stoker.model.Units;
+import dev.stoker.model.Usage;
+import dev.stoker.model.UsageException;
+import dev.stoker.os.Disk;
+import dev.stoker.os.OsPaths;
+import dev.stoker.plan.Headroom;
+import dev.stoker.source.Source;
+import dev.stoker.source.queue.Transitions;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds jobs and tasks, and says how they stand. It first stores what ended while it had no agent. */
+public final class Inspector {
+    private static final Pattern TASK = Pattern.compile("(.+)\\.(\\d{1,9})");
+    private static final int SUCCESSES_WEIGHED = 200;
+
+    private final Workspace workspace;
+
+    /** {@code unattended} is true if the job has work left and no agent. */
+    public record JobStatus(Job job, Counts counts, boolean unattended) {
+        public TaskState state() {
+            return job.streaming() && counts.unsettled() == 0 ? TaskState.QUEUED : counts.overall();
+        }
+    }
+
+    /** A job, or one of its tasks. */
+    public record Target(Job job, @Nullable Integer index) {
+        Transitions.Scope scope() {
+            return new Transitions.Scope(job.id(), index);
+        }
+
+        @Override
+        public String toString() {
+            return scope().toString();
+        }
+    }
+
+    public Inspector(Workspace workspace) {
+        this.workspace = workspace;
+    }
+
+    public Inspector settled() {
+        workspace.settle();
+        return this;
+    }
+
+    /** By id, by name or as {@code last}. */
+    public Job job(String reference) {
+        return findJob(reference).orElseThrow(() -> unknown(reference));
+    }
+
+    public Target target(String reference) {
+        Optional<Job> whole = findJob(reference);
+        if (whole.isPresent()) {
+            return new Target(whole.get(), null);
+        }
+        Matcher task = TASK.matcher(reference);
+        if (!task.matches()) {
+            throw unknown(reference);
+        }
+        Job job = job(task.group(1));
+        return new Target(job, task(job, Integer.parseInt(task.group(2))).id().index());
+    }
+
+    /** A job of one task stands for that task. */
+    public Task task(Target target) {
+        Integer index = target.index();
+        if (index == null && target.job().tasks() != 1) {
+            long id = target.job().id();
+            throw new UsageException(
+                    "job " + id + " has " + Text.count(target.job().tasks(), "task") + "; name one, like " + id
+                            + ".0 (`stoker status " + id + "` lists them)");
+        }
+        return task(target.job(), index == null ? 0 : index);
+    }
+
+    public Task task(Job job, int index) {
+        return workspace.queue().tasks().get(job, index);
+    }
+
+    public List<Attempt> attempts(TaskId task) {
+        return workspace.queue().tasks().attempts(task);
+    }
+
+    /** Visits tasks in order until the visitor returns false. */
+    public void visit(Job job, Set<TaskState> states, Predicate<Task> visitor) {
+        workspace.queue().tasks().visit(job, states, visitor);
+    }
+
+    public JobStatus status(long id) {
+        return workspace.queue().reading(() -> status(workspace.jobs().get(id)));
+    }
+
+    /** The latest jobs and every unfinished one, oldest first, if they have tasks in these states. */
+    public List<JobStatus> jobs(int latest, Set<TaskState> states) {
+        return workspace.queue().reading(() -> {
+            Map<Long, Job> jobs = new TreeMap<>();
+            workspace.jobs().unfinished().forEach(job -> jobs.put(job.id(), job));
+            workspace.jobs().latest(latest).forEach(job -> jobs.put(job.id(), job));
+            return jobs.values().stream()
+                    .map(this::status)
+                    .filter(status -> states.contains(status.state())
+                            || states.stream().anyMatch(state -> status.counts.of(state) > 0))
+                    .toList();
+        });
+    }
+
+    public long jobCount() {
+        return workspace.jobs().count();
+    }
+
+    /** Why a queued task of the job has not started. */
+    public String whyWaiting(JobStatus status) {
+        Job job = status.job();
+        List<Long> awaited = workspace.jobs().awaited(job.id());
+        if (status.unattended()) {
+            return job.foreground()
+                    ? "its `stoker run` has gone; repeat that with --resume, or `stoker retry " + job.id() + "`"
+                    : "no agent is running; `stoker agent start` starts one";
+        }
+        if (!awaited.isEmpty()) {
+            return "it comes after job " + awaited.stream().map(String::valueOf).collect(Collectors.joining(", "))
+                    + ", which has not ended";
+        }
+        if (!job.foreground() && AgentSettings.stored(workspace.queue()).isHalted()) {
+            return "the agent is draining; `stoker agent start` takes that back";
+        }
+        if (Disk.freeBytes(workspace.home().directory()) < Source.LEAST_SPACE) {
+            return "the disk that holds " + OsPaths.text(workspace.home().directory()) + " is full";
+        }
+        String reason = workspace.jobs().waiting(job.id());
+        return reason.isEmpty() ? "other tasks are ahead of it in line" : reason;
+    }
+
+    /** One sentence on why the task is in its state. */
+    public String why(Job job, Task task) {
+        Attempt latest = task.latest();
+        Ending ending = latest == null ? null : latest.ending();
+        long delay = task.standing().notBefore() - System.currentTimeMillis();
+        return switch (task.state()) {
+            case QUEUED -> delay > 0 ? "its retry delay ends in " + Units.duration(delay) : whyWaiting(status(job));
+            case HELD -> "it was held; `stoker unhold " + job.id() + "` lets it go";
+            case SKIPPED ->
+                workspace
+                                .queue()
+                                .transitions()
+                                .failedParent(job.id())
+                                .map(parent -> "job " + parent)
+                                .orElse("a job") + ", which it came after, did not succeed";
+            case RUNNING ->
+                latest != null && latest.stop() != null
+                        ? "it is being ended: " + latest.stop().words()
+                        : "";
+            case CANCELLED ->
+                job.spec().policy().has(Policy.Trait.FAIL_FAST)
+                                && workspace.jobs().counts(job.id()).failures() > 0
+                        ? "another task failed, and the job has --fail-fast"
+                        : "";
+            case SUCCEEDED, FAILED, TIMED_OUT, LOST ->
+                ending == null ? "" : ending.outcome().describe();
+        };
+    }
+
+    /** Says so if the job had each GPU to itself and several tasks would have fitted. */
+    public Optional<String> packingAdvice(Job job, Admission admission) {
+        Needs needs = job.spec().needs();
+        List<Usage> usages = workspace.queue().tasks().successes(job.id(), SUCCESSES_WEIGHED).stream()
+                .flatMap(attempt -> Stream.ofNullable(attempt.ending()))
+                .map(Ending::usage)
+                .toList();
+        long peak = usages.stream()
+                .flatMap(usage -> Stream.ofNullable(usage.peakVram()))
+                .mapToLong(Long::longValue)
+                .max()
+                .orElse(0);
+        double utilisation = usages.stream()
+                .flatMap(usage -> Stream.ofNullable(usage.utilisation()))
+                .mapToLong(Long::longValue)
+                .average()
+                .orElse(100);
+        long capacity = admission.devices().stream()
+                .flatMap(device -> Stream.ofNullable(
+                        admission.inventory().reading(device.key()).memory()))
+                .mapToLong(Reading.Memory::capacity)
+                .min()
+                .orElse(0);
+        boolean waited =
+                job.tasks() > admission.devices().size() && job.spec().policy().parallel() == 0;
+        return needs.packs() || !waited || peak == 0 || utilisation > 50 || capacity < 2 * Headroom.with(peak)
+                ? Optional.empty()
+                : Optional.of("Tasks used at most " + Units.size(peak) + " of " + Units.size(capacity) + " and "
+                        + Math.round(utilisation) + "% of a GPU. With --vram auto, several would share each one.");
+    }
+
+    private JobStatus status(Job job) {
+        Counts counts = workspace.jobs().counts(job.id());
+        boolean attended = job.isFinished()
+                || (job.foreground() ? workspace.isServed(job.id()) : new AgentControl(workspace).isRunning())
+                || (!job.foreground() && counts.unsettled() == counts.of(TaskState.HELD));
+        return new JobStatus(job, counts, !attended);
+    }
+
+    private Optional<Job> findJob(String reference) {
+        if (reference.matches("\\d{1,18}")) {
+            return workspace.jobs().find(Long.parseLong(reference));
+        }
+        return reference.equals("last")
+                ? workspace.jobs().latest(1).stream().findFirst()
+                : workspace.jobs().latestNamed(reference).filter(job -> !reference.isEmpty());
+    }
+
+    private static UsageException unknown(String reference) {
+        return new UsageException(
+                reference.equals("last")
+                        ? "there are no jobs yet"
+                        : "there is no job " + Shell.quote(reference) + "; `stoker status` lists the jobs");
+    }
+}

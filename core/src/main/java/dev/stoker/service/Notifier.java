@@ -1,0 +1,69 @@
+package dev.stoker.service;
+
+import dev.stoker.model.Counts;
+import dev.stoker.model.Job;
+import dev.stoker.model.Shell;
+import dev.stoker.model.StorageException;
+import dev.stoker.model.TaskState;
+import dev.stoker.model.Units;
+import dev.stoker.os.Captured;
+import dev.stoker.process.Bash;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Runs a job's {@code --notify} command, once each time the job ends. */
+final class Notifier {
+    private static final long DEADLINE = Units.MINUTE;
+
+    private Notifier() {}
+
+    static void runDue(Workspace workspace) {
+        takeDue(workspace).forEach(Runnable::run);
+    }
+
+    /** The commands that are now this caller's to run, on any thread. */
+    static List<Runnable> takeDue(Workspace workspace) {
+        List<Runnable> due = new ArrayList<>();
+        try {
+            for (Job job : workspace.jobs().toNotify()) {
+                Map<String, String> environment = environment(workspace, job);
+                if (workspace.jobs().takeNotification(job.id())) {
+                    due.add(() -> run(workspace, job, environment));
+                }
+            }
+        } catch (StorageException e) {
+            workspace.note("a --notify command has to wait: " + e.getMessage());
+        }
+        return due;
+    }
+
+    private static Map<String, String> environment(Workspace workspace, Job job) {
+        Counts counts = workspace.jobs().counts(job.id());
+        Map<String, String> environment = new LinkedHashMap<>(workspace.jobs().environment(job.id()));
+        environment.put("STOKER_JOB", Long.toString(job.id()));
+        environment.put("STOKER_NAME", job.spec().name());
+        environment.put("STOKER_OUTCOME", counts.overall().label());
+        environment.put("STOKER_SUMMARY", counts.describe());
+        environment.put("STOKER_TASKS", Integer.toString(counts.total()));
+        environment.put("STOKER_SUCCEEDED", Integer.toString(counts.of(TaskState.SUCCEEDED)));
+        environment.put("STOKER_FAILED", Integer.toString(counts.failures()));
+        return environment;
+    }
+
+    private static void run(Workspace workspace, Job job, Map<String, String> environment) {
+        String line = "cd -- " + Shell.quote(job.spec().origin().directory()) + " || cd /\n"
+                + job.spec().policy().notifyCommand();
+        String complaint;
+        try {
+            Captured result = Captured.run(List.of(Bash.path(), "--norc", "-c", line), environment, DEADLINE);
+            complaint = result.succeeded() ? null : result.complaint();
+        } catch (StorageException e) {
+            complaint = e.getMessage();
+        }
+        if (complaint != null) {
+            workspace.note("the --notify command of job " + job.id() + " failed: " + complaint);
+        }
+    }
+}

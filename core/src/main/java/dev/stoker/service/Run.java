@@ -1,0 +1,104 @@
+package dev.stoker.service;
+
+import dev.stoker.agent.Agent;
+import dev.stoker.agent.AgentListener;
+import dev.stoker.agent.Allocator;
+import dev.stoker.input.CommandReader;
+import dev.stoker.model.Job;
+import dev.stoker.model.StopReason;
+import dev.stoker.model.StorageException;
+import dev.stoker.os.FileBell;
+import dev.stoker.source.queue.Transitions;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** {@code stoker run}: a submission plus an agent in the same process that serves that job alone. */
+public final class Run implements AutoCloseable {
+    private final Workspace workspace;
+    private final Submission submission;
+    private final Job job;
+    private final AtomicInteger interruptions = new AtomicInteger();
+    private @Nullable StreamFeeder feeder;
+    private volatile @Nullable Agent agent;
+    private boolean cancelled;
+    private boolean over;
+
+    /** Checks and stores the job. Nothing runs yet. */
+    public Run(Workspace workspace, JobRequest request) {
+        this.workspace = workspace;
+        submission = Submission.store(workspace, request, true);
+        job = submission.job();
+    }
+
+    public Job job() {
+        return job;
+    }
+
+    public Admission admission() {
+        return submission.admission();
+    }
+
+    /** Whether bad input cut a stream short. */
+    public boolean isIncomplete() {
+        return feeder != null && feeder.isBroken();
+    }
+
+    /** The first call ends the job, with the grace time; a second kills at once. Any thread may call this. */
+    public void interrupt() {
+        interruptions.incrementAndGet();
+        Agent running = agent;
+        if (running != null) {
+            running.wake();
+        }
+    }
+
+    /** Returns when the job has ended. */
+    public void execute(AgentListener listener) {
+        CommandReader stream = submission.stream();
+        if (stream != null) {
+            feeder = new StreamFeeder(workspace.sibling(), submission, job, stream);
+            Thread.ofPlatform().daemon().name("stoker-stream").start(feeder);
+        } else {
+            submission.close();
+        }
+        try (Allocator allocator = workspace.allocator();
+                Agent own = workspace.agent(candidate -> candidate.id() == job.id(), allocator, listener)) {
+            agent = own;
+            own.runUntil(() -> obey(own), () -> isOver(own));
+        }
+        // Wakes whoever waits for this job.
+        FileBell.ring(workspace.home().queue().bell());
+        Notifier.runDue(workspace);
+    }
+
+    @Override
+    public void close() {
+        submission.close();
+    }
+
+    private void obey(Agent own) {
+        if (interruptions.get() > 0 && !cancelled) {
+            own.stopAll(StopReason.CANCELLED);
+            try {
+                workspace.queue().request(() -> {
+                    workspace.queue().transitions().cancel(Transitions.Scope.of(job.id()));
+                    return workspace.queue().transitions().conclude(job.id(), System.currentTimeMillis());
+                });
+                cancelled = true;
+            } catch (StorageException e) {
+                over = own.isStuck();
+            }
+        }
+        if (interruptions.get() > 1) {
+            own.killAll();
+        }
+    }
+
+    private boolean isOver(Agent own) {
+        if (over || (interruptions.get() > 0 && own.isStuck())) {
+            return true;
+        }
+        return own.running() == 0
+                && workspace.jobs().find(job.id()).map(Job::isFinished).orElse(true);
+    }
+}

@@ -1,0 +1,103 @@
+package dev.stoker.service;
+
+import dev.stoker.input.CommandReader;
+import dev.stoker.model.Inputs;
+import dev.stoker.model.Job;
+import dev.stoker.model.Limits;
+import dev.stoker.model.StokerException;
+import dev.stoker.model.StorageException;
+import dev.stoker.model.Units;
+import dev.stoker.model.UsageException;
+import dev.stoker.os.Poll;
+import dev.stoker.source.InputBlock;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** Adds the lines of a pipe to a running job as they arrive. */
+final class StreamFeeder implements Runnable {
+    private static final int BATCH_LINES = 1000;
+    private static final int BATCH_CHARACTERS = 1 << 20;
+
+    private final Workspace workspace;
+    private final Submission submission;
+    private final Job job;
+    private final CommandReader reader;
+    private int lines;
+    private volatile boolean broken;
+
+    StreamFeeder(Workspace workspace, Submission submission, Job job, CommandReader reader) {
+        this.workspace = workspace;
+        this.submission = submission;
+        this.job = job;
+        this.reader = reader;
+    }
+
+    /** Whether the stream was cut short by bad input. */
+    boolean isBroken() {
+        return broken;
+    }
+
+    @Override
+    public void run() {
+        try (workspace) {
+            try {
+                feed();
+            } catch (UsageException | StokerException e) {
+                broken = true;
+                workspace.note(e.getMessage() + "\nNo further lines are read.");
+            }
+            store(() -> {
+                workspace.jobs().endStream(job.id());
+                return true;
+            });
+        }
+    }
+
+    private void feed() {
+        List<String> batch = new ArrayList<>();
+        int characters = 0;
+        try {
+            for (String line = reader.next(); line != null; line = reader.next()) {
+                if (job.spec().work().points(lines + batch.size() + 1L) > Limits.TASKS) {
+                    throw Limits.tooManyTasks();
+                }
+                batch.add(line);
+                characters += line.length();
+                if (batch.size() == BATCH_LINES || characters > BATCH_CHARACTERS || !reader.hasBuffered()) {
+                    characters = 0;
+                    if (!append(batch)) {
+                        return;
+                    }
+                }
+            }
+        } finally {
+            // The lines before a bad one are good.
+            append(batch);
+        }
+    }
+
+    private boolean append(List<String> batch) {
+        InputBlock block = new InputBlock(Inputs.Kind.LINES, lines, List.copyOf(batch));
+        lines += batch.size();
+        batch.clear();
+        return block.records().isEmpty()
+                || store(() -> {
+                    boolean open = workspace.jobs().append(job.id(), block, (int)
+                            job.spec().work().points(lines));
+                    submission.inherit(workspace.queue());
+                    return open;
+                });
+    }
+
+    /** A line cannot be read twice, so it waits here until the disk takes it. */
+    private boolean store(Supplier<Boolean> steps) {
+        while (true) {
+            try {
+                return workspace.queue().request(steps);
+            } catch (StorageException e) {
+                Poll.pause(Units.SECOND);
+            }
+        }
+    }
+}

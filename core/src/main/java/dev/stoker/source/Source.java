@@ -1,0 +1,77 @@
+package dev.stoker.source;
+
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Ending;
+import dev.stoker.model.Job;
+import dev.stoker.model.Standing;
+import dev.stoker.model.StopReason;
+import dev.stoker.model.TaskId;
+import dev.stoker.model.Work;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Where an agent's tasks wait. Every write is conditional, so the agent may act on what it read a while ago. */
+public interface Source {
+    /** With fewer free bytes than this, nothing is started. */
+    long LEAST_SPACE = 256 * 1024;
+
+    /** A task that may start, and the number that its next attempt gets. */
+    record Candidate(int index, int number, boolean alone) {}
+
+    /**
+     * The first tasks of a job that may start.
+     *
+     * @param nextAt when a retry delay ends, or 0
+     * @param expectsMore whether tasks may become ready without anyone's say
+     */
+    record Backlog(List<Candidate> ready, long nextAt, boolean expectsMore) {}
+
+    /** Runs the steps so that all of their writes count or none. */
+    <T> T atomically(Supplier<T> steps);
+
+    /** Whether something was asked for or submitted since {@link #jobs} was last called. */
+    boolean hasChanged();
+
+    /** The unfinished jobs that this agent serves, oldest first. No other agent serves them. */
+    List<Job> jobs();
+
+    /** The running attempts of those jobs, with any stored request to stop. */
+    List<Attempt> running();
+
+    Backlog backlog(Job job, int most, long now);
+
+    Work.Point point(Job job, int index);
+
+    Map<String, String> environment(Job job);
+
+    /** Where an attempt's output goes. The directory exists on return. */
+    String log(TaskId task, int number);
+
+    /** Whether there is space for logs and results. */
+    boolean hasSpace();
+
+    /** Makes the attempt the task's owner, unless the task may no longer start. */
+    boolean claim(Attempt attempt);
+
+    void noteStop(Attempt attempt, StopReason reason);
+
+    /** Stores an ending. Null if the attempt no longer owns its task. */
+    @Nullable
+    Standing finish(Job job, Attempt attempt, Ending ending);
+
+    /** Takes back a task's last failure, which turned out to be its device's. */
+    void excuse(Job job, int index);
+
+    void learnVram(Job job, long bytes);
+
+    /** Stores why the job's next task waits; empty if none does. */
+    void explain(Job job, String reason);
+
+    /** Ends the job if all its tasks are settled, and says whether it is over. */
+    boolean conclude(Job job, long now);
+
+    /** Makes the latest writes survive a power cut. */
+    void flush();
+}

@@ -1,0 +1,277 @@
+package dev.stoker.source.queue;
+
+import dev.stoker.json.Json;
+import dev.stoker.json.SpecJson;
+import dev.stoker.model.Counts;
+import dev.stoker.model.Inputs;
+import dev.stoker.model.Job;
+import dev.stoker.model.JobSpec;
+import dev.stoker.model.StokerException;
+import dev.stoker.model.TaskState;
+import dev.stoker.model.Text;
+import dev.stoker.model.UsageException;
+import dev.stoker.os.Self;
+import dev.stoker.source.InputBlock;
+import dev.stoker.source.InputSpool;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** Jobs: storing, finding and ending them. */
+public final class JobStore {
+    private static final String SELECT = "SELECT id, edition, priority, tasks, streaming, foreground, created_at,"
+            + " finished_at, learned_vram FROM jobs ";
+    private static final int CACHED_SPECS = 50_000;
+
+    private final Database database;
+    private final Map<Long, Edition> specs = new HashMap<>();
+
+    private record Edition(long number, JobSpec spec) {}
+
+    /** A job that another waits for. */
+    public record Dependency(long parent, boolean needsSuccess) {}
+
+    /**
+     * A job to store.
+     *
+     * @param digest the same for the same tasks in the same order; empty for a stream
+     */
+    public record Draft(
+            JobSpec spec,
+            Map<String, String> environment,
+            String digest,
+            int tasks,
+            int priority,
+            boolean foreground,
+            List<Dependency> after) {
+        public boolean isStream() {
+            return digest.isEmpty();
+        }
+    }
+
+    JobStore(Database database) {
+        this.database = database;
+    }
+
+    public long create(Draft draft, InputSpool inputs, long now) {
+        long id = database.number(
+                "INSERT INTO jobs (name, directory, digest, priority, tasks, streaming, foreground, created_at)"
+                        + " VALUES (x'', ?, ?, 0, ?, ?, 0, ?) RETURNING id",
+                Text.encode(draft.spec().origin().directory()),
+                draft.digest(),
+                draft.tasks(),
+                draft.isStream(),
+                now);
+        inputs.forEachBlock((kind, first, bytes) -> insertBlock(id, kind, first, bytes));
+        redraft(id, draft);
+        return id;
+    }
+
+    /** Gives a job the terms and environment of a new submission of the same tasks. */
+    public void redraft(long job, Draft draft) {
+        database.update(
+                "INSERT OR REPLACE INTO specs VALUES (?, '', ?)", job, Self.environmentBlock(draft.environment()));
+        amend(job, draft.spec(), draft.foreground());
+        setPriority(job, draft.priority());
+        database.update("DELETE FROM dependencies WHERE job = ?", job);
+        for (Dependency dependency : draft.after()) {
+            database.update(
+                    "INSERT INTO dependencies VALUES (?, ?, ?) ON CONFLICT DO UPDATE"
+                            + " SET needs_success = max(needs_success, excluded.needs_success)",
+                    job,
+                    dependency.parent,
+                    dependency.needsSuccess);
+        }
+    }
+
+    public void amend(long job, JobSpec spec, boolean foreground) {
+        database.update(
+                "UPDATE specs SET spec = ? WHERE job = ?", SpecJson.of(spec).toString(), job);
+        database.update(
+                "UPDATE jobs SET name = ?, foreground = ?, edition = ? WHERE id = ?",
+                Text.encode(spec.name()),
+                foreground,
+                ThreadLocalRandom.current().nextLong(),
+                job);
+    }
+
+    /** Adds lines to a stream, unless it has been ended. */
+    public boolean append(long job, InputBlock lines, int tasks) {
+        if (database.update("UPDATE jobs SET tasks = ? WHERE id = ? AND streaming", tasks, job) == 0) {
+            return false;
+        }
+        insertBlock(job, lines.kind(), lines.first(), lines.encode());
+        return true;
+    }
+
+    public void endStream(long job) {
+        database.update("UPDATE jobs SET streaming = 0 WHERE id = ?", job);
+    }
+
+    public void setPriority(long job, int priority) {
+        database.update("UPDATE jobs SET priority = ? WHERE id = ?", priority, job);
+    }
+
+    public Optional<Job> find(long id) {
+        return database.one(SELECT + "WHERE id = ?", this::job, id);
+    }
+
+    public Job get(long id) {
+        return find(id).orElseThrow(
+                        () -> new UsageException("there is no job " + id + "; `stoker status` lists the jobs"));
+    }
+
+    public Optional<Job> latestNamed(String name) {
+        return database.one(SELECT + "WHERE name = ? ORDER BY id DESC LIMIT 1", this::job, (Object) Text.encode(name));
+    }
+
+    /** Oldest first. */
+    public List<Job> latest(int most) {
+        return database.list(SELECT + "ORDER BY id DESC LIMIT ?", this::job, most)
+                .reversed();
+    }
+
+    public long count() {
+        return database.number("SELECT count(*) FROM jobs");
+    }
+
+    public List<Job> unfinished() {
+        return database.list(SELECT + "WHERE finished_at = 0 ORDER BY id", this::job);
+    }
+
+    /** Newest first. */
+    public List<Job> submittedIn(String directory) {
+        return database.list(
+                SELECT + "WHERE directory = ? ORDER BY id DESC", this::job, (Object) Text.encode(directory));
+    }
+
+    public Optional<Job> latestWithDigest(String directory, String digest) {
+        return database.one(
+                SELECT + "WHERE directory = ? AND digest = ? ORDER BY id DESC LIMIT 1",
+                this::job,
+                Text.encode(directory),
+                digest);
+    }
+
+    public Map<String, String> environment(long job) {
+        return Self.parseEnvironment(
+                database.one("SELECT environment FROM specs WHERE job = ?", row -> row.getBytes(1), job)
+                        .orElse(new byte[0]));
+    }
+
+    public Inputs inputs(long job) {
+        return InputBlock.reader((kind, position) -> database.one(
+                        "SELECT first, block FROM inputs WHERE job = ? AND kind = ? AND first <= ? ORDER BY first DESC LIMIT 1",
+                        row -> InputBlock.decode(kind, row.getInt(1), row.getBytes(2)),
+                        job,
+                        kind.name(),
+                        position)
+                .orElseThrow(() -> new StokerException("job " + job + " has been removed")));
+    }
+
+    public Counts counts(long job) {
+        return database.reading(() -> {
+            Map<TaskState, Integer> counts = new EnumMap<>(TaskState.class);
+            database.list(
+                            "SELECT state, tasks FROM counts WHERE job = ?1 UNION ALL SELECT rest,"
+                                    + " tasks - (SELECT coalesce(sum(tasks), 0) FROM counts WHERE job = ?1) FROM jobs WHERE id = ?1",
+                            row -> Map.entry(TaskState.of(row.getString(1)), row.getInt(2)),
+                            job)
+                    .forEach(count -> counts.merge(count.getKey(), count.getValue(), Integer::sum));
+            return new Counts(counts);
+        });
+    }
+
+    public List<Dependency> dependencies(long job) {
+        return database.list(
+                "SELECT parent, needs_success FROM dependencies WHERE job = ?",
+                row -> new Dependency(row.getLong(1), row.getBoolean(2)),
+                job);
+    }
+
+    /** The unfinished jobs that this one waits for. */
+    public List<Long> awaited(long job) {
+        return database.list(
+                "SELECT parent FROM dependencies JOIN jobs ON id = parent WHERE job = ? AND finished_at = 0",
+                row -> row.getLong(1),
+                job);
+    }
+
+    /** Why the agent last left the job's next task waiting, or empty. */
+    public String waiting(long job) {
+        return database.one("SELECT waiting FROM jobs WHERE id = ?", row -> row.getString(1), job)
+                .orElse("");
+    }
+
+    /** The ended jobs whose {@code --notify} command has not been started. */
+    public List<Job> toNotify() {
+        return database.list(SELECT + "WHERE notify_due = 1", this::job);
+    }
+
+    /** True for exactly one caller. */
+    public boolean takeNotification(long job) {
+        return database.update("UPDATE jobs SET notify_due = 0 WHERE id = ? AND notify_due = 1", job) > 0;
+    }
+
+    /** The jobs that still need this one: they wait for it, or show its logs as their own. */
+    public List<Long> neededBy(long job) {
+        return database.list(
+                "SELECT job FROM borrowed_logs WHERE lender = ?1 UNION"
+                        + " SELECT job FROM dependencies JOIN jobs ON id = job WHERE parent = ?1 AND finished_at = 0",
+                row -> row.getLong(1),
+                job);
+    }
+
+    /** Removes a finished job, and says whether it did. */
+    public boolean remove(long job) {
+        if (database.update("DELETE FROM jobs WHERE id = ? AND finished_at <> 0", job) == 0) {
+            return false;
+        }
+        for (String table :
+                List.of("specs", "inputs", "dependencies", "tasks", "attempts", "counts", "borrowed_logs")) {
+            database.update("DELETE FROM " + table + " WHERE job = ?", job);
+        }
+        return true;
+    }
+
+    private void insertBlock(long job, Inputs.Kind kind, int first, byte[] bytes) {
+        database.update("INSERT INTO inputs VALUES (?, ?, ?, ?)", job, kind.name(), first, bytes);
+    }
+
+    private Job job(ResultSet row) throws SQLException {
+        long id = row.getLong(1);
+        return new Job(
+                id,
+                spec(id, row.getLong(2)),
+                row.getInt(3),
+                row.getInt(4),
+                row.getBoolean(5),
+                row.getBoolean(6),
+                row.getLong(7),
+                row.getLong(8),
+                row.getLong(9));
+    }
+
+    private JobSpec spec(long job, long edition) {
+        Edition cached = specs.get(job);
+        if (cached == null || cached.number != edition) {
+            if (specs.size() >= CACHED_SPECS) {
+                specs.clear();
+            }
+            String text = database.one("SELECT spec FROM specs WHERE job = ?", row -> row.getString(1), job)
+                    .orElseThrow();
+            cached = new Edition(edition, SpecJson.spec(Json.parse(text)));
+            specs.put(job, cached);
+        }
+        return cached.spec;
+    }
+
+    void forget(long job) {
+        specs.remove(job);
+    }
+}

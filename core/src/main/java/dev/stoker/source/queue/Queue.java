@@ -1,0 +1,100 @@
+package dev.stoker.source.queue;
+
+import dev.stoker.json.Json;
+import dev.stoker.model.Job;
+import dev.stoker.model.StokerException;
+import dev.stoker.os.ByteLocks;
+import dev.stoker.os.FileBell;
+import dev.stoker.source.Source;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
+/** The embedded queue: one SQLite file that the command line and agents open directly. For one thread at a time. */
+public final class Queue implements AutoCloseable {
+    private final Database database;
+    private final Layout layout;
+    private final JobStore jobs;
+    private final TaskStore tasks;
+    private final Transitions transitions;
+
+    /** Where the queue keeps its parts. Touching {@code bell} wakes the agents. */
+    public record Layout(Path file, Path logs, Path bell) {}
+
+    public Queue(Layout layout) {
+        this.layout = layout;
+        database = new Database(layout.file);
+        try {
+            Schema.prepare(database);
+        } catch (StokerException e) {
+            database.close();
+            throw e;
+        }
+        jobs = new JobStore(database);
+        tasks = new TaskStore(database, jobs, layout.logs);
+        transitions = new Transitions(database, jobs, tasks);
+    }
+
+    public JobStore jobs() {
+        return jobs;
+    }
+
+    public TaskStore tasks() {
+        return tasks;
+    }
+
+    public Transitions transitions() {
+        return transitions;
+    }
+
+    /** Stores a request whole, so that it survives a power cut, and wakes the agents. */
+    public <T> T request(Supplier<T> steps) {
+        T result = database.transaction(() -> {
+            transitions.announce();
+            return steps.get();
+        });
+        FileBell.ring(layout.bell);
+        database.flush();
+        return result;
+    }
+
+    /** Reads one consistent state. */
+    public <T> T reading(Supplier<T> steps) {
+        return database.reading(steps);
+    }
+
+    /** The queue as seen by an agent that serves the jobs that {@code serves} accepts and {@code locks} can lock. */
+    public Source source(Predicate<Job> serves, ByteLocks locks) {
+        return new QueueSource(this, database, serves, locks);
+    }
+
+    public Optional<Json> setting(String name) {
+        return database.one("SELECT value FROM settings WHERE name = ?", row -> Json.parse(row.getString(1)), name);
+    }
+
+    public void set(String name, Json value) {
+        database.update("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, value.toString());
+    }
+
+    /** The first problem that SQLite finds in the file, if any. */
+    public Optional<String> damage() {
+        return database.one("PRAGMA quick_check(1)", row -> row.getString(1)).filter(result -> !result.equals("ok"));
+    }
+
+    /** Gives the space of removed jobs back, if enough is unused to be worth rewriting the file. */
+    public void compact() {
+        if (2 * database.number("PRAGMA freelist_count") > database.number("PRAGMA page_count")) {
+            database.update("VACUUM");
+        }
+    }
+
+    Layout layout() {
+        return layout;
+    }
+
+    @Override
+    public void close() {
+        database.close();
+    }
+}

@@ -1,0 +1,180 @@
+package dev.stoker.source.queue;
+
+import dev.stoker.json.AttemptJson;
+import dev.stoker.json.Json;
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Inputs;
+import dev.stoker.model.Job;
+import dev.stoker.model.Standing;
+import dev.stoker.model.StopReason;
+import dev.stoker.model.Task;
+import dev.stoker.model.TaskId;
+import dev.stoker.model.TaskState;
+import dev.stoker.model.Text;
+import dev.stoker.model.UsageException;
+import dev.stoker.os.OsPaths;
+import java.nio.file.Path;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Reads tasks and attempts. */
+public final class TaskStore {
+    static final String STANDING = "t.state, t.failures, t.mishaps, t.alone, t.not_before";
+
+    private static final String ATTEMPT = "a.job, a.idx, a.number, a.id, a.started_at, a.seat, a.log, a.stop, a.ending";
+    private static final String LATEST = " attempts a ON a.job = t.job AND a.idx = t.idx AND a.number = t.attempts ";
+    private static final String SELECT =
+            "SELECT " + ATTEMPT + ", t.idx, " + STANDING + " FROM tasks t LEFT JOIN" + LATEST;
+    private static final int PAGE = 512;
+
+    private final Database database;
+    private final JobStore jobs;
+    private final String logs;
+
+    private record Stored(
+            int index, Standing standing, @Nullable Attempt latest) {}
+
+    TaskStore(Database database, JobStore jobs, Path logs) {
+        this.database = database;
+        this.jobs = jobs;
+        this.logs = OsPaths.text(logs) + "/";
+    }
+
+    public Task get(Job job, int index) {
+        if (index >= job.tasks()) {
+            throw new UsageException("there is no task " + job.task(index) + "; job " + job.id() + " has "
+                    + Text.count(job.tasks(), "task") + ", counted from 0");
+        }
+        List<Task> found = new ArrayList<>();
+        visitRange(job, jobs.inputs(job.id()), index, index + 1, EnumSet.allOf(TaskState.class), found::add);
+        return found.getFirst();
+    }
+
+    /** Visits the tasks in these states, in order, until the visitor returns false. No lock is kept meanwhile. */
+    public void visit(Job job, Set<TaskState> states, Predicate<Task> visitor) {
+        Inputs inputs = jobs.inputs(job.id());
+        boolean includesUntouched = states.contains(rest(job.id()));
+        long from = 0;
+        while (true) {
+            if (!includesUntouched) {
+                from = firstStored(job, states, from);
+            }
+            int end = (int) Math.min(job.tasks(), from + PAGE);
+            if (from >= end || !visitRange(job, inputs, (int) from, end, states, visitor)) {
+                return;
+            }
+            from = end;
+        }
+    }
+
+    /** Oldest first. */
+    public List<Attempt> attempts(TaskId task) {
+        return database.list(
+                "SELECT " + ATTEMPT + " FROM attempts a WHERE job = ? AND idx = ? ORDER BY number",
+                this::attempt,
+                task.job(),
+                task.index());
+    }
+
+    /** The running attempts of all jobs. */
+    public List<Attempt> running() {
+        return database.list(
+                "SELECT " + ATTEMPT + " FROM tasks t JOIN" + LATEST + "WHERE t.state = 'running'", this::attempt);
+    }
+
+    /** The ended attempts of up to {@code most} tasks that succeeded. */
+    public List<Attempt> successes(long job, int most) {
+        return database.list(
+                "SELECT " + ATTEMPT + " FROM tasks t JOIN" + LATEST
+                        + "WHERE t.state = 'succeeded' AND t.job = ? LIMIT ?",
+                this::attempt,
+                job,
+                most);
+    }
+
+    /** Logs are stored relative to their folder, so that the home can be moved. */
+    String storedLog(String log) {
+        return log.substring(logs.length());
+    }
+
+    String log(String stored) {
+        return logs + stored;
+    }
+
+    TaskState rest(long job) {
+        return database.one("SELECT rest FROM jobs WHERE id = ?", row -> TaskState.of(row.getString(1)), job)
+                .orElse(TaskState.CANCELLED);
+    }
+
+    static Standing standing(ResultSet row, int first) throws SQLException {
+        return new Standing(
+                TaskState.of(row.getString(first)),
+                row.getInt(first + 1),
+                row.getInt(first + 2),
+                row.getBoolean(first + 3),
+                row.getLong(first + 4));
+    }
+
+    private long firstStored(Job job, Set<TaskState> states, long from) {
+        long first = job.tasks();
+        for (TaskState state : states) {
+            // Only a queued task has a delay; naming the others' 0 lets the index give the answer at once.
+            String delay = state == TaskState.QUEUED ? "" : " AND not_before = 0";
+            first = Math.min(
+                    first,
+                    database.number(
+                            "SELECT coalesce(min(idx), ?) FROM tasks INDEXED BY tasks_by_state"
+                                    + " WHERE state = ? AND job = ? AND idx >= ?" + delay,
+                            job.tasks(),
+                            state,
+                            job.id(),
+                            from));
+        }
+        return first;
+    }
+
+    private boolean visitRange(
+            Job job, Inputs inputs, int from, int end, Set<TaskState> states, Predicate<Task> visitor) {
+        Map<Integer, Stored> stored = new HashMap<>();
+        Standing untouched = database.reading(() -> {
+            database.list(SELECT + "WHERE t.job = ? AND t.idx >= ? AND t.idx < ?", this::stored, job.id(), from, end)
+                    .forEach(row -> stored.put(row.index, row));
+            return Standing.FRESH.in(rest(job.id()));
+        });
+        for (int index = from; index < end; index++) {
+            Stored row = stored.getOrDefault(index, new Stored(index, untouched, null));
+            if (states.contains(row.standing.state())
+                    && !visitor.test(new Task(
+                            job.task(index), job.spec().work().point(index, inputs), row.standing, row.latest))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private Stored stored(ResultSet row) throws SQLException {
+        return new Stored(row.getInt(10), standing(row, 11), row.getString(6) == null ? null : attempt(row));
+    }
+
+    private Attempt attempt(ResultSet row) throws SQLException {
+        String stop = row.getString(8);
+        String ending = row.getString(9);
+        return new Attempt(
+                row.getLong(4),
+                new TaskId(row.getLong(1), row.getInt(2)),
+                row.getInt(3),
+                row.getLong(5),
+                AttemptJson.seat(Json.parse(row.getString(6))),
+                log(row.getString(7)),
+                stop == null ? null : Json.constant(StopReason.class, stop),
+                ending == null ? null : AttemptJson.ending(Json.parse(ending)));
+    }
+}

@@ -1,0 +1,218 @@
+package dev.stoker.source.queue;
+
+import dev.stoker.model.Counts;
+import dev.stoker.model.Job;
+import dev.stoker.model.TaskId;
+import dev.stoker.model.TaskState;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Changes of state that users ask for, and the end of a job. Each is called inside a transaction. */
+public final class Transitions {
+    private static final Set<TaskState> WAITING = EnumSet.of(TaskState.QUEUED, TaskState.HELD);
+    private static final Set<TaskState> UNSUCCESSFUL =
+            EnumSet.of(TaskState.FAILED, TaskState.TIMED_OUT, TaskState.CANCELLED, TaskState.SKIPPED, TaskState.LOST);
+
+    private final Database database;
+    private final JobStore jobs;
+    private final TaskStore tasks;
+
+    /** A whole job, or one task of it. */
+    public record Scope(long job, @Nullable Integer index) {
+        public static Scope of(long job) {
+            return new Scope(job, null);
+        }
+
+        @Override
+        public String toString() {
+            return index == null ? "job " + job : "task " + job + "." + index;
+        }
+
+        int first() {
+            return index == null ? 0 : index;
+        }
+
+        int last() {
+            return index == null ? Integer.MAX_VALUE : index;
+        }
+    }
+
+    Transitions(Database database, JobStore jobs, TaskStore tasks) {
+        this.database = database;
+        this.jobs = jobs;
+        this.tasks = tasks;
+    }
+
+    /** Cancels what waits and asks what runs to stop. Returns how many tasks that is. */
+    public int cancel(Scope scope) {
+        if (scope.index == null) {
+            jobs.endStream(scope.job);
+        }
+        return move(scope, WAITING, TaskState.CANCELLED)
+                + database.update(
+                        "UPDATE attempts SET stop = 'CANCELLED' WHERE job = ?1 AND ending IS NULL AND idx IN"
+                                + " (SELECT idx FROM tasks WHERE state = 'running' AND job = ?1 AND idx BETWEEN ?2 AND ?3)",
+                        scope.job,
+                        scope.first(),
+                        scope.last());
+    }
+
+    public int hold(Scope scope) {
+        return move(scope, EnumSet.of(TaskState.QUEUED), TaskState.HELD);
+    }
+
+    public int unhold(Scope scope) {
+        return move(scope, EnumSet.of(TaskState.HELD), TaskState.QUEUED);
+    }
+
+    /** Queues what did not succeed, with all its retries. */
+    public int retry(Scope scope) {
+        for (TaskState state : UNSUCCESSFUL) {
+            database.update(
+                    "UPDATE tasks SET failures = 0, mishaps = 0 WHERE state = ? AND job = ? AND idx BETWEEN ? AND ?",
+                    state,
+                    scope.job,
+                    scope.first(),
+                    scope.last());
+        }
+        int queued = move(scope, UNSUCCESSFUL, TaskState.QUEUED);
+        if (queued > 0) {
+            database.update("UPDATE jobs SET finished_at = 0, waiting = '' WHERE id = ?", scope.job);
+        }
+        return queued;
+    }
+
+    /** Skips a job if one that it needed has ended without success. */
+    public void applyDependencies(long job) {
+        if (failedParent(job).isPresent()) {
+            skip(job);
+        }
+    }
+
+    public Optional<Long> failedParent(long job) {
+        return jobs.dependencies(job).stream()
+                .filter(JobStore.Dependency::needsSuccess)
+                .map(JobStore.Dependency::parent)
+                .filter(parent -> jobs.find(parent).filter(Job::isFinished).isPresent())
+                .filter(parent -> !jobs.counts(parent).allSucceeded())
+                .findFirst();
+    }
+
+    /** Makes the jobs that waited for one job wait for the job that resumes it. */
+    public void passDependents(long from, long to) {
+        database.update("UPDATE OR IGNORE dependencies SET parent = ?2 WHERE parent = ?1 AND job <> ?2", from, to);
+    }
+
+    /** Ends a job whose tasks are all settled, then the jobs that this skips. Says whether the job is over. */
+    public boolean conclude(long job, long now) {
+        Deque<Long> pending = new ArrayDeque<>(List.of(job));
+        while (!pending.isEmpty()) {
+            long id = pending.removeFirst();
+            Job found = jobs.find(id).orElse(null);
+            if (found == null || found.isFinished() || found.streaming()) {
+                continue;
+            }
+            Counts counts = jobs.counts(id);
+            if (counts.unsettled() > 0) {
+                continue;
+            }
+            boolean notifies = !found.spec().policy().notifyCommand().isEmpty();
+            database.update(
+                    "UPDATE jobs SET finished_at = ?, waiting = '', notify_due = ? WHERE id = ?", now, notifies, id);
+            List<Map.Entry<Long, Boolean>> dependents = database.list(
+                    "SELECT job, needs_success FROM dependencies WHERE parent = ?",
+                    row -> Map.entry(row.getLong(1), row.getBoolean(2)),
+                    id);
+            for (Map.Entry<Long, Boolean> dependent : dependents) {
+                announce();
+                if (dependent.getValue() && !counts.allSucceeded()) {
+                    skip(dependent.getKey());
+                    pending.add(dependent.getKey());
+                }
+            }
+        }
+        return jobs.find(job).map(Job::isFinished).orElse(true);
+    }
+
+    /**
+     * Gives a waiting task the attempt of an equal task in an earlier job. A success is copied; an attempt that still
+     * runs is moved, so that it has one owner.
+     */
+    public boolean inherit(TaskId heir, TaskId earlier) {
+        touch(heir.job(), heir.index());
+        int changed = database.update(
+                "UPDATE tasks SET state = old.state, attempts = max(tasks.attempts + 1, old.attempts), not_before = 0"
+                        + " FROM (SELECT state, attempts FROM tasks WHERE job = ? AND idx = ?) old"
+                        + " WHERE job = ? AND idx = ? AND tasks.state IN ('queued', 'held')",
+                earlier.job(),
+                earlier.index(),
+                heir.job(),
+                heir.index());
+        if (changed == 0) {
+            return false;
+        }
+        database.update(
+                "INSERT INTO attempts SELECT ?1, ?2, (SELECT attempts FROM tasks WHERE job = ?1 AND idx = ?2),"
+                        + " id, started_at, seat, log, stop, ending FROM attempts WHERE job = ?3 AND idx = ?4"
+                        + " ORDER BY number DESC LIMIT 1",
+                heir.job(),
+                heir.index(),
+                earlier.job(),
+                earlier.index());
+        database.update("INSERT OR IGNORE INTO borrowed_logs VALUES (?, ?)", heir.job(), earlier.job());
+        if (database.update(
+                        "DELETE FROM attempts WHERE job = ? AND idx = ? AND ending IS NULL",
+                        earlier.job(),
+                        earlier.index())
+                > 0) {
+            database.update(
+                    "UPDATE tasks SET state = 'cancelled', attempts = attempts - 1 WHERE job = ? AND idx = ?",
+                    earlier.job(),
+                    earlier.index());
+        }
+        return true;
+    }
+
+    /** Tells agents to read their jobs again. */
+    void announce() {
+        database.update("UPDATE settings SET value = value + 1 WHERE name = 'revision'");
+    }
+
+    private void skip(long job) {
+        jobs.endStream(job);
+        move(Scope.of(job), WAITING, TaskState.SKIPPED);
+    }
+
+    private int move(Scope scope, Set<TaskState> from, TaskState to) {
+        int before = jobs.counts(scope.job).of(to);
+        if (scope.index != null) {
+            touch(scope.job, scope.index);
+        } else if (from.contains(tasks.rest(scope.job))) {
+            database.update("UPDATE jobs SET rest = ? WHERE id = ?", to, scope.job);
+        }
+        for (TaskState state : from) {
+            database.update(
+                    "UPDATE tasks SET state = ?, not_before = 0 WHERE state = ? AND job = ? AND idx BETWEEN ? AND ?",
+                    to,
+                    state,
+                    scope.job,
+                    scope.first(),
+                    scope.last());
+        }
+        return jobs.counts(scope.job).of(to) - before;
+    }
+
+    /** Gives a task a row of its own. */
+    private void touch(long job, int index) {
+        database.update(
+                "INSERT INTO tasks (job, idx, state) SELECT id, ?2, rest FROM jobs WHERE id = ?1 ON CONFLICT DO NOTHING",
+                job,
+                index);
+    }
+}
