@@ -87,7 +87,8 @@ public final class Main {
                                 ? ""
                                 : "; did you mean " + String.join(" or ", near.subList(0, Math.min(2, near.size())))
                                         + "?")
-                        + "\n" + (takesProgram ? "A program and its arguments go after --. " : "") + "See `" + name
+                        + "\n" + (takesProgram && near.isEmpty() ? "A program and its arguments go after --. " : "")
+                        + "See `" + name
                         + " --help`.";
             }
             return bad.getMessage() + "\nSee `" + name + " --help`.";

@@ -36,6 +36,7 @@ public final class ParamsReader {
             if (++count > Limits.TASKS) {
                 throw input.fault(lines.number(), "a job holds at most 10 million tasks; split the file");
             }
+            OddCells.note(table.columns(), row, placeholders, lines.number(), notes);
             rows.accept(row);
         }
         if (count == 0) {

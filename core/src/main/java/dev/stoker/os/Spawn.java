@@ -1,9 +1,11 @@
 package dev.stoker.os;
 
 import dev.stoker.model.StorageException;
+import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -18,6 +20,9 @@ public final class Spawn {
     private static final int STRUCT_BYTES = 512;
     private static final int SIGNAL_SET_BYTES = 128;
     private static final int STANDARD_STREAMS = 3;
+
+    /** Signals 32 and 33, which posix_spawn would otherwise leave ignored. */
+    private static final long GLIBC_SIGNALS = 3L << 31;
 
     private final List<String> arguments;
     private final Map<String, String> environment;
@@ -90,7 +95,7 @@ public final class Spawn {
         MemorySegment every = arena.allocate(SIGNAL_SET_BYTES, Long.BYTES).fill((byte) -1);
         if (attached) {
             // What the caller ignores, as under nohup, stays ignored; handlers are reset by exec anyway.
-            every.fill((byte) 0);
+            every.fill((byte) 0).set(ValueLayout.JAVA_LONG, 0, GLIBC_SIGNALS);
         }
         call("posix_spawnattr_setsigdefault", attributes, every.address());
     }
@@ -113,10 +118,7 @@ public final class Spawn {
             call("posix_spawn_file_actions_adddup2", actions, copy, target);
             call("posix_spawn_file_actions_addclose", actions, copy);
         });
-        if (attached) {
-            return;
-        }
-        for (int number = 0; number < STANDARD_STREAMS; number++) {
+        for (int number = 0; !attached && number < STANDARD_STREAMS; number++) {
             if (!passed.containsKey(number)) {
                 call(
                         "posix_spawn_file_actions_addopen",
@@ -127,9 +129,20 @@ public final class Spawn {
             }
         }
         for (int number : open) {
-            if (number >= STANDARD_STREAMS && !passed.containsKey(number)) {
+            if (number >= STANDARD_STREAMS && !passed.containsKey(number) && (!attached || holdsClasses(number))) {
                 call("posix_spawn_file_actions_addclose", actions, number);
             }
+        }
+    }
+
+    /** The JVM opens its jars without close-on-exec. */
+    private static boolean holdsClasses(int descriptor) {
+        try {
+            Path file = Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor));
+            return file.startsWith(System.getProperty("java.home"))
+                    || file.startsWith(System.getProperty("stoker.lib", System.getProperty("java.home")));
+        } catch (IOException closedSince) {
+            return false;
         }
     }
 

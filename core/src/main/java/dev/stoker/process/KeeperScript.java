@@ -22,16 +22,27 @@ final class KeeperScript {
     static final String LOOP = "while read -r -N 8 __stoker && read -r -N $((__stoker)) __stoker;"
             + " do eval \"$__stoker\"; done; __stoker_leave";
 
-    /** Job control gives the task its own process group and default signals; off again, a stop does not end a wait. */
+    /**
+     * Job control gives the task its own process group and default signals; off again, a stop does not end a wait.
+     * Only within parentheses does {@code exec} leave {@code SHLVL} alone.
+     */
     private static final String FUNCTIONS = """
             trap : HUP INT TERM PIPE
             export -n PWD OLDPWD SHLVL _
             __stoker_last='0 -'
             __stoker_start() {
               set -m
-              { cd -P -- "$__stoker_directory" || exit; eval "$__stoker_restore"; exec -- "$@"; } &
+              (
+                cd -P -- "$__stoker_directory" 2>/dev/null || __stoker_fail 1 "cannot enter $__stoker_directory"
+                if ! type -P -- "$1" >/dev/null; then
+                  [[ $1 == */* && -e $1 ]] || __stoker_fail 127 "$1: command not found"
+                  __stoker_fail 126 "$1: not an executable file"
+                fi
+                eval "$__stoker_become"
+              ) &
               set +m
             }
+            __stoker_fail() { printf '%s\\n' "$2"; exit "$1"; }
             __stoker_run() {
               if __stoker_start "${@:3}" </dev/null >>"$2" 2>&1; then
                 while wait $!; __stoker=$?; ((__stoker > 128)) && kill -0 $!; do command -p sleep 0.05; done
@@ -57,10 +68,14 @@ final class KeeperScript {
                     + "|POSIXLY_CORRECT|POSIX_PEDANTIC|EXECIGNORE");
 
     private final Map<String, String> inherited = new LinkedHashMap<>();
-    private final StringJoiner restore = new StringJoiner(" ", "export ", "").setEmptyValue("");
+    private final StringJoiner restore = new StringJoiner(" ", "export ", ";").setEmptyValue("");
     private final List<String> detour = new ArrayList<>();
+    private final String exec;
 
     KeeperScript(Map<String, String> environment) {
+        // Any command would overwrite $_, so it is set for exec alone.
+        String underscore = environment.get("_");
+        exec = (underscore == null ? "" : "_=" + Shell.quoteAscii(underscore) + " ") + "exec -- \"$@\"";
         environment.forEach((name, value) -> {
             if (RESTORED.contains(name)) {
                 restore.add(name + "=" + Shell.quoteAscii(value));
@@ -81,7 +96,7 @@ final class KeeperScript {
                 + "umask " + Integer.toOctalString(origin.umask())
                 + "\n__stoker_journal=" + Shell.quoteAscii(OsPaths.text(journal))
                 + "\n__stoker_directory=" + Shell.quoteAscii(origin.runDirectory())
-                + "\n__stoker_restore=" + Shell.quoteAscii(restore.toString()));
+                + "\n__stoker_become=" + Shell.quoteAscii(restore + exec));
     }
 
     byte[] run(Attempt attempt, List<String> arguments, Map<String, String> variables) {

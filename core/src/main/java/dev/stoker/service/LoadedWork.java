@@ -7,6 +7,7 @@ import dev.stoker.model.Command;
 import dev.stoker.model.Inputs;
 import dev.stoker.model.Job;
 import dev.stoker.model.Limits;
+import dev.stoker.model.Shell;
 import dev.stoker.model.Shuffle;
 import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
@@ -136,11 +137,14 @@ public final class LoadedWork implements AutoCloseable {
             return;
         }
         String name = displayName(request.file());
+        if (name.endsWith(".py") && Files.isRegularFile(OsPaths.of(name))) {
+            throw new UsageException(name + " is a Python script, and a FILE holds a bash command on each line;"
+                    + " to run it, write -- python3 " + Shell.quote(name));
+        }
         InputStream in = open(request.file());
         CommandReader reader = new CommandReader(in, name);
-        boolean isFile = Files.isRegularFile(
-                OsPaths.of(request.file().equals(WorkRequest.STDIN) ? "/dev/stdin" : request.file()));
-        if (mayStream && !isFile && !request.isRandom()) {
+        boolean isFile = Files.isRegularFile(place(request.file()));
+        if (mayStream && !isFile && !request.isRandom() && !isNull(request.file())) {
             stream = reader;
             return;
         }
@@ -156,7 +160,10 @@ public final class LoadedWork implements AutoCloseable {
             throw unreadable(name, e);
         }
         if (spool.count(Inputs.Kind.LINES) == 0) {
-            throw new UsageException(name + " has no commands; write one bash command on each line");
+            throw new UsageException(name + " has no commands; "
+                    + (request.file().equals(WorkRequest.STDIN)
+                            ? "give a FILE, -c LINE or -- PROGRAM, or pipe commands in"
+                            : "write one bash command on each line"));
         }
     }
 
@@ -181,6 +188,10 @@ public final class LoadedWork implements AutoCloseable {
             });
             table.notes().forEach(note -> workspace.note(name + ": " + note));
             work = new Work(work.template(), table.columns(), table.rows(), work.axes(), null);
+            placeholders
+                    .undeclared(work.names())
+                    .forEach(word -> workspace.note(
+                            "warning: " + name + " has no column for {" + word + "}, which stays as typed"));
         } catch (IOException e) {
             throw unreadable(name, e);
         }
@@ -262,6 +273,19 @@ public final class LoadedWork implements AutoCloseable {
                 "cannot read " + file + ": " + Errno.words(cause)
                         + (isProgram ? "; to run that program, put -- before it" : ""),
                 cause);
+    }
+
+    /** Under cron or nohup, a forgotten FILE must not pass for a stream that ended well. */
+    private static boolean isNull(String file) {
+        try {
+            return Files.isSameFile(place(file), Path.of("/dev/null"));
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
+    private static Path place(String file) {
+        return OsPaths.of(file.equals(WorkRequest.STDIN) ? "/dev/stdin" : file);
     }
 
     private static String displayName(String file) {

@@ -15,13 +15,15 @@ import java.util.regex.Pattern;
 
 /** Works out where a job is submitted and which code it finds there. */
 final class Origins {
-    private static final Pattern SCRIPT =
-            Pattern.compile("[^\\s'\"=;|&<>()]+\\.(py|sh|bash|R|jl|lua|pl|ipynb|yaml|yml|toml)\\b");
+    /** The look-behind keeps the search linear in a long word. */
+    private static final Pattern SCRIPT = Pattern.compile(
+            "(?<![^\\s'\"=;|&<>()])[^\\s'\"=;|&<>()]+\\.(py|sh|bash|R|jl|lua|pl|ipynb|yaml|yml|toml)\\b");
+
     private static final int MOST_SCRIPTS = 8;
 
     private Origins() {}
 
-    /** The digest covers the commit, the edits to tracked files, and the scripts that the command names. */
+    /** The digest covers the commit, the edits to tracked files, and the program and scripts that the command names. */
     static Origin of(String directory, int umask, Optional<Command> command, Map<String, String> environment) {
         Path place = OsPaths.of(directory);
         MessageDigest digest = Text.sha256();
@@ -36,15 +38,19 @@ final class Origins {
             edited = edits.length > 0;
             digest.update(edits);
         }
-        SCRIPT.matcher(command.map(Command::shellLine).orElse(""))
-                .results()
-                .limit(MOST_SCRIPTS)
-                .forEach(script -> {
-                    Path file = OsPaths.resolve(place, script.group());
-                    if (Files.isRegularFile(file)) {
-                        Disk.text(file).ifPresent(text -> digest.update(Text.encode(text)));
-                    }
-                });
+        String line = command.map(Command::shellLine).orElse("");
+        String program = line.split(" ", 2)[0];
+        if (program.startsWith("./") && !SCRIPT.matcher(program).matches()) {
+            // A compiled program may be too large to read on every submission.
+            Disk.attributes(OsPaths.resolve(place, program))
+                    .ifPresent(file -> digest.update(Text.encode(file.size() + " " + file.lastModifiedTime())));
+        }
+        SCRIPT.matcher(line).results().limit(MOST_SCRIPTS).forEach(script -> {
+            Path file = OsPaths.resolve(place, script.group());
+            if (Files.isRegularFile(file)) {
+                Disk.text(file).ifPresent(text -> digest.update(Text.encode(text)));
+            }
+        });
         return new Origin(directory, directory, umask, commit, edited, Text.digest(digest.digest(Text.encode(commit))));
     }
 }

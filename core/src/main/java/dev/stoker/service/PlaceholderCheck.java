@@ -9,6 +9,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Looks for the slips that people make with placeholders. */
 final class PlaceholderCheck {
@@ -17,15 +18,26 @@ final class PlaceholderCheck {
     private final Set<String> seen = new LinkedHashSet<>();
     private boolean selectsByIndex;
 
-    void see(String text) {
-        if (text.indexOf('{') >= 0 && seen.size() < MOST_NAMES) {
-            seen.addAll(Placeholders.namesIn(text));
-            selectsByIndex |= text.contains("cuda:{gpu}");
+    /** Says whether the text held anything new to review. */
+    boolean see(String text) {
+        if (text.indexOf('{') < 0 || seen.size() >= MOST_NAMES) {
+            return false;
         }
+        boolean firstByIndex = !selectsByIndex && text.contains("cuda:{gpu}");
+        selectsByIndex |= firstByIndex;
+        return seen.addAll(Placeholders.namesIn(text)) || firstByIndex;
     }
 
     Set<String> seen() {
         return seen;
+    }
+
+    /** The words in braces that are nothing like any placeholder. */
+    List<String> undeclared(List<String> declared) {
+        return seen.stream()
+                .filter(name -> Stream.concat(declared.stream(), Placeholders.BUILT_IN.stream())
+                        .noneMatch(known -> isNear(name, known)))
+                .toList();
     }
 
     /** Refuses names that clash, and returns warnings. {@code complete} is false while commands are still to come. */

@@ -11,7 +11,9 @@ import dev.stoker.model.UsageException;
 import dev.stoker.os.Poll;
 import dev.stoker.source.InputBlock;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /** Adds the lines of a pipe to a running job as they arrive. */
@@ -23,6 +25,8 @@ final class StreamFeeder implements Runnable {
     private final Submission submission;
     private final Job job;
     private final CommandReader reader;
+    private final PlaceholderCheck placeholders = new PlaceholderCheck();
+    private final Set<String> warned = new HashSet<>();
     private int lines;
     private volatile boolean broken;
 
@@ -31,6 +35,8 @@ final class StreamFeeder implements Runnable {
         this.submission = submission;
         this.job = job;
         this.reader = reader;
+        // Those about the names alone were given at submission.
+        warned.addAll(placeholders.review(job.spec().work().names(), false));
     }
 
     /** Whether the stream was cut short by bad input. */
@@ -63,6 +69,9 @@ final class StreamFeeder implements Runnable {
                     throw Limits.tooManyTasks();
                 }
                 batch.add(line);
+                if (placeholders.see(line)) {
+                    warn(false);
+                }
                 characters += line.length();
                 if (batch.size() == BATCH_LINES || characters > BATCH_CHARACTERS || !reader.hasBuffered()) {
                     characters = 0;
@@ -71,9 +80,18 @@ final class StreamFeeder implements Runnable {
                     }
                 }
             }
+            warn(lines + batch.size() > 0);
         } finally {
             // The lines before a bad one are good.
             append(batch);
+        }
+    }
+
+    private void warn(boolean complete) {
+        for (String warning : placeholders.review(job.spec().work().names(), complete)) {
+            if (warned.add(warning)) {
+                workspace.note(warning);
+            }
         }
     }
 
