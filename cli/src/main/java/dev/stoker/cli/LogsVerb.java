@@ -66,6 +66,8 @@ final class LogsVerb implements Verb {
         } else if (!follow || task.state().isSettled()) {
             console.note("task " + task.id() + " has no output: it is "
                     + task.state().words() + " and has not run");
+        } else {
+            console.note("task " + task.id() + " has not started: " + inspector.why(target.job(), task));
         }
         while (follow && console.isOpen() && !isOver(inspector, target.job(), task, shown)) {
             Poll.pause(INTERVAL);

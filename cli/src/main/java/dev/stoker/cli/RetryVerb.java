@@ -4,7 +4,9 @@ import dev.stoker.model.Text;
 import dev.stoker.service.Control;
 import dev.stoker.service.Inspector;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -47,11 +49,14 @@ final class RetryVerb implements Verb {
         List<Inspector.Target> targets =
                 references.stream().map(call.inspector()::target).toList();
         Control control = new Control(call.workspace());
+        Integer rank = priority == null ? null : Values.priority("--priority", priority);
+        Set<Long> seen = new HashSet<>();
         for (Inspector.Target target : targets) {
-            if (priority != null) {
-                control.setPriority(target.job(), Values.priority("--priority", priority));
+            if (rank != null) {
+                control.setPriority(target.job(), rank);
             }
-            int count = control.retry(target, terms -> policy.applyTo(needs.applyTo(terms)), resnapshot);
+            boolean first = seen.add(target.job().id());
+            int count = control.retry(target, terms -> policy.applyTo(needs.applyTo(terms)), resnapshot && first);
             call.console().note(target + ": queued " + Text.count(count, "task") + " again");
         }
         return waits ? WaitVerb.await(call, targets) : ExitCode.SUCCESS;

@@ -61,8 +61,10 @@ final class StatusVerb implements Verb {
         Console console = call.console();
         StatusView view = new StatusView(inspector, console.stdoutStyle(), wanted, all);
         StatusJson jsonView = new StatusJson(inspector, console, wanted);
-        BooleanSupplier over = () ->
-                target != null && inspector.status(target.job().id()).job().isFinished();
+        BooleanSupplier over = () -> target != null
+                && (target.index() == null
+                        ? inspector.status(target.job().id()).job().isFinished()
+                        : inspector.task(target).state().isSettled());
         if (json) {
             Watch.repeat(watch, console, over, () -> jsonView.print(target));
         } else {

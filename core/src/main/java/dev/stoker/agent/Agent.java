@@ -1,6 +1,7 @@
 package dev.stoker.agent;
 
 import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.Outcome;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Units;
@@ -9,6 +10,7 @@ import dev.stoker.os.Fd;
 import dev.stoker.os.FileBell;
 import dev.stoker.os.Machine;
 import dev.stoker.os.Poll;
+import dev.stoker.os.Processes;
 import dev.stoker.plan.WaitReason;
 import dev.stoker.process.Orphans;
 import dev.stoker.source.Source;
@@ -18,6 +20,7 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +30,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Agent implements AutoCloseable {
     private static final long HOUSEKEEPING = Units.SECOND;
+    private static final long SHUTDOWN_NOTICE = 250;
 
     private final Source source;
     private final Allocator allocator;
@@ -142,7 +146,7 @@ public final class Agent implements AutoCloseable {
             watched.add(requests);
         }
         for (Execution execution : executions) {
-            due = Math.min(due, execution.dueAt(now));
+            due = Math.min(due, mayBeShutdown(execution) ? now + SHUTDOWN_NOTICE / 5 : execution.dueAt(now));
             Fd signal = execution.signal();
             if (signal != null) {
                 watched.add(signal);
@@ -197,11 +201,24 @@ public final class Agent implements AutoCloseable {
     private List<Execution> ended() {
         List<Execution> ended = new ArrayList<>();
         goneSince.forEach((execution, since) -> {
-            if (!Recorder.isFailure(execution) || !allocator.awaitsReadingOf(execution.hold(), since)) {
+            if (!mayBeShutdown(execution)
+                    && (!Recorder.isFailure(execution) || !allocator.awaitsReadingOf(execution.hold(), since))) {
                 ended.add(execution);
             }
         });
         return ended;
+    }
+
+    /**
+     * A shutdown signals tasks and agent in any order. If the agent's turn comes, the status stays in the journal,
+     * where after a reboot it means lost and not failed.
+     */
+    private boolean mayBeShutdown(Execution execution) {
+        Long since = goneSince.get(execution);
+        return since != null
+                && execution.outcome() instanceof Outcome.Exited(int code)
+                && (code == Processes.SIGNALLED + Processes.TERM || code == Processes.SIGNALLED + Processes.HUP)
+                && TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - since) < SHUTDOWN_NOTICE;
     }
 
     private void turn(List<Execution> ended, long now) {

@@ -19,14 +19,18 @@ import java.util.stream.Collectors;
 public final class Recovery {
     private Recovery() {}
 
+    /** Whether the attempt's keeper and all its processes are gone. */
+    public static boolean hasEnded(Attempt attempt) {
+        KeeperId keeper = attempt.seat().keeper();
+        return !Keeper.isAlive(keeper) && new Family(keeper).members().isEmpty();
+    }
+
     public static void settle(Source source, Path journals) {
         Map<Long, Job> jobs = source.jobs().stream().collect(Collectors.toMap(Job::id, job -> job));
         for (Attempt attempt : source.running()) {
             KeeperId keeper = attempt.seat().keeper();
             Job job = jobs.get(attempt.task().job());
-            if (job == null
-                    || Keeper.isAlive(keeper)
-                    || !new Family(keeper).members().isEmpty()) {
+            if (job == null || !hasEnded(attempt)) {
                 continue;
             }
             Journal journal = Journal.in(journals, keeper.mark());

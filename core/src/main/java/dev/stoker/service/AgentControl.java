@@ -62,7 +62,9 @@ public final class AgentControl {
         }
         configure(flags);
         record(lock, Self.pid());
-        new BackgroundAgent(workspace, lock, BackgroundAgent.IDLE_TIME).serve();
+        new BackgroundAgent(workspace, lock, BackgroundAgent.IDLE_TIME)
+                .leavingOnSignals()
+                .serve();
     }
 
     /** Says whether an agent was running. */
@@ -123,7 +125,8 @@ public final class AgentControl {
                 workspace.note("the agent is draining and starts nothing; `stoker agent start` takes that back");
                 return;
             }
-            if (settings.isHalted()) {
+            // An agent that replaces one started by hand was not itself, so it leaves when idle.
+            if (settings.isHalted() || (settings.mode() == AgentSettings.Mode.BY_HAND && !isRunning())) {
                 setMode(AgentSettings.Mode.AUTOMATIC);
             }
             spawnIfAbsent();

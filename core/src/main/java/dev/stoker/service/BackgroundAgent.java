@@ -24,13 +24,17 @@ import java.util.function.Consumer;
 public final class BackgroundAgent implements AgentListener {
     static final long IDLE_TIME = 10 * Units.MINUTE;
 
+    private static final long NOTIFY_INTERVAL = 10 * Units.SECOND;
+
     private final Workspace workspace;
     private final ByteLocks lock;
     private final long idleTime;
     private final List<Thread> notifiers = new ArrayList<>();
     private AgentSettings settings = AgentSettings.DEFAULT;
     private long busyAt = Machine.monotonicMillis();
+    private long notifiedAt;
     private volatile boolean signalled;
+    private volatile Runnable wake = () -> {};
 
     BackgroundAgent(Workspace workspace, ByteLocks lock, long idleTime) {
         this.workspace = workspace;
@@ -47,29 +51,37 @@ public final class BackgroundAgent implements AgentListener {
         // The submitter's directory may be on a disk that someone wants to unmount.
         Self.leaveDirectory();
         try (Workspace workspace = new Workspace(home, Self.environment(), log)) {
-            new BackgroundAgent(workspace, new ByteLocks(new Fd(AgentControl.LOCK_FD)), IDLE_TIME).serve();
+            new BackgroundAgent(workspace, new ByteLocks(new Fd(AgentControl.LOCK_FD)), IDLE_TIME)
+                    .leavingOnSignals()
+                    .serve();
         } catch (StokerException e) {
             log.accept("the agent cannot go on: " + e.getMessage());
             System.exit(3);
         }
     }
 
+    BackgroundAgent leavingOnSignals() {
+        Signals.on(
+                signal -> {
+                    signalled = true;
+                    wake.run();
+                },
+                "TERM",
+                "INT",
+                "HUP");
+        return this;
+    }
+
     void serve() {
         workspace.note("agent " + Self.pid() + " started");
         try (Allocator allocator = workspace.allocator();
                 Agent agent = workspace.agent(job -> !job.foreground(), allocator, this)) {
-            Signals.on(
-                    signal -> {
-                        signalled = true;
-                        agent.wake();
-                    },
-                    "TERM",
-                    "INT",
-                    "HUP");
+            wake = agent::wake;
             notifyDue();
             do {
                 agent.runUntil(() -> obey(agent), () -> mustLeave(agent) || hasIdled(agent));
-            } while (!mustLeave(agent) && staysForLateWork(agent));
+            } while (!signalled && staysForLateWork(agent));
+            wake = () -> {};
             workspace.note(
                     "agent " + Self.pid() + " left, with " + Text.count(agent.running(), "task") + " running on");
         } finally {
@@ -93,6 +105,7 @@ public final class BackgroundAgent implements AgentListener {
     }
 
     private void notifyDue() {
+        notifiedAt = Machine.monotonicMillis();
         notifiers.removeIf(thread -> !thread.isAlive());
         Notifier.takeDue(workspace)
                 .forEach(command -> notifiers.add(Thread.ofPlatform().daemon().start(command)));
@@ -105,6 +118,10 @@ public final class BackgroundAgent implements AgentListener {
             agent.useDevices(latest.devices(), latest.mostDevices());
         }
         agent.setStarting(!latest.isHalted() && !signalled);
+        // A full disk, or the death of the process that ended a job, can leave its command unstarted.
+        if (Machine.monotonicMillis() - notifiedAt > NOTIFY_INTERVAL) {
+            notifyDue();
+        }
     }
 
     private boolean mustLeave(Agent agent) {
@@ -119,10 +136,12 @@ public final class BackgroundAgent implements AgentListener {
         return now - busyAt >= idleTime;
     }
 
-    /** A submitter that found the lock held has stored its job by now; a later one starts an agent itself. */
+    /** Whoever found the lock held has stored its job or its settings by now; a later one starts an agent itself. */
     private boolean staysForLateWork(Agent agent) {
         lock.unlock(Home.AGENT_LOCK);
-        boolean stays = agent.hasNews() && lock.tryLock(Home.AGENT_LOCK);
+        obey(agent);
+        boolean wanted = agent.hasNews() || !agent.isIdle() || settings.mode() == AgentSettings.Mode.BY_HAND;
+        boolean stays = wanted && !mustLeave(agent) && lock.tryLock(Home.AGENT_LOCK);
         if (stays) {
             AgentControl.record(lock, Self.pid());
             busyAt = Machine.monotonicMillis();

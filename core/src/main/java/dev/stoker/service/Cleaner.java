@@ -7,19 +7,22 @@ import dev.stoker.model.StorageException;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Disk;
+import dev.stoker.os.Machine;
+import dev.stoker.os.Poll;
 import dev.stoker.process.Journal;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
+import java.util.TreeMap;
 
 /** Removes finished jobs with their logs and snapshots. Nothing that another job or the user still needs goes. */
 public final class Cleaner {
     private static final long LEFTOVER_AGE = Units.HOUR;
+    private static final long PATIENCE = 10 * Units.SECOND;
 
     private final Workspace workspace;
     private final boolean dryRun;
@@ -49,41 +52,69 @@ public final class Cleaner {
                         "job " + job.id() + " has not ended; `stoker cancel " + job.id() + "` ends it");
             }
         }
-        Set<Long> removed = new TreeSet<>();
-        long bytes = 0;
-        // Newest first, since a job needs only older ones.
-        for (Job job : chosen.stream()
-                .distinct()
-                .sorted(Comparator.comparingLong(Job::id).reversed())
-                .toList()) {
-            Optional<Path> snapshot = Snapshots.of(workspace.home(), job.spec().origin());
-            List<Long> needers = workspace.jobs().neededBy(job.id());
-            needers.removeAll(removed);
-            if (!needers.isEmpty()) {
-                workspace.note("job " + job.id() + " stays, because job " + needers.getFirst() + " needs it");
-            } else if (snapshot.filter(this::holdsOutputs).isPresent()) {
-                workspace.note("job " + job.id() + " stays, because it wrote files in "
-                        + job.spec().origin().runDirectory() + "; --outputs removes those too");
-            } else {
-                bytes += dryRun ? 0 : remove(job, snapshot);
-                removed.add(job.id());
-            }
+        Map<Long, Job> going = new TreeMap<>();
+        chosen.forEach(job -> going.put(job.id(), job));
+        going.values().removeIf(this::staysForOutputs);
+        // Jobs that resumed each other need each other, and can only go together.
+        boolean changed = true;
+        while (changed) {
+            changed = going.keySet().removeIf(job -> staysForOthers(job, going.keySet()));
         }
+        long bytes = 0;
         if (!dryRun) {
+            for (Job job : List.copyOf(going.values()).reversed()) {
+                bytes += remove(job);
+            }
             bytes += removeLeftovers();
             compact();
         }
-        return new Cleaned(List.copyOf(removed), bytes);
+        return new Cleaned(List.copyOf(going.keySet()), bytes);
+    }
+
+    private boolean staysForOutputs(Job job) {
+        boolean stays = snapshot(job).filter(this::holdsOutputs).isPresent();
+        if (stays) {
+            workspace.note("job " + job.id() + " stays, because it wrote files in "
+                    + job.spec().origin().runDirectory() + "; --outputs removes those too");
+        }
+        return stays;
+    }
+
+    private boolean staysForOthers(long job, Set<Long> going) {
+        Optional<Long> needer = workspace.jobs().neededBy(job).stream()
+                .filter(other -> !going.contains(other))
+                .findFirst();
+        needer.ifPresent(other -> workspace.note("job " + job + " stays, because job " + other + " needs it"));
+        return needer.isPresent();
+    }
+
+    private Optional<Path> snapshot(Job job) {
+        return Snapshots.of(workspace.home(), job.spec().origin());
     }
 
     /** Files go first: on a full disk, that makes the room that the queue needs to forget them. */
-    private long remove(Job job, Optional<Path> snapshot) {
-        if (!workspace.locks().tryLock(job.id())) {
+    private long remove(Job job) {
+        // The agent of a job that has just been cancelled lets go of it a moment later.
+        long deadline = Machine.monotonicMillis() + PATIENCE;
+        while (!workspace.locks().tryLock(job.id())) {
+            if (Machine.monotonicMillis() > deadline) {
+                throw new StokerException(
+                        "job " + job.id() + " is in use by another process, and stays; try again later");
+            }
+            Poll.pause(10);
+        }
+        if (workspace
+                .jobs()
+                .find(job.id())
+                .filter(current -> !current.isFinished())
+                .isPresent()) {
             throw new StokerException("job " + job.id() + " has just been started again; it stays");
         }
         long bytes = Disk.removeTree(workspace.home().queue().logs().resolve(Long.toString(job.id())))
-                + snapshot.map(Disk::removeTree).orElse(0L);
-        workspace.queue().request(() -> workspace.jobs().remove(job.id()));
+                + snapshot(job).map(Disk::removeTree).orElse(0L);
+        Ballast.spendOn(
+                workspace.home(),
+                () -> workspace.queue().request(() -> workspace.jobs().remove(job.id())));
         workspace.locks().unlock(job.id());
         return bytes;
     }
@@ -91,11 +122,7 @@ public final class Cleaner {
     /** Snapshots and journals that crashes or new snapshots have left without a job. */
     private long removeLeftovers() {
         Set<Path> used = new HashSet<>();
-        workspace
-                .jobs()
-                .latest(Integer.MAX_VALUE)
-                .forEach(job ->
-                        Snapshots.of(workspace.home(), job.spec().origin()).ifPresent(used::add));
+        workspace.jobs().latest(Integer.MAX_VALUE).forEach(job -> snapshot(job).ifPresent(used::add));
         List<Attempt> running = workspace.queue().tasks().running();
         running.forEach(attempt -> used.add(
                 Journal.in(workspace.home().journals(), attempt.seat().keeper().mark())

@@ -2,12 +2,15 @@ package dev.stoker.service;
 
 import dev.stoker.agent.Agent;
 import dev.stoker.agent.Allocator;
+import dev.stoker.model.Attempt;
 import dev.stoker.model.Command;
 import dev.stoker.model.Job;
 import dev.stoker.model.JobSpec;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Origin;
 import dev.stoker.model.Policy;
+import dev.stoker.model.StokerException;
+import dev.stoker.model.StopReason;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
@@ -19,6 +22,7 @@ import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** What users ask of stored jobs. Each request is stored first; a wake-up only shortens the wait. */
 public final class Control {
@@ -38,19 +42,9 @@ public final class Control {
     /** Returns how many tasks it concerns. Running ones show as cancelled once their processes are gone. */
     public int cancel(Inspector.Target target) {
         long job = target.job().id();
-        int count = change(job, () -> queue.transitions().cancel(target.scope()));
-        BooleanSupplier nothingToEnd = () -> queue.tasks().running().stream()
-                .noneMatch(attempt -> attempt.task().job() == job && attempt.stop() != null);
-        BooleanSupplier done = () -> nothingToEnd.getAsBoolean() || workspace.isServed(job);
-        if (!done.getAsBoolean()) {
-            // Nobody else would send the signals.
-            try (Allocator allocator = workspace.allocator();
-                    Agent agent = workspace.agent(candidate -> candidate.id() == job, allocator, workspace::note)) {
-                agent.setStarting(false);
-                agent.runUntil(() -> {}, done);
-            }
-            workspace.locks().unlock(job);
-        }
+        int count = Ballast.spendOn(
+                workspace.home(), () -> change(job, () -> queue.transitions().cancel(target.scope())));
+        endUnattended(target.job());
         Notifier.runDue(workspace);
         return count;
     }
@@ -79,12 +73,14 @@ public final class Control {
      * A job whose {@code run} has gone passes to the background agent.
      */
     public int retry(Inspector.Target target, UnaryOperator<Terms> amend, boolean resnapshot) {
-        Job job = target.job();
+        // An earlier target of the same command may have changed the job.
+        Job job = queue.jobs().get(target.job().id());
         queue.transitions().failedParent(job.id()).ifPresent(parent -> {
             throw new UsageException(
                     "job " + job.id() + " comes after job " + parent + ", which did not succeed; retry that one first");
         });
         JobSpec spec = amended(job, amend, resnapshot);
+        awaitCancelled(target);
         int count = change(job.id(), () -> {
             Job current = queue.jobs().get(job.id());
             boolean staysWithRun = current.foreground() && !current.isFinished() && workspace.isServed(job.id());
@@ -132,6 +128,46 @@ public final class Control {
             }
             Poll.pause(WAIT_INTERVAL);
         }
+    }
+
+    /** Sends the signals for attempts that must stop, if the job has no agent. False if their ends cannot be stored. */
+    private boolean endUnattended(Job job) {
+        long id = job.id();
+        // The lock alone proves no agent: any verb holds it while it stores a result.
+        BooleanSupplier done = () -> running(id).noneMatch(attempt -> attempt.stop() != null)
+                || (workspace.isServed(id) && (job.foreground() || new AgentControl(workspace).isRunning()));
+        if (done.getAsBoolean()) {
+            return true;
+        }
+        try (Allocator allocator = workspace.allocator();
+                Agent agent = workspace.agent(candidate -> candidate.id() == id, allocator, workspace::note)) {
+            agent.setStarting(false);
+            agent.runUntil(() -> {}, () -> agent.isStuck() || done.getAsBoolean());
+            return !agent.isStuck();
+        } finally {
+            workspace.locks().unlock(id);
+        }
+    }
+
+    /** A task that is being cancelled still shows as running, and a retry would pass it over. */
+    private void awaitCancelled(Inspector.Target target) {
+        Integer index = target.index();
+        BooleanSupplier ending = () -> running(target.job().id())
+                .anyMatch(attempt -> attempt.stop() == StopReason.CANCELLED
+                        && (index == null || index == attempt.task().index()));
+        if (ending.getAsBoolean()) {
+            workspace.note(target + ": waiting for cancelled tasks to end");
+        }
+        while (ending.getAsBoolean()) {
+            if (!endUnattended(target.job())) {
+                throw new StokerException("nothing is retried, because the queue cannot be written");
+            }
+            Poll.pause(WAIT_INTERVAL);
+        }
+    }
+
+    private Stream<Attempt> running(long job) {
+        return queue.tasks().running().stream().filter(attempt -> attempt.task().job() == job);
     }
 
     private int change(long job, Supplier<Integer> step) {

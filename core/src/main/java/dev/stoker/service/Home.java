@@ -21,6 +21,8 @@ public record Home(Path directory) {
     /** The lock that the background agent holds; the lock of a job has the job's id. */
     static final long AGENT_LOCK = 0;
 
+    private static final int STICKY = 0x200;
+
     public static Home of(Map<String, String> environment) {
         String host = Machine.host().replace('/', '_');
         String named = environment.getOrDefault("STOKER_HOME", "");
@@ -49,6 +51,10 @@ public record Home(Path directory) {
                         + " directory of your own");
             }
             if (!Files.exists(queue().file())) {
+                if (((Integer) Files.getAttribute(directory, "unix:mode") & STICKY) != 0) {
+                    throw new StokerException(OsPaths.text(directory)
+                            + " is shared by all users; set STOKER_HOME to a directory of your own");
+                }
                 Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx------"));
             }
             return this;
@@ -69,6 +75,10 @@ public record Home(Path directory) {
 
     Path snapshots() {
         return directory.resolve("snapshots");
+    }
+
+    Path ballast() {
+        return directory.resolve("ballast");
     }
 
     Path lastGrant() {

@@ -151,6 +151,10 @@ public final class Inspector {
         if (Disk.freeBytes(workspace.home().directory()) < Source.LEAST_SPACE) {
             return "the disk that holds " + OsPaths.text(workspace.home().directory()) + " is full";
         }
+        long delayed = workspace.queue().tasks().delayed(job.id(), System.currentTimeMillis());
+        if (delayed > 0 && delayed == status.counts().of(TaskState.QUEUED)) {
+            return "a retry delay has not ended";
+        }
         String reason = workspace.jobs().waiting(job.id());
         return reason.isEmpty() ? "other tasks are ahead of it in line" : reason;
     }

@@ -48,6 +48,9 @@ public record Metric(String name, Pattern pattern) {
             return null;
         } catch (IOException e) {
             return null;
+        } catch (StackOverflowError e) {
+            throw new UsageException(
+                    "--metric " + name + " nests too deeply on a long line of " + log + "; write [ab]* for (a|b)*", e);
         }
     }
 

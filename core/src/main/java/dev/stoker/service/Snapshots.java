@@ -118,6 +118,25 @@ final class Snapshots {
                 Files.createSymbolicLink(to, OsPaths.resolve(git.root(), name));
             }
         }
+        for (String name : git.files("--others", "--exclude-standard", "--directory")) {
+            copyFolders(OsPaths.resolve(git.root(), name), OsPaths.resolve(tree, name), tree, home);
+        }
+    }
+
+    /** Git lists no empty folder, yet tasks expect to write into those that were made for them. */
+    private static void copyFolders(Path from, Path to, Path tree, Path home) throws IOException {
+        if (Files.isDirectory(from, LinkOption.NOFOLLOW_LINKS)
+                && Files.isReadable(from)
+                && !from.startsWith(home)
+                && !from.endsWith(".git")
+                && !from.endsWith(CACHE)
+                && !Files.isSymbolicLink(to)
+                && prepareParent(tree, to)) {
+            Files.createDirectories(to);
+            for (Path entry : Disk.list(from)) {
+                copyFolders(entry, to.resolve(entry.getFileName()), tree, home);
+            }
+        }
     }
 
     /** False if the way leads through a link, and so back into the user's own files. */

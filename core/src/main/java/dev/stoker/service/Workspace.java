@@ -27,6 +27,7 @@ public final class Workspace implements AutoCloseable {
     private final Sampler sampler = new Sampler();
     private @Nullable Queue queue;
     private @Nullable ByteLocks locks;
+    private boolean warnedOfStorage;
 
     /** {@code notes} receives what the user should know along the way. */
     public Workspace(Home home, Map<String, String> environment, Consumer<String> notes) {
@@ -55,6 +56,7 @@ public final class Workspace implements AutoCloseable {
     Queue queue() {
         if (queue == null) {
             queue = new Queue(home.prepare().queue());
+            Ballast.keep(home);
         }
         return queue;
     }
@@ -100,18 +102,22 @@ public final class Workspace implements AutoCloseable {
 
     /** Brings the queue up to date with tasks that ended while they had no agent. A full disk only delays that. */
     void settle() {
+        // The lock is taken only when there is a result to store, since whoever holds it looks like the job's agent.
         Set<Long> unserved = queue().tasks().running().stream()
+                .filter(attempt -> !isServed(attempt.task().job()) && Recovery.hasEnded(attempt))
                 .map(attempt -> attempt.task().job())
-                .filter(job -> !isServed(job))
                 .collect(Collectors.toSet());
         if (!unserved.isEmpty()) {
             try (ByteLocks borrowed = home.openLocks()) {
                 Recovery.settle(queue().source(job -> unserved.contains(job.id()), borrowed), home.journals());
-                FileBell.ring(home.queue().bell());
-                Notifier.runDue(this);
             } catch (StorageException e) {
-                note(String.valueOf(e.getMessage()));
+                if (!warnedOfStorage) {
+                    note("the results of ended tasks cannot be stored yet: " + e.getMessage());
+                }
+                warnedOfStorage = true;
             }
+            FileBell.ring(home.queue().bell());
+            Notifier.runDue(this);
         }
     }
 

@@ -23,8 +23,10 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.sqlite.SQLiteErrorCode;
@@ -32,10 +34,15 @@ import org.sqlite.SQLiteErrorCode;
 /** A connection to the embedded queue, for one thread at a time. */
 final class Database implements AutoCloseable {
     private static final int BUSY_TIMEOUT = 120_000;
+    private static final int BUSY_TRIES = 1000;
 
     private final Path file;
-    private final Connection connection;
+
     private final Map<String, PreparedStatement> statements = new HashMap<>();
+    private @Nullable Connection connection;
+    private boolean exclusive;
+    private boolean journalChosen;
+    private int depth;
     private boolean inTransaction;
     private boolean unflushed;
 
@@ -57,15 +64,6 @@ final class Database implements AutoCloseable {
             // SQLite gives its side files the mode of this one.
             Fd.open(file, Fd.WRITE | Fd.CREATE).close();
         }
-        Properties settings = new Properties();
-        settings.setProperty("busy_timeout", Integer.toString(BUSY_TIMEOUT));
-        settings.setProperty("jdbc.get_generated_keys", "false");
-        try {
-            connection = org.sqlite.JDBC.createConnection(
-                    "jdbc:sqlite:file:" + OsPaths.percentEncode(OsPaths.text(file)), settings);
-        } catch (SQLException e) {
-            throw translate(e);
-        }
     }
 
     /** A write-ahead log needs memory shared by all users of the file, which a network file system cannot promise. */
@@ -77,9 +75,7 @@ final class Database implements AutoCloseable {
                 one("PRAGMA journal_mode = " + wanted, row -> row.getString(1));
                 break;
             } catch (StorageException e) {
-                if (tries == 500
-                        || !(e.getCause() instanceof SQLException cause
-                                && code(cause) == SQLiteErrorCode.SQLITE_BUSY)) {
+                if (tries == BUSY_TRIES || code(e) != SQLiteErrorCode.SQLITE_BUSY) {
                     throw e;
                 }
                 Poll.pause(10);
@@ -87,38 +83,44 @@ final class Database implements AutoCloseable {
         }
         update("PRAGMA synchronous = " + (wanted.equals("wal") ? "NORMAL" : "FULL"));
         one("PRAGMA journal_size_limit = " + 8 * Units.MIB, row -> row.getLong(1));
+        journalChosen = true;
     }
 
     /** Nested calls join the outer transaction. */
     <T> T transaction(Supplier<T> steps) {
-        return within("BEGIN IMMEDIATE", steps);
+        return connected(() -> within("BEGIN IMMEDIATE", steps));
     }
 
     /** Reads one consistent state. */
     <T> T reading(Supplier<T> steps) {
-        return within("BEGIN", steps);
+        return connected(() -> within("BEGIN", steps));
     }
 
     int update(String sql, @Nullable Object... values) {
-        try {
-            int changed = bound(sql, values).executeUpdate();
-            unflushed |= changed > 0 && !sql.startsWith("BEGIN") && !sql.equals("COMMIT");
-            return changed;
-        } catch (SQLException e) {
-            throw failure(sql, e);
-        }
+        return connected(() -> {
+            try {
+                int changed = bound(sql, values).executeUpdate();
+                unflushed |= changed > 0 && !sql.startsWith("BEGIN") && !sql.equals("COMMIT");
+                return changed;
+            } catch (SQLException e) {
+                throw failure(sql, e);
+            }
+        });
     }
 
     /** Gives rows to the visitor until it returns false. */
     void scan(String sql, Row<Boolean> visitor, @Nullable Object... values) {
-        try (ResultSet rows = bound(sql, values).executeQuery()) {
-            boolean more = true;
-            while (more && rows.next()) {
-                more = visitor.read(rows);
+        connected(() -> {
+            try (ResultSet rows = bound(sql, values).executeQuery()) {
+                boolean more = true;
+                while (more && rows.next()) {
+                    more = visitor.read(rows);
+                }
+                return more;
+            } catch (SQLException e) {
+                throw failure(sql, e);
             }
-        } catch (SQLException e) {
-            throw failure(sql, e);
-        }
+        });
     }
 
     <T> List<T> list(String sql, Row<T> reader, @Nullable Object... values) {
@@ -158,10 +160,68 @@ final class Database implements AutoCloseable {
 
     @Override
     public void close() {
+        Connection open = connection;
+        connection = null;
+        statements.clear();
         try {
-            connection.close();
+            if (open != null) {
+                open.close();
+            }
         } catch (SQLException e) {
             throw translate(e);
+        }
+    }
+
+    /** An exclusive connection locks everyone else out, so it lasts for one operation. */
+    private <T> T connected(Supplier<T> operation) {
+        depth++;
+        try {
+            if (connection == null) {
+                connect();
+            }
+            return operation.get();
+        } finally {
+            if (--depth == 0 && exclusive) {
+                close();
+            }
+        }
+    }
+
+    /** A full disk has no room for the index that connections share; an exclusive one keeps that in memory. */
+    private void connect() {
+        for (int tries = 0; ; tries++) {
+            exclusive = tries % 2 == 1;
+            try {
+                open();
+                return;
+            } catch (StokerException e) {
+                close();
+                SQLiteErrorCode passing = exclusive ? SQLiteErrorCode.SQLITE_BUSY : SQLiteErrorCode.SQLITE_IOERR;
+                if (tries >= 2 * BUSY_TRIES || code(e) != passing) {
+                    throw e;
+                }
+                Poll.pause(ThreadLocalRandom.current().nextInt(1, 10));
+            }
+        }
+    }
+
+    private void open() {
+        Properties settings = new Properties();
+        // Two that waited for the exclusive lock would each keep the other from it.
+        settings.setProperty("busy_timeout", Integer.toString(exclusive ? 0 : BUSY_TIMEOUT));
+        settings.setProperty("jdbc.get_generated_keys", "false");
+        try {
+            connection = org.sqlite.JDBC.createConnection(
+                    "jdbc:sqlite:file:" + OsPaths.percentEncode(OsPaths.text(file)), settings);
+        } catch (SQLException e) {
+            throw translate(e);
+        }
+        if (exclusive) {
+            one("PRAGMA locking_mode = EXCLUSIVE", row -> row.getString(1));
+        }
+        number("PRAGMA user_version");
+        if (journalChosen) {
+            chooseJournal();
         }
     }
 
@@ -190,7 +250,7 @@ final class Database implements AutoCloseable {
     private PreparedStatement bound(String sql, @Nullable Object... values) throws SQLException {
         PreparedStatement statement = statements.get(sql);
         if (statement == null) {
-            statement = connection.prepareStatement(sql);
+            statement = Objects.requireNonNull(connection).prepareStatement(sql);
             statements.put(sql, statement);
         }
         for (int i = 0; i < values.length; i++) {
@@ -230,6 +290,10 @@ final class Database implements AutoCloseable {
                         e);
             default -> new StokerException("the queue at " + path + " failed: " + e.getMessage(), e);
         };
+    }
+
+    private static SQLiteErrorCode code(StokerException e) {
+        return e.getCause() instanceof SQLException cause ? code(cause) : SQLiteErrorCode.UNKNOWN_ERROR;
     }
 
     private static SQLiteErrorCode code(SQLException e) {

@@ -210,7 +210,7 @@ public final class JobStore {
 
     /** The ended jobs whose {@code --notify} command has not been started. */
     public List<Job> toNotify() {
-        return database.list(SELECT + "WHERE notify_due = 1", this::job);
+        return database.list(SELECT + "WHERE notify_due = 1 AND finished_at <> 0", this::job);
     }
 
     /** True for exactly one caller. */

@@ -90,6 +90,12 @@ public final class TaskStore {
                 "SELECT " + ATTEMPT + " FROM tasks t JOIN" + LATEST + "WHERE t.state = 'running'", this::attempt);
     }
 
+    /** How many of a job's queued tasks are in their retry delay. */
+    public long delayed(long job, long now) {
+        return database.number(
+                "SELECT count(*) FROM tasks WHERE state = 'queued' AND job = ? AND not_before > ?", job, now);
+    }
+
     /** The ended attempts of up to {@code most} tasks that succeeded. */
     public List<Attempt> successes(long job, int most) {
         return database.list(
