@@ -1,0 +1,211 @@
+package dev.stoker.e2e;
+
+import static dev.stoker.e2e.Sandbox.gate;
+import static dev.stoker.e2e.Sandbox.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Watching and steering stored jobs. */
+class QueueVerbsIT extends QueueFixture {
+    @Test
+    void statusFitsEightyColumns() {
+        String job = submitLine("exit {n} # " + "長い".repeat(60), "-p", "n=0,1");
+        box.stoker("wait", job).exits(1);
+
+        for (String command : List.of("stoker status", "stoker status 1")) {
+            List<String> screen = box.shell("script -qec 'stty cols 80; NO_COLOR=1 " + command + "' /dev/null")
+                    .succeeds()
+                    .lines();
+            assertThat(screen)
+                    .anyMatch(line -> line.contains("failed"))
+                    .allMatch(line -> line.replaceAll("[長い]", "xx").length() <= 80);
+        }
+        assertThat(box.stoker("status", job, "--state", "failed", "--json")
+                        .json()
+                        .objects("tasks", task -> task.string("id")))
+                .containsExactly("1.1");
+    }
+
+    @Test
+    void watchAndFollowShowChangesAndEndWithTheJob() {
+        String job = submitLine(
+                "echo try $STOKER_ATTEMPT; " + gate("go") + "; [ $STOKER_ATTEMPT = 2 ]",
+                "--retries",
+                "1",
+                "--retry-delay",
+                "0s");
+        Started watch = box.start("status", job, "--watch");
+        Started follow = box.start("logs", "-f", job);
+        until(() -> assertThat(watch.out()).contains("1 running"));
+        until(() -> assertThat(follow.out()).isEqualTo("try 1\n"));
+        box.open("go");
+
+        assertThat(watch.finish().succeeds().out()).contains("1 succeeded").doesNotContain("\033");
+        assertThat(follow.finish().succeeds().lines()).containsExactly("try 1", "try 2");
+        assertThat(box.stoker("logs", job, "--attempt", "1", "--tail", "1").lines())
+                .containsExactly("try 1");
+    }
+
+    @Test
+    void cancelReachesAForegroundRun() {
+        Started run = box.start("run", "--ids", "A", "-p", "n=1,2", "-c", "echo $$ > task; " + gate("never"));
+        int task = pidIn("task");
+
+        box.stoker("cancel", "last").succeeds();
+        run.end().exits(1);
+        assertThat(Sandbox.isAlive(task)).isFalse();
+        assertThat(box.states("last")).containsExactly("cancelled", "cancelled");
+    }
+
+    @Test
+    void cancelEndsATaskThatHasNoAgent() {
+        String job = submitLine("trap '' TERM; echo $$ > task; " + gate("never"), "--grace", "0.2s");
+        int task = pidIn("task");
+        killAgent();
+
+        box.stoker("cancel", job).succeeds();
+        assertThat(Sandbox.isAlive(task)).isFalse();
+        assertThat(box.states(job)).containsExactly("cancelled");
+    }
+
+    @Test
+    void aRetryStraightAfterACancelIncludesTheTaskThatIsStillEnding() {
+        String job = submitLine("trap '' TERM; echo >> ran; " + gate("go"), "--grace", "1h");
+        box.awaitLines("ran", 1);
+        box.stoker("cancel", job).succeeds();
+
+        Started retry = box.start("retry", job, "--wait");
+        until(() -> assertThat(retry.err()).contains("waiting for cancelled tasks"));
+        box.open("go");
+        retry.finish().succeeds();
+        assertThat(box.lines("ran")).hasSize(2);
+    }
+
+    @Test
+    void retryRunsWhatDidNotSucceedWithNewNeeds() {
+        box.stoker(
+                        "run",
+                        "--ids",
+                        "A,B",
+                        "-p",
+                        "n=1..3",
+                        "-c",
+                        "echo {n} >> ran; [ {n} != 2 ] || [ {gpu} = A,B ] || { echo too small; exit 9; }")
+                .exits(1);
+        assertThat(box.stoker("why", "1.1").out()).contains("exit 9", "| too small");
+
+        assertThat(box.stoker("retry", "1", "-g", "3").exits(2).err()).contains("only 2");
+        box.stoker("retry", "1", "-g", "2", "--wait").succeeds();
+        assertThat(box.lines("ran")).containsExactlyInAnyOrder("1", "2", "2", "3");
+    }
+
+    @Test
+    void heldTasksWaitUntilTheyAreLetGo() {
+        String job = occupy("-p", "n=1..4");
+        box.stoker("hold", job).succeeds();
+        box.stoker("unhold", job + ".2").succeeds();
+        box.stoker("cancel", job + ".3").succeeds();
+        box.open("go");
+
+        box.awaitStates(job, "succeeded", "held", "succeeded", "cancelled");
+        assertThat(box.stoker("why", job + ".1").out()).contains("stoker unhold");
+        box.stoker("unhold", job).succeeds();
+        box.stoker("wait", job + ".1").succeeds();
+    }
+
+    @Test
+    void aRetryDelayIsGivenAsTheReasonToWait() {
+        String job = submitLine("false", "--retries", "1", "--retry-delay", "1h");
+
+        until(() -> assertThat(box.job(job).optionalString("waiting")).contains("retry delay"));
+        assertThat(box.stoker("why", job).out()).contains("its retry delay ends in");
+    }
+
+    @Test
+    void notifyRunsEachTimeTheJobEndsWithItsOutcome() {
+        String job = submitLine(
+                "[ {n} = 1 ] || [ -e fixed ]",
+                "-p",
+                "n=1,2",
+                "--name",
+                "sweep",
+                "--notify",
+                "echo $STOKER_JOB $STOKER_NAME $STOKER_OUTCOME $STOKER_TASKS $STOKER_SUCCEEDED $STOKER_FAILED $STOKER_SUMMARY >> told; exit 4");
+        box.awaitLines("told", 1);
+        box.open("fixed");
+        box.stoker("retry", job, "--wait").succeeds();
+
+        assertThat(box.awaitLines("told", 2))
+                .containsExactly("1 sweep failed 2 1 1 1 succeeded, 1 failed", "1 sweep succeeded 2 2 0 2 succeeded");
+        until(() -> assertThat(Sandbox.read(box.home.resolve("agent.log")))
+                .contains("--notify command of job 1 failed: exit 4"));
+    }
+
+    @Test
+    void resultsTurnASweepIntoATable() {
+        box.stoker(
+                        "run",
+                        "--ids",
+                        "A",
+                        "-p",
+                        "x=10,9.5,none,0.25",
+                        "-c",
+                        "[ {x} = none ] || printf 'val_acc: 0\\rval_acc: %s\\n' {x}")
+                .succeeds();
+        String results = "stoker results last --metric 'acc=val_acc: ([0-9.]+)' --sort acc";
+
+        assertThat(box.shell(results).lines())
+                .extracting(line -> line.split(" +", -1)[2])
+                .containsExactly("acc", "0.25", "9.5", "10", "-");
+        assertThat(box.shell(results + " --reverse --csv").lines())
+                .startsWith("task,x,acc,state,time,peak_vram,peak_mem,code")
+                .extracting(line -> line.split(",", -1)[2])
+                .containsExactly("acc", "10", "9.5", "0.25", "");
+        assertThat(box.shell(results + " --json").succeeds().out())
+                .containsSubsequence("{\"acc\":0.25}", "{\"acc\":10}", "{\"acc\":null}");
+        assertThat(box.stoker("results", "last", "--sort", "loss").exits(2).err())
+                .contains("is no column");
+    }
+
+    @Test
+    void cleanRemovesOnlyEndedJobsThatNothingNeeds() {
+        box.stoker("run", "--ids", "A", "-c", "echo old").succeeds();
+        String waiting = occupy("--after", "1");
+
+        assertThat(box.stoker("clean", waiting).exits(2).err()).contains("has not ended");
+        assertThat(box.stoker("clean", "--all").succeeds().err()).contains("job 2 needs it");
+        box.open("go");
+        box.stoker("wait", waiting).succeeds();
+        assertThat(box.stoker("clean").err()).contains("removed 0 jobs");
+        assertThat(box.stoker("clean", "--all", "--dry-run").err()).contains("would remove 2 jobs");
+        assertThat(box.stoker("clean", "--older-than", "0s").err()).contains("removed 2 jobs");
+        assertThat(box.home.resolve("logs")).isEmptyDirectory();
+        assertThat(submitLine("true")).isEqualTo("3");
+    }
+
+    @Test
+    void doctorNoticesJobsWithoutAnAgent() {
+        occupy();
+        assertThat(box.stoker("doctor").succeeds().out()).contains("intact, 1 job", "running as pid");
+        killAgent();
+
+        assertThat(box.stoker("doctor").succeeds().out()).contains("none is running, and jobs wait");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"bash --norc", "zsh -f"})
+    void tabCompletesVerbsAndOptions(String shell) {
+        box.environment.put("TERM", "xterm");
+        Started terminal = box.startShell("exec script -qfc '" + shell + " -i' /dev/null");
+        terminal.send("source <(stoker completion " + shell.split(" ", -1)[0]
+                + "); stoker() { echo \"$@\" >> typed; }; PS1=rea''dy\n");
+        until(() -> assertThat(terminal.out()).contains("ready"));
+        terminal.send("stoker subm\t--preem\t\nstoker agent dr\t\n");
+
+        assertThat(box.awaitLines("typed", 2)).containsExactly("submit --preemptible", "agent drain");
+    }
+}

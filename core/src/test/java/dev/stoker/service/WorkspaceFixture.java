@@ -1,0 +1,35 @@
+package dev.stoker.service;
+
+import dev.stoker.model.Command;
+import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.Needs;
+import dev.stoker.model.Policy;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A home and a board of the test's own. */
+abstract class WorkspaceFixture {
+    @TempDir
+    Path root;
+
+    final List<String> notes = new CopyOnWriteArrayList<>();
+
+    Workspace workspace() {
+        Map<String, String> environment = Map.of(
+                "PATH", "/usr/bin:/bin", "STOKER_BOARD", root.resolve("board").toString());
+        return new Workspace(new Home(root.resolve("home")), environment, notes::add);
+    }
+
+    static long store(Workspace workspace) {
+        WorkRequest work =
+                new WorkRequest(new Command.Line("true"), WorkRequest.STDIN, List.of(), null, 0, false, null);
+        Terms terms = new Terms(DeviceChoice.ANY, Needs.ONE_DEVICE.withThousandths(0), Policy.DEFAULT);
+        try (Submission submission = Submission.store(
+                workspace, new JobRequest("", work, terms, 0, List.of(), List.of(), false, false), false)) {
+            return submission.job().id();
+        }
+    }
+}
