@@ -47,6 +47,16 @@ class ExecIT {
     }
 
     @Test
+    void aScriptWithoutAnInterpreterLineRunsAsFromAShell() {
+        box.write("script", "echo \"$1\"\n");
+
+        assertThat(box.shell("chmod +x script; stoker exec -- ./script 'a b'")
+                        .succeeds()
+                        .lines())
+                .containsExactly("a b");
+    }
+
+    @Test
     void itWaitsForTheDeviceAndPassesOnTerm() {
         Started first = box.start("exec", "--ids", "A", "--", "bash", "-c", "setsid sleep 600 & echo $! > pid; wait");
         int stray = Integer.parseInt(box.awaitLines("pid", 1).getFirst());

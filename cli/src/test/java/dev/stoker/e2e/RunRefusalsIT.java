@@ -29,6 +29,7 @@ class RunRefusalsIT {
         binary                               | binary, line 2
         train.py                             | write -- python3 train.py
         </dev/null                           | stdin has no commands
+        <&-                                  | stdin has no commands
         --params ragged.csv -c 'touch {a}'   | ragged.csv, line 3
         --timeout soon list                  | --timeout: 'soon' is not a duration
         --gpu 0 list                         | did you mean --gpus

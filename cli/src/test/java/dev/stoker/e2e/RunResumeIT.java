@@ -109,6 +109,17 @@ class RunResumeIT {
     }
 
     @Test
+    void theLargestGridResumesWithoutListingItsPoints() {
+        String line = " -c 'echo {n} >> ran; (({n} < 2))'";
+        box.shell("stoker run -p n=1" + line).succeeds();
+
+        box.shell("stoker run --resume --fail-fast -p n=1..10000000" + line).exits(1);
+        box.shell("stoker run --resume --fail-fast -p n=0..9999999" + line).exits(1);
+
+        assertThat(box.lines("ran")).containsExactly("1", "2", "0", "2");
+    }
+
+    @Test
     void samplesKeepTheirSeed() {
         String sweep = " -p n=1..1000000000 -c 'echo {n} >> ran'";
         box.shell("stoker run --samples 3" + sweep).succeeds();

@@ -9,19 +9,26 @@ import dev.stoker.model.Inventory;
 import dev.stoker.model.Party;
 import dev.stoker.model.Policy;
 import dev.stoker.model.StorageException;
+import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.os.Cores;
 import dev.stoker.os.Fd;
 import dev.stoker.os.Machine;
 import dev.stoker.os.Marks;
+import dev.stoker.os.OsPaths;
 import dev.stoker.os.Poll;
 import dev.stoker.os.Processes;
 import dev.stoker.os.Signals;
 import dev.stoker.os.Spawn;
 import dev.stoker.plan.Plan;
+import dev.stoker.process.Bash;
 import dev.stoker.process.Family;
 import dev.stoker.process.Keeper;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
@@ -89,12 +96,28 @@ public final class Exec {
                 "INT",
                 "TERM",
                 "HUP");
-        Spawn spawn = new Spawn(command.arguments(), environment)
-                .program(program)
+        List<String> words = new ArrayList<>(command.arguments());
+        boolean needsShell = isBareScript(program);
+        if (needsShell) {
+            words.set(0, OsPaths.text(program));
+            words.addFirst(Bash.path());
+        }
+        Spawn spawn = new Spawn(words, environment)
+                .program(needsShell ? OsPaths.of(Bash.path()) : program)
                 .attached()
                 .pass(Keeper.HOLD_FD, grant.post.fd());
         pid.complete(Marks.spawn(spawn, mark));
         return pid.join();
+    }
+
+    /** Text without a first line that names its interpreter, which a shell would run and the kernel will not. */
+    private static boolean isBareScript(Path program) {
+        try (InputStream in = Files.newInputStream(program)) {
+            String start = Text.decode(in.readNBytes(80));
+            return !start.startsWith("#!") && start.indexOf('\0') < 0;
+        } catch (IOException executeOnly) {
+            return false;
+        }
     }
 
     private static int supervise(int pid, Post post) {

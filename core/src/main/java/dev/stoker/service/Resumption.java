@@ -21,6 +21,8 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.LongPredicate;
 import java.util.function.Predicate;
 
 /**
@@ -36,13 +38,20 @@ final class Resumption implements AutoCloseable {
     private final Map<Long, TaskId> busyElsewhere = new HashMap<>();
     private final Map<Long, Set<Long>> leftByOrphan = new HashMap<>();
     private final Set<Long> lenders = new HashSet<>();
-    private final Keys keys = new Keys();
+    private final Set<Long> known = new HashSet<>();
+    private final Keys keys = new Keys(known::contains);
     private int matched;
 
     /** Names each task of one job so that the same task in another job gets the same name. */
     private static final class Keys {
         private final MessageDigest digest = Text.sha256();
         private final Map<Long, Integer> occurrences = new HashMap<>();
+        private final LongPredicate counted;
+
+        /** Counting the occurrences of only some tasks keeps a job of millions small. */
+        Keys(LongPredicate counted) {
+            this.counted = counted;
+        }
 
         long next(Work.Point point) {
             StringBuilder identity = new StringBuilder(point.template().shellLine());
@@ -51,7 +60,7 @@ final class Resumption implements AutoCloseable {
                             identity.append('\0').append(name).append('\0').append(value));
             long key = ByteBuffer.wrap(digest.digest(Text.encode(identity.toString())))
                     .getLong();
-            return key + occurrences.merge(key, 1, Integer::sum);
+            return counted.test(key) ? key + occurrences.merge(key, 1, Integer::sum) : key;
         }
     }
 
@@ -63,6 +72,7 @@ final class Resumption implements AutoCloseable {
             Command theirs = job.spec().work().template();
             Command ours = work.template();
             if (job.id() != own
+                    && Set.copyOf(job.spec().work().names()).equals(Set.copyOf(work.names()))
                     && (theirs == null || ours == null || theirs.shellLine().equals(ours.shellLine()))) {
                 survey(job);
             }
@@ -95,11 +105,8 @@ final class Resumption implements AutoCloseable {
 
     /** Gives the tasks that the job has gained the results of their earlier selves. Call it inside a transaction. */
     void inherit(Queue writer, Job job) {
-        if (done.isEmpty() && busyElsewhere.isEmpty() && leftByOrphan.isEmpty()) {
-            return;
-        }
         Inputs inputs = writer.jobs().inputs(job.id());
-        for (; matched < job.tasks(); matched++) {
+        for (; matched < job.tasks() && mayMatch(); matched++) {
             long key = keys.next(job.spec().work().point(matched, inputs));
             TaskId earlier = done.remove(key);
             TaskId busy = busyElsewhere.get(key);
@@ -129,12 +136,21 @@ final class Resumption implements AutoCloseable {
         locks.close();
     }
 
+    private boolean mayMatch() {
+        return !done.isEmpty() || !busyElsewhere.isEmpty() || !leftByOrphan.isEmpty();
+    }
+
     private void survey(Job job) {
         boolean orphan = !job.isFinished() && job.foreground() && takeOver(job, locks);
-        if (job.isFinished() && queue.jobs().counts(job.id()).of(TaskState.SUCCEEDED) == 0) {
+        AtomicInteger successesAhead =
+                new AtomicInteger(queue.jobs().counts(job.id()).of(TaskState.SUCCEEDED));
+        if (job.isFinished() && successesAhead.get() == 0) {
             return;
         }
-        Keys theirs = new Keys();
+        Keys theirs = new Keys(key -> {
+            known.add(key);
+            return true;
+        });
         queue.tasks().visit(job, EnumSet.allOf(TaskState.class), task -> {
             long key = theirs.next(task.point());
             if (task.state() == TaskState.SUCCEEDED || (orphan && task.state() == TaskState.RUNNING)) {
@@ -145,7 +161,7 @@ final class Resumption implements AutoCloseable {
             if (orphan && !task.state().isSettled()) {
                 leftByOrphan.computeIfAbsent(job.id(), id -> new HashSet<>()).add(key);
             }
-            return true;
+            return !job.isFinished() || task.state() != TaskState.SUCCEEDED || successesAhead.decrementAndGet() > 0;
         });
     }
 }

@@ -213,8 +213,10 @@ public final class Progress implements AgentListener, AutoCloseable {
         } else {
             long delay = task.standing().notBefore() - attempt.startedAt() - attempt.elapsed(0);
             String next = delay > 0 ? "retries in " + Units.duration(delay) : "runs again";
-            result = (task.state().isSettled() ? style.state(task.state()) : next) + " (" + Phrases.attempt(attempt)
-                    + ")";
+            String how = Phrases.attempt(attempt);
+            String state = task.state().words();
+            result = (task.state().isSettled() ? style.state(task.state()) : next)
+                    + (how.startsWith(state) ? how.substring(state.length()) : " (" + how + ")");
         }
         return count + task.id() + " " + result + ": " + (label.length() > 200 ? Style.fit(label, 200) : label);
     }
