@@ -97,11 +97,12 @@ class QueueCrashIT extends QueueFixture {
 
     @Test
     void aRebootLosesTheAttemptAndKeepsTheTasks() {
-        String job = submitLine("echo {n} >> ran; " + gate("go"), "-p", "n=1,2");
-        box.awaitLines("ran", 1);
+        String job = submitLine("echo {n} >> ran; echo $PPID > keeper; " + gate("go"), "-p", "n=1,2");
+        int keeper = pidIn("keeper");
         killAgent();
+        kill(keeper);
         until(() -> {
-            List<Integer> left = box.processes().stream().sorted().toList();
+            List<Integer> left = box.processes();
             left.forEach(pid -> Processes.signal(pid, Processes.KILL));
             assertThat(left).isEmpty();
         });

@@ -4,6 +4,7 @@ import static dev.stoker.e2e.Sandbox.gate;
 import static dev.stoker.e2e.Sandbox.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stoker.os.Processes;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 
@@ -96,6 +97,20 @@ class QueueStorageIT extends QueueFixture {
                 .succeeds();
 
         assertRefusedUntouched("is damaged");
+        box.stoker("agent", "stop").succeeds();
+    }
+
+    @Test
+    void anAgentLeavesWhenItsQueueIsRemovedAndANewOneIsServed() {
+        box.stoker("agent", "start").succeeds();
+        box.stoker("wait", submitLine("true")).succeeds();
+        int first = agent().integer("pid");
+        box.shell("kill -STOP " + first + "; rm \"$STOKER_HOME\"/queue.db*").succeeds();
+        submitLine("echo >> ran");
+        Processes.signal(first, Processes.CONT);
+
+        awaitEnd(first);
+        assertThat(box.awaitLines("ran", 1)).hasSize(1);
     }
 
     @Test

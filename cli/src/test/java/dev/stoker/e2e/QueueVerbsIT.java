@@ -167,6 +167,9 @@ class QueueVerbsIT extends QueueFixture {
                 .containsExactly("acc", "10", "9.5", "0.25", "");
         assertThat(box.shell(results + " --json").succeeds().out())
                 .containsSubsequence("{\"acc\":0.25}", "{\"acc\":10}", "{\"acc\":null}");
+        assertThat(box.stoker("results", "last", "--metric", "time=\\d", "--csv")
+                        .out())
+                .startsWith("task,x,time,state,stoker_time,");
         assertThat(box.stoker("results", "last", "--sort", "loss").exits(2).err())
                 .contains("is no column");
     }

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Agent implements AutoCloseable {
     private static final long HOUSEKEEPING = Units.SECOND;
-    private static final long SHUTDOWN_NOTICE = 250;
+    private static final long SHUTDOWN_NOTICE = Units.SECOND;
 
     private final Source source;
     private final Allocator allocator;
@@ -146,7 +146,7 @@ public final class Agent implements AutoCloseable {
             watched.add(requests);
         }
         for (Execution execution : executions) {
-            due = Math.min(due, mayBeShutdown(execution) ? now + SHUTDOWN_NOTICE / 5 : execution.dueAt(now));
+            due = Math.min(due, mayBeShutdown(execution) ? now + SHUTDOWN_NOTICE / 10 : execution.dueAt(now));
             Fd signal = execution.signal();
             if (signal != null) {
                 watched.add(signal);

@@ -78,7 +78,8 @@ public final class AgentControl {
         OptionalInt pid = pid();
         try {
             setMode(AgentSettings.Mode.STOPPED);
-        } catch (StorageException e) {
+        } catch (StokerException e) {
+            // The signal is enough when the queue is full or damaged.
             workspace.note(String.valueOf(e.getMessage()));
         }
         if (pid.isEmpty()) {
@@ -125,11 +126,10 @@ public final class AgentControl {
                 workspace.note("the agent is draining and starts nothing; `stoker agent start` takes that back");
                 return;
             }
-            // An agent that replaces one started by hand was not itself, so it leaves when idle.
-            if (settings.isHalted() || (settings.mode() == AgentSettings.Mode.BY_HAND && !isRunning())) {
+            if (settings.isHalted()) {
                 setMode(AgentSettings.Mode.AUTOMATIC);
             }
-            spawnIfAbsent();
+            spawnAutomatic();
         } catch (StokerException e) {
             workspace.note(
                     "no agent could be started: " + e.getMessage() + "\nThe work is stored; try `stoker agent start`.");
@@ -140,7 +140,7 @@ public final class AgentControl {
     boolean revive() {
         boolean halted = AgentSettings.stored(workspace.queue()).isHalted();
         if (!halted) {
-            spawnIfAbsent();
+            spawnAutomatic();
         }
         return !halted;
     }
@@ -169,6 +169,18 @@ public final class AgentControl {
             Poll.pause(5);
         }
         return OptionalInt.empty();
+    }
+
+    /** An agent that replaces one started by hand leaves when idle, like any other that nobody asked for. */
+    private void spawnAutomatic() {
+        try {
+            if (!isRunning() && AgentSettings.stored(workspace.queue()).mode() == AgentSettings.Mode.BY_HAND) {
+                setMode(AgentSettings.Mode.AUTOMATIC);
+            }
+        } catch (StorageException e) {
+            workspace.note(String.valueOf(e.getMessage()));
+        }
+        spawnIfAbsent();
     }
 
     /** The lock is taken here and handed to the child, so of many racing callers exactly one starts an agent. */

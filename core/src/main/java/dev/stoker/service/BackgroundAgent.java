@@ -18,6 +18,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /** The agent that serves every submitted job of a home, and the main class of its process. */
@@ -25,6 +26,7 @@ public final class BackgroundAgent implements AgentListener {
     static final long IDLE_TIME = 10 * Units.MINUTE;
 
     private static final long NOTIFY_INTERVAL = 10 * Units.SECOND;
+    private static final long NOTIFY_GRACE = 5 * Units.SECOND;
 
     private final Workspace workspace;
     private final ByteLocks lock;
@@ -32,6 +34,7 @@ public final class BackgroundAgent implements AgentListener {
     private final List<Thread> notifiers = new ArrayList<>();
     private AgentSettings settings = AgentSettings.DEFAULT;
     private long busyAt = Machine.monotonicMillis();
+    private Optional<Object> queueIdentity = Optional.empty();
     private long notifiedAt;
     private volatile boolean signalled;
     private volatile Runnable wake = () -> {};
@@ -77,6 +80,7 @@ public final class BackgroundAgent implements AgentListener {
         try (Allocator allocator = workspace.allocator();
                 Agent agent = workspace.agent(job -> !job.foreground(), allocator, this)) {
             wake = agent::wake;
+            queueIdentity = workspace.home().queueIdentity();
             notifyDue();
             do {
                 agent.runUntil(() -> obey(agent), () -> mustLeave(agent) || hasIdled(agent));
@@ -87,10 +91,14 @@ public final class BackgroundAgent implements AgentListener {
         } finally {
             lock.close();
         }
+        long leftAt = Machine.monotonicMillis();
         for (Thread notifier : notifiers) {
-            while (notifier.isAlive() && !signalled) {
+            while (notifier.isAlive() && (!signalled || Machine.monotonicMillis() - leftAt < NOTIFY_GRACE)) {
                 Poll.pause(10);
             }
+        }
+        if (hasLostQueue()) {
+            handOver();
         }
     }
 
@@ -124,8 +132,24 @@ public final class BackgroundAgent implements AgentListener {
         }
     }
 
+    /** No request could reach an agent that went on with a file that nobody else opens. */
+    private boolean hasLostQueue() {
+        return !queueIdentity.equals(workspace.home().queueIdentity());
+    }
+
+    /** Whoever made a new queue may have taken this agent for its own. */
+    private void handOver() {
+        workspace.note("the queue's file has been removed or replaced");
+        if (workspace.home().queueIdentity().isPresent()) {
+            try (Workspace fresh = workspace.sibling()) {
+                new AgentControl(fresh).revive();
+            }
+        }
+    }
+
     private boolean mustLeave(Agent agent) {
         return signalled
+                || hasLostQueue()
                 || settings.mode() == AgentSettings.Mode.STOPPED
                 || (settings.mode() == AgentSettings.Mode.DRAINING && agent.running() == 0);
     }

@@ -12,9 +12,11 @@ import dev.stoker.source.queue.Queue;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 
 /** {@code STOKER_HOME}: one user's state and logs on one host. */
 public record Home(Path directory) {
@@ -67,6 +69,11 @@ public record Home(Path directory) {
 
     Queue.Layout queue() {
         return new Queue.Layout(directory.resolve("queue.db"), directory.resolve("logs"), directory.resolve("bell"));
+    }
+
+    /** Changes when the queue's file is removed or replaced. */
+    Optional<Object> queueIdentity() {
+        return Disk.attributes(queue().file()).map(BasicFileAttributes::fileKey);
     }
 
     Path journals() {

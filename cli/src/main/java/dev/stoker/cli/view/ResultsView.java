@@ -86,14 +86,21 @@ public final class ResultsView {
     }
 
     private List<String> headings() {
-        return Stream.of(
-                        List.of("task"),
-                        params,
-                        metrics,
-                        List.of("state", "time", "peak_vram", "peak_mem", "code"),
-                        showsCommand() ? List.of("command") : List.<String>of())
-                .flatMap(List::stream)
-                .toList();
+        List<String> headings = new ArrayList<>(List.of(builtIn("task")));
+        headings.addAll(params);
+        headings.addAll(metrics);
+        Stream.of("state", "time", "peak_vram", "peak_mem", "code")
+                .map(this::builtIn)
+                .forEach(headings::add);
+        if (showsCommand()) {
+            headings.add(builtIn("command"));
+        }
+        return headings;
+    }
+
+    /** Readers of CSV drop one of two columns with the same name. */
+    private String builtIn(String name) {
+        return params.contains(name) || metrics.contains(name) ? "stoker_" + name : name;
     }
 
     private List<@Nullable String> cells(Results.Row row, List<@Nullable String> measured) {

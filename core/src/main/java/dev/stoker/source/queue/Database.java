@@ -278,7 +278,7 @@ final class Database implements AutoCloseable {
             case SQLITE_CORRUPT, SQLITE_NOTADB ->
                 new StokerException(
                         "the queue at " + path + " is damaged, and has been left as it is\n"
-                                + "Restore it, or move it and its -wal file away to start an empty one.",
+                                + "Run `stoker agent stop`, then restore it, or move queue.db* away to start an empty one.",
                         e);
             case SQLITE_BUSY -> new StorageException("another process keeps the queue at " + path + " locked", e);
             case SQLITE_FULL, SQLITE_IOERR, SQLITE_CANTOPEN, SQLITE_READONLY ->
