@@ -27,6 +27,7 @@ final class Monitor {
     Monitor(Sampler sampler, AgentListener listener) {
         this.sampler = sampler;
         this.listener = listener;
+        sampler.neverStall();
     }
 
     /** Says whether there was a new reading. */

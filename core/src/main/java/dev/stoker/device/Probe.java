@@ -24,7 +24,13 @@ public final class Probe {
         for (int request = System.in.read(); request >= 0; request = System.in.read()) {
             requests.add(request);
         }
+        killHelpers(ProcessHandle.current().pid());
         Runtime.getRuntime().halt(0);
+    }
+
+    /** An nvidia-smi that hangs has a session of its own, and would outlive the probe. */
+    static void killHelpers(long probe) {
+        ProcessHandle.of(probe).stream().flatMap(ProcessHandle::descendants).forEach(ProcessHandle::destroyForcibly);
     }
 
     /** The reader for the installed driver, not yet started. Looking for it makes no driver call. */

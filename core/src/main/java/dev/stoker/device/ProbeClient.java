@@ -8,6 +8,7 @@ import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.os.Fd;
 import dev.stoker.os.Machine;
+import dev.stoker.os.Marks;
 import dev.stoker.os.Poll;
 import dev.stoker.os.Processes;
 import dev.stoker.os.Self;
@@ -21,12 +22,14 @@ final class ProbeClient implements AutoCloseable {
     private static final long DEADLINE = 20 * Units.SECOND;
 
     private volatile @Nullable Child child;
+    private volatile boolean asking;
 
     private record Child(int pid, Fd requests, Fd replies) {}
 
     Inventory read() {
         Child probe = child != null ? child : start();
         child = probe;
+        asking = true;
         try {
             probe.requests.write(new byte[1]);
             Json reply = Json.parse(nextReply(probe));
@@ -37,11 +40,14 @@ final class ProbeClient implements AutoCloseable {
         } catch (StokerException e) {
             close();
             throw new DriverException(String.valueOf(e.getMessage()));
+        } finally {
+            asking = false;
         }
     }
 
     @Override
     public void close() {
+        interrupt();
         Child probe = child;
         child = null;
         if (probe != null) {
@@ -55,6 +61,9 @@ final class ProbeClient implements AutoCloseable {
     void interrupt() {
         Child probe = child;
         if (probe != null) {
+            if (asking) {
+                Probe.killHelpers(probe.pid);
+            }
             Processes.signal(-probe.pid, Processes.KILL);
         }
     }
@@ -90,10 +99,9 @@ final class ProbeClient implements AutoCloseable {
         Fd.Pipe replies = Fd.pipe(0);
         try (Fd stdin = requests.reader();
                 Fd stdout = replies.writer()) {
-            int pid = new Spawn(command, Self.javaEnvironment())
-                    .pass(0, stdin)
-                    .pass(1, stdout)
-                    .start();
+            // Unmarked, or a keeper started at this moment would lend it its mark, and its task's end would kill it.
+            int pid = Marks.spawn(
+                    new Spawn(command, Self.javaEnvironment()).pass(0, stdin).pass(1, stdout), Marks.NONE);
             return new Child(pid, requests.writer(), replies.reader());
         } catch (StorageException e) {
             requests.writer().close();

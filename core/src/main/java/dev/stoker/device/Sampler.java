@@ -2,35 +2,36 @@ package dev.stoker.device;
 
 import dev.stoker.model.Inventory;
 import dev.stoker.model.Reading;
-import dev.stoker.model.StokerException;
 import dev.stoker.model.Units;
 import dev.stoker.os.Machine;
 import dev.stoker.os.Marks;
 import dev.stoker.os.Poll;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the GPUs off the agent's loop. It touches no driver until someone asks for an inventory. */
 public final class Sampler implements AutoCloseable {
-    /** How long anyone waits for a fresh reading before going on without. */
-    public static final long PATIENCE = 2 * Units.SECOND;
-
+    private static final long LEAST_PATIENCE = 2 * Units.SECOND;
     private static final long USUAL_INTERVAL = Units.SECOND;
     private static final long EAGER_INTERVAL = 100;
     private static final long LONGEST_INTERVAL = 10 * Units.SECOND;
 
     private final ProbeClient probe = new ProbeClient();
+    private final CompletableFuture<Void> firstTry = new CompletableFuture<>();
     private volatile @Nullable Sample latest;
     private volatile @Nullable Thread thread;
     private volatile Runnable onSample = () -> {};
+    private volatile boolean mayStall = true;
     private volatile boolean eager;
     private volatile boolean wanted;
     private volatile boolean closed;
     private volatile long askedAt;
+    private volatile long patience = LEAST_PATIENCE;
+    private volatile String firstTrouble = "it does not answer";
 
     /**
      * @param startedAt by {@link System#nanoTime}
@@ -42,18 +43,33 @@ public final class Sampler implements AutoCloseable {
     /**
      * The latest inventory; the first call waits for it.
      *
-     * @throws DriverException if a driver is installed and the first reading fails
+     * @throws DriverException if a driver is installed and has never been read
      */
-    public synchronized Inventory inventory() {
+    public Inventory inventory() {
+        boolean first = start();
+        if (mayStall) {
+            firstTry.join();
+        } else if (first) {
+            firstTry.copy()
+                    .completeOnTimeout(null, LEAST_PATIENCE, TimeUnit.MILLISECONDS)
+                    .join();
+        }
         Sample sample = latest;
         if (sample == null) {
-            sample = first();
-            latest = sample;
-            if (sample.inventory.hasDriver()) {
-                thread = Thread.ofPlatform().daemon().name("stoker-sampler").start(this::keepSampling);
-            }
+            throw new DriverException("the GPU driver is installed but fails: " + firstTrouble
+                    + "\nRepair it, or do without it by giving -g 0 or --ids.");
         }
         return sample.inventory;
+    }
+
+    /** For an agent's loop: from now on, a driver that is slow to start counts as failing until it has answered. */
+    public void neverStall() {
+        mayStall = false;
+    }
+
+    /** How long anyone waits for a fresh reading before going on without. A driver that is always slow gets longer. */
+    public long patience() {
+        return patience;
     }
 
     /** Null until a driver has been read. While the driver keeps a reading waiting, all readings are unknown. */
@@ -63,7 +79,9 @@ public final class Sampler implements AutoCloseable {
             return null;
         }
         long asked = askedAt;
-        boolean overdue = asked != 0 && TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - asked) > PATIENCE;
+        boolean overdue = asked != 0
+                && asked - sample.startedAt > 0
+                && TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - asked) > patience;
         return overdue && sample.trouble == null
                 ? withoutReadings(sample, System.nanoTime(), "it does not answer")
                 : sample;
@@ -75,10 +93,11 @@ public final class Sampler implements AutoCloseable {
 
     /** Samples several times a second while tasks are being measured or packed. */
     public void setEager(boolean value) {
-        if (value && !eager) {
+        boolean began = value && !eager;
+        eager = value;
+        if (began) {
             refresh();
         }
-        eager = value;
     }
 
     /** Asks for a reading that starts after now. */
@@ -90,30 +109,28 @@ public final class Sampler implements AutoCloseable {
     @Override
     public void close() {
         closed = true;
-        Thread sampling = thread;
-        if (sampling != null) {
-            probe.interrupt();
-            LockSupport.unpark(sampling);
-        } else {
-            probe.close();
-        }
+        probe.interrupt();
+        LockSupport.unpark(thread);
     }
 
-    private Sample first() {
+    /** Says whether this was the first call. */
+    private synchronized boolean start() {
+        if (thread != null || latest != null) {
+            return false;
+        }
         if (Probe.installedReader().isEmpty()) {
-            return new Sample(Inventory.NO_DRIVER, System.nanoTime(), null);
+            latest = new Sample(Inventory.NO_DRIVER, System.nanoTime(), null);
+            firstTry.complete(null);
+        } else {
+            thread = Thread.ofPlatform().daemon().name("stoker-sampler").start(this::keepSampling);
         }
-        try {
-            return new Sample(probe.read(), System.nanoTime(), null);
-        } catch (DriverException e) {
-            throw new DriverException("the GPU driver is installed but fails: " + e.getMessage()
-                    + "\nRepair it, or do without it by giving -g 0 or --ids.");
-        }
+        return true;
     }
 
     private void keepSampling() {
         long cost = 0;
-        int failures = 0;
+        int failures = sample() ? 0 : 1;
+        firstTry.complete(null);
         while (!closed) {
             // A slow reader, such as nvidia-smi, is asked less often.
             long interval = eager ? Math.max(EAGER_INTERVAL, 2 * cost) : Math.max(USUAL_INTERVAL, 50 * cost);
@@ -127,6 +144,7 @@ public final class Sampler implements AutoCloseable {
                 long start = Machine.monotonicMillis();
                 failures = sample() ? 0 : failures + 1;
                 cost = Machine.monotonicMillis() - start;
+                patience = failures > 0 ? patience : Math.clamp(3 * cost, LEAST_PATIENCE, LONGEST_INTERVAL);
                 onSample.run();
             }
         }
@@ -135,12 +153,21 @@ public final class Sampler implements AutoCloseable {
 
     private boolean sample() {
         long start = System.nanoTime();
+        Sample last = latest;
         askedAt = start;
         try {
-            latest = new Sample(probe.read(), start, null);
+            Inventory found = probe.read();
+            // The first reading begins only when the probe has started up.
+            latest = last == null
+                    ? new Sample(found, System.nanoTime(), null)
+                    : new Sample(found.recalling(last.inventory), start, null);
             return true;
-        } catch (StokerException e) {
-            latest = withoutReadings(Objects.requireNonNull(latest), start, String.valueOf(e.getMessage()));
+        } catch (RuntimeException e) {
+            if (last == null) {
+                firstTrouble = String.valueOf(e.getMessage());
+            } else {
+                latest = withoutReadings(last, start, String.valueOf(e.getMessage()));
+            }
             return false;
         } finally {
             askedAt = 0;
@@ -161,6 +188,7 @@ public final class Sampler implements AutoCloseable {
                                 null,
                                 reading.processes().stream()
                                         .filter(process -> process.mark() == Marks.NONE && process.user() != null)
+                                        .filter(process -> process.memory() == null || process.isLarge())
                                         .toList(),
                                 reading.fault())));
         return new Sample(new Inventory(true, last.inventory.devices(), kept), at, trouble);

@@ -8,7 +8,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** The variables that tell a task which GPUs are its own. */
 public final class Visibility {
@@ -22,10 +21,12 @@ public final class Visibility {
     public record Mask(String variable, DeviceChoice choice) {}
 
     public static Optional<Mask> inherited(Map<String, String> environment, Inventory inventory) {
-        return (isAmd(inventory.devices()) ? Stream.of(ROCR, HIP, CUDA) : Stream.of(CUDA))
-                .filter(environment::containsKey)
-                .findFirst()
-                .map(name -> new Mask(name, DeviceChoice.mask(environment.getOrDefault(name, ""))));
+        boolean amd = isAmd(inventory.devices());
+        Optional<Mask> inner = first(environment, amd ? List.of(HIP, CUDA) : List.of(CUDA));
+        Optional<Mask> outer = amd ? first(environment, List.of(ROCR)) : Optional.empty();
+        return inner.isPresent() && outer.isPresent()
+                ? Optional.of(within(outer.get(), inner.get()))
+                : outer.or(() -> inner);
     }
 
     /** With no devices, the task sees no GPU. With opaque ones, nothing is set. */
@@ -52,6 +53,28 @@ public final class Visibility {
     /** Variables that would filter an AMD task's GPUs a second time and leave it none. */
     public static Set<String> conflicting(List<Device> devices) {
         return isAmd(devices) ? Set.of(HIP, CUDA, "GPU_DEVICE_ORDINAL") : Set.of();
+    }
+
+    private static Optional<Mask> first(Map<String, String> environment, List<String> variables) {
+        return variables.stream()
+                .filter(environment::containsKey)
+                .findFirst()
+                .map(name -> new Mask(name, DeviceChoice.mask(environment.getOrDefault(name, ""))));
+    }
+
+    /** HIP counts among the GPUs that ROCR has left. A scheduler that sets both to one list means that list. */
+    private static Mask within(Mask outer, Mask inner) {
+        List<String> left = outer.choice.names();
+        if (left.isEmpty() || outer.choice.equals(inner.choice)) {
+            return outer;
+        }
+        List<String> names = inner.choice.names().stream()
+                .map(name -> name.matches("\\d+") ? Integer.parseInt(name) : left.indexOf(name))
+                .takeWhile(position -> position >= 0 && position < left.size())
+                .map(left::get)
+                .toList();
+        return new Mask(
+                names.isEmpty() ? inner.variable : outer.variable, new DeviceChoice(DeviceChoice.Kind.GPUS, names));
     }
 
     private static boolean isAmd(List<Device> devices) {

@@ -45,6 +45,10 @@ public record Device(
         return new Device(kind, "gpu:" + index, Integer.toString(index), "", List.of(), Map.of());
     }
 
+    public boolean isUnidentified() {
+        return hasDriver() && key.startsWith("gpu:");
+    }
+
     public @Nullable String uuid() {
         return key.startsWith("GPU-") || key.startsWith("MIG-") ? key : null;
     }

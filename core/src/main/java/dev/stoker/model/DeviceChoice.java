@@ -24,7 +24,7 @@ public record DeviceChoice(Kind kind, List<String> names) {
         IDS
     }
 
-    /** Reads the value of {@code --gpus}: indices, ranges and UUIDs. */
+    /** Reads the value of {@code --gpus}: indices, ranges, UUIDs, and MIG slices like {@code 0:1}. */
     public static DeviceChoice gpus(String list) {
         List<String> names = new ArrayList<>();
         for (String name : split("--gpus", list)) {
@@ -34,6 +34,8 @@ public record DeviceChoice(Kind kind, List<String> names) {
                         .forEach(index -> names.add(Integer.toString(index)));
             } else if (isGpuName(name)) {
                 names.add(canonical(name));
+            } else if (name.matches("\\d{1,4}:\\d{1,4}")) {
+                names.add(name);
             } else {
                 throw new UsageException("--gpus: '" + name + "' is not a GPU; give indices (0,1), a range (0-3) or"
                         + " UUIDs, or use --ids for devices of another kind");

@@ -1,6 +1,7 @@
 package dev.stoker.model;
 
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -14,6 +15,8 @@ import java.util.stream.Collectors;
 public record Inventory(boolean hasDriver, List<Device> devices, Map<String, Reading> readings) {
     public static final Inventory NO_DRIVER = new Inventory(false, List.of(), Map.of());
 
+    private static final Reading UNLISTED = Reading.faulted("the driver no longer lists it");
+
     /** What a driver has found, in its order. */
     public static Inventory of(Map<Device, Reading> found) {
         Map<String, Reading> readings = new HashMap<>();
@@ -21,8 +24,23 @@ public record Inventory(boolean hasDriver, List<Device> devices, Map<String, Rea
         return new Inventory(true, List.copyOf(found.keySet()), readings);
     }
 
+    /** A GPU that has left the list may be back under another key, and in someone else's hands. */
     public Reading reading(String key) {
-        return readings.getOrDefault(key, Reading.UNKNOWN);
+        return readings.getOrDefault(key, hasDriver && !Device.isOpaqueKey(key) ? UNLISTED : Reading.UNKNOWN);
+    }
+
+    /** Gives a card that fails without telling its UUID the identity that it had before. */
+    public Inventory recalling(Inventory earlier) {
+        Map<Device, Reading> found = new LinkedHashMap<>();
+        for (Device device : devices) {
+            Device known = earlier.devices.stream()
+                    .filter(old -> device.isUnidentified() && old.id().equals(device.id()))
+                    .filter(old -> !readings.containsKey(old.key()))
+                    .findFirst()
+                    .orElse(device);
+            found.put(known, reading(device.key()));
+        }
+        return of(found);
     }
 
     public boolean hasFault() {

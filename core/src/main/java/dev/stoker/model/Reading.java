@@ -19,6 +19,9 @@ public record Reading(
         @Nullable String fault) {
     public static final Reading UNKNOWN = new Reading(null, null, null, null, List.of(), null);
 
+    /** Less than this is a desktop or an idle context, and makes no GPU busy. */
+    public static final long NEGLIGIBLE_MEMORY = Units.GIB;
+
     /** In bytes. The driver keeps some of the total, so used and free need not add up to it. */
     public record Memory(long total, long used, long free) {
         public long capacity() {
@@ -38,7 +41,11 @@ public record Reading(
             @Nullable Long memory,
             long mark,
             @Nullable String user,
-            String name) {}
+            String name) {
+        public boolean isLarge() {
+            return memory != null && memory >= NEGLIGIBLE_MEMORY;
+        }
+    }
 
     public static Reading faulted(String fault) {
         return new Reading(null, null, null, null, List.of(), fault);
