@@ -33,6 +33,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +43,7 @@ public final class Allocator implements AutoCloseable {
     public static final long RECHECK = 100;
 
     private static final long OLDEST_READING = TimeUnit.MILLISECONDS.toNanos(1500);
+    private static final long LOCK_TRY = 50;
     private static final int MOST_POSTED = 16;
 
     private final Board board;
@@ -56,6 +58,8 @@ public final class Allocator implements AutoCloseable {
     private int mostDevices = Integer.MAX_VALUE;
     private long lastGrant;
     private long awaitedSince;
+    private long lockedOutSince;
+    private Map<Long, WaitReason> lastWaits = Map.of();
 
     private record Vacated(Hold hold, long at) {}
 
@@ -126,8 +130,9 @@ public final class Allocator implements AutoCloseable {
         return choice.kind() == DeviceChoice.Kind.IDS ? Inventory.NO_DRIVER : sampler.inventory();
     }
 
+    /** Whether the last plan was put off or cut short, for a reading or for the board's lock. */
     boolean awaitsReading() {
-        return !vacated.isEmpty() || awaitedSince != 0;
+        return !vacated.isEmpty() || awaitedSince != 0 || lockedOutSince != 0;
     }
 
     /** A free port that no task on the board has been promised. Valid inside a grant. */
@@ -147,17 +152,22 @@ public final class Allocator implements AutoCloseable {
         if (demands.isEmpty() && own.stream().allMatch(occupant -> occupant.yieldsAbove() == Occupant.NEVER_YIELDS)) {
             vacated.clear();
             awaitedSince = 0;
+            lockedOutSince = 0;
+            lastWaits = Map.of();
             board.showWaiters(List.of());
             return new Plan(List.of(), Set.of(), Map.of());
         }
         if (isReadingStale()) {
-            return new Plan(List.of(), Set.of(), Map.of());
+            return putOff(demands);
         }
-        try (Fd lock = board.lock()) {
+        try (Fd lock = board.lock(LOCK_TRY)) {
             if (lock == null) {
-                return refuse(
-                        demands, "another process keeps the board at " + OsPaths.text(board.directory()) + " locked");
+                lockedOutSince = lockedOutSince == 0 ? System.nanoTime() : lockedOutSince;
+                return millisSince(lockedOutSince) < Board.LOCK_PATIENCE
+                        ? putOff(demands)
+                        : refuse(demands, board.describeLocked());
             }
+            lockedOutSince = 0;
             long now = System.currentTimeMillis();
             Board.View view = board.read(now);
             if (!view.newer().isEmpty()) {
@@ -175,7 +185,10 @@ public final class Allocator implements AutoCloseable {
             promisedPorts.clear();
             occupants.forEach(occupant -> promisedPorts.add(occupant.hold().port()));
             grant.accept(plan);
-            lastGrant = plan.placements().isEmpty() ? lastGrant : now;
+            lastWaits = plan.waits();
+            if (plan.placements().stream().anyMatch(place -> !place.devices().isEmpty())) {
+                lastGrant = now;
+            }
             board.showWaiters(stillWaiting(demands, plan, setAside, spareDevices(own, plan)));
             return plan;
         }
@@ -212,15 +225,24 @@ public final class Allocator implements AutoCloseable {
         vacated.forEach((key, entry) -> {
             Booking booking = new Booking(List.of(key), Needs.WHOLE, 0, List.of(), 0);
             Hold hold = new Hold(entry.hold.party(), booking, List.of(), now, now, Hold.UNMARKED, 0);
-            occupants.add(new Occupant(hold, true, 0, Occupant.NEVER_YIELDS, true, false));
+            occupants.add(Occupant.left(hold));
         });
         return occupants;
     }
 
-    private static boolean isPending(Sampler.Sample sample, long since) {
-        return sample.startedAt() - since < 0
-                && sample.trouble() == null
-                && TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - since) < Sampler.PATIENCE;
+    private boolean isPending(Sampler.Sample sample, long since) {
+        return sample.startedAt() - since < 0 && sample.trouble() == null && millisSince(since) < sampler.patience();
+    }
+
+    private static long millisSince(long nanoTime) {
+        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - nanoTime);
+    }
+
+    /** Starts nothing, and leaves the reasons to wait as they were. */
+    private Plan putOff(List<Demand> demands) {
+        Map<Long, WaitReason> waits = new HashMap<>(lastWaits);
+        waits.keySet().retainAll(demands.stream().map(Demand::job).collect(Collectors.toSet()));
+        return new Plan(List.of(), Set.of(), waits);
     }
 
     private Snapshot.Host host() {
@@ -230,14 +252,16 @@ public final class Allocator implements AutoCloseable {
         return new Snapshot.Host(host.cores(), host.memory(), mostDevices);
     }
 
-    /** Only what could start at once on a free device is shown, or colleagues would keep devices idle for it. */
+    /** Only what could start at once on free devices and cores is shown, or colleagues would keep devices idle for it. */
     private List<Waiter> stillWaiting(
             List<Demand> demands, Plan plan, Map<Long, Map<String, String>> setAside, long spare) {
         List<Waiter> waiters = new ArrayList<>();
         for (Demand demand : demands) {
             WaitReason reason = plan.waits().get(demand.job());
             if (waiters.size() < MOST_POSTED
-                    && (reason instanceof WaitReason.DevicesTaken || reason instanceof WaitReason.Preempting)) {
+                    && (reason instanceof WaitReason.DevicesTaken
+                            || reason instanceof WaitReason.HostFull
+                            || reason instanceof WaitReason.Preempting)) {
                 Waiter waiter = demand.waiter();
                 int placed = (int) plan.placements().stream()
                         .filter(place -> place.job() == demand.job())
@@ -280,9 +304,10 @@ public final class Allocator implements AutoCloseable {
                                 .count();
     }
 
-    private static Plan refuse(List<Demand> demands, String cause) {
+    private Plan refuse(List<Demand> demands, String cause) {
         Map<Long, WaitReason> waits = new HashMap<>();
         demands.forEach(demand -> waits.put(demand.job(), new WaitReason.Unavailable(cause)));
+        lastWaits = waits;
         return new Plan(List.of(), Set.of(), waits);
     }
 }

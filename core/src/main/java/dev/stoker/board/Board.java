@@ -36,6 +36,9 @@ import org.jspecify.annotations.Nullable;
 public final class Board {
     public static final Path DEFAULT = Path.of("/tmp/stoker-board");
 
+    /** A grant takes milliseconds, so a lock that lasts this long belongs to a process that is stuck. */
+    public static final long LOCK_PATIENCE = 3 * Units.SECOND;
+
     static final int LARGEST_FILE = 1 << 18;
 
     private static final String HOLD = "hold-";
@@ -43,7 +46,6 @@ public final class Board {
     private static final String RESERVATION = "reservation-";
     private static final int MOST_ENTRIES = 20_000;
     private static final int STICKY_AND_OPEN = 0x3FF;
-    private static final long LOCK_PATIENCE = 50;
 
     /** A waiter that has not been renewed for this long is frozen, and must not keep devices idle. */
     private static final long WAITER_LIFE = 5 * Units.SECOND;
@@ -90,14 +92,14 @@ public final class Board {
         }
     }
 
-    /** Grants are made under this lock. Null if another process keeps it. */
-    public @Nullable Fd lock() {
+    /** Grants are made under this lock. Null if another process keeps it for {@code patience} milliseconds. */
+    public @Nullable Fd lock(long patience) {
         Fd lock = Fd.tryOpen(directory, Fd.READ | Fd.NON_BLOCKING);
         if (lock == null) {
             ensureDirectory(directory);
             lock = Fd.open(directory, Fd.READ | Fd.NON_BLOCKING);
         }
-        long deadline = Machine.monotonicMillis() + LOCK_PATIENCE;
+        long deadline = Machine.monotonicMillis() + patience;
         while (!lock.tryLock(true)) {
             if (Machine.monotonicMillis() > deadline) {
                 lock.close();
@@ -106,6 +108,15 @@ public final class Board {
             LockSupport.parkNanos(200_000);
         }
         return lock;
+    }
+
+    public @Nullable Fd lock() {
+        return lock(LOCK_PATIENCE);
+    }
+
+    /** What to tell the user when {@link #lock} keeps failing. */
+    public String describeLocked() {
+        return "another process keeps the board at " + OsPaths.text(directory) + " locked";
     }
 
     /** The file for the holds of the keeper with this mark; that of an adopted keeper is taken over. */

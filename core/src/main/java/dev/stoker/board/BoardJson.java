@@ -19,6 +19,7 @@ final class BoardJson {
     private static final int LONGEST_PURPOSE = 100;
     private static final int MOST_WAITERS = 16;
     private static final long LARGEST_SIZE = 1L << 50;
+    private static final long LATEST_TIME = 1L << 60;
 
     private BoardJson() {}
 
@@ -48,6 +49,8 @@ final class BoardJson {
         require(within(booking.thousandths(), Needs.WHOLE)
                 && within(booking.vram(), LARGEST_SIZE)
                 && within(booking.memory(), LARGEST_SIZE)
+                && within(json.number("since"), LATEST_TIME)
+                && within(json.number("until"), LATEST_TIME)
                 && booking.devices().size() <= Limits.DEVICES
                 && json.strings("ids").size() == booking.devices().size());
         return new Hold(
@@ -82,6 +85,7 @@ final class BoardJson {
         require(within(needs.thousandths(), (long) Limits.DEVICES * Needs.WHOLE)
                 && within(needs.vram(), LARGEST_SIZE)
                 && within(needs.memory(), LARGEST_SIZE)
+                && within(json.number("since"), LATEST_TIME)
                 && needs.cpus() >= 0
                 && devices.size() <= Limits.DEVICES);
         return new Waiter(

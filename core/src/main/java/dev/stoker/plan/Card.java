@@ -11,15 +11,14 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One device while a plan is being made. */
 final class Card {
-    /** Less than this is a desktop or an idle context, and makes no GPU busy. */
-    static final long NEGLIGIBLE_MEMORY = Units.GIB;
-
     static final long UNKNOWN_END = Long.MAX_VALUE;
 
+    private static final long SMALLEST_CONTEXT = 200 * Units.MIB;
     private static final long NEGLIGIBLE_UTILISATION = 10;
     private static final long FULL_UTILISATION = 85;
     private static final long SHORTEST_SETTLING = 150;
@@ -61,6 +60,11 @@ final class Card {
 
     boolean isPromised() {
         return promise != null;
+    }
+
+    /** Whether some tasks share it, and the room of one that has ended waits only for a reading. */
+    boolean isAboutToHaveRoom() {
+        return occupants.size() > 1 && occupants.stream().anyMatch(Occupant::hasLeft);
     }
 
     /** When its tasks will all have reached their time limits. */
@@ -155,20 +159,25 @@ final class Card {
     Obstacle outsider() {
         Reading.Memory memory = reading.memory();
         Long utilisation = reading.utilisation();
-        boolean filled = memory != null && memory.used() >= NEGLIGIBLE_MEMORY;
+        boolean filled = memory != null && memory.used() >= Reading.NEGLIGIBLE_MEMORY;
         boolean working = memory == null || (utilisation != null && utilisation >= NEGLIGIBLE_UTILISATION);
         boolean tasksSeen = occupants.stream()
                 .allMatch(occupant -> reading.memoryOf(occupant.hold().mark()) > 0);
         for (Reading.GpuProcess process : reading.processes()) {
-            boolean large = process.memory() != null && process.memory() >= NEGLIGIBLE_MEMORY;
-            boolean counts = occupants.isEmpty() ? filled || working : large && tasksSeen;
+            boolean counts = occupants.isEmpty() ? filled || working : process.isLarge() && tasksSeen;
             if (process.mark() == 0 && counts) {
                 String who = process.user() == null ? "" : process.user() + "'s " + process.name() + ", ";
                 return new Obstacle(Obstacle.Kind.OUTSIDER, who + "pid " + process.pid());
             }
         }
-        return memory != null && filled && occupants.isEmpty()
-                ? new Obstacle(Obstacle.Kind.MEMORY_NOT_BACK, Units.size(memory.used()))
+        if (memory == null || !occupants.isEmpty()) {
+            return null;
+        }
+        if (filled) {
+            return new Obstacle(Obstacle.Kind.MEMORY_NOT_BACK, Units.size(memory.used()));
+        }
+        return utilisation != null && utilisation >= FULL_UTILISATION && memory.used() >= SMALLEST_CONTEXT
+                ? new Obstacle(Obstacle.Kind.OUTSIDER, "the GPU is fully in use")
                 : null;
     }
 
@@ -185,16 +194,22 @@ final class Card {
     /** Memory counts as the larger of booked and observed, task by task where the driver tells them apart. */
     private boolean lacksMemory(Needs needs) {
         Reading.Memory memory = reading.memory();
-        if (memory == null) {
+        // Waiting could not give a task more than an idle card has.
+        if (memory == null || (occupants.isEmpty() && memory.used() < Reading.NEGLIGIBLE_MEMORY)) {
             return false;
         }
         long committed = 0;
+        for (Reading.GpuProcess process : reading.processes()) {
+            if (process.mark() == 0 && process.user() != null && process.isLarge()) {
+                committed += Objects.requireNonNull(process.memory());
+            }
+        }
         for (Occupant occupant : occupants) {
             committed += Math.max(
                     booked(occupant.booking()), reading.memoryOf(occupant.hold().mark()));
         }
         // A share is a part of the card, not a size, so a desktop must not keep out a task that asks for most of it.
-        long observed = needs.vram() <= 0 && memory.used() < NEGLIGIBLE_MEMORY ? 0 : memory.used();
+        long observed = needs.vram() <= 0 && memory.used() < Reading.NEGLIGIBLE_MEMORY ? 0 : memory.used();
         return Math.max(committed, observed) + wanted(needs) > memory.capacity();
     }
 

@@ -38,10 +38,11 @@ public final class DeviceHealth {
         clear(own, Math.max(own.threshold, 2 * FIRST_THRESHOLD));
         List<Integer> again = new ArrayList<>();
         for (Record other : records.values()) {
-            if (Objects.equals(other.witness, task)) {
+            // A retry that succeeds elsewhere proves as much as a witness.
+            boolean failedThere = other.streak.remove(Integer.valueOf(task));
+            if (failedThere && other.asideUntil != 0) {
                 other.confirmed = true;
                 other.witness = null;
-                other.streak.remove(Integer.valueOf(task));
                 again.addAll(other.streak);
                 other.streak.clear();
             } else if (other.asideUntil != 0 && !other.confirmed && other.witness == null) {
@@ -54,7 +55,8 @@ public final class DeviceHealth {
     /** Returns the tasks that should run again. {@code devices} is how many the job can use. */
     public List<Integer> failed(String device, int task, int devices, long now) {
         Record own = record(device);
-        if (own.confirmed) {
+        // A witness that came back to the suspect after its rest has proved nothing.
+        if (own.confirmed || Objects.equals(own.witness, task)) {
             setAside(own, now);
             return List.of(task);
         }

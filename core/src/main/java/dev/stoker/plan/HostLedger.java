@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The cores, host memory and CPU slots that are left while a plan is being made. */
 final class HostLedger {
+    private final Snapshot.Host host;
     private final List<Integer> freeCores;
     private long freeMemory;
     private int cpuTasks;
@@ -15,6 +16,7 @@ final class HostLedger {
     private boolean slotsPromised;
 
     HostLedger(Snapshot.Host host) {
+        this.host = host;
         freeCores = new ArrayList<>(host.cores());
         freeMemory = host.memory();
     }
@@ -38,12 +40,14 @@ final class HostLedger {
             return new WaitReason.AtLimit(
                     "without -j, tasks that have no device run " + demand.cpuSlots() + " at a time");
         }
+        // Only a process with other limits than this one's can ask for so much, and no waiting here would help it.
+        boolean beyond = needs.cpus() > host.cores().size() || needs.memory() > host.memory();
         if (needs.cpus() > 0 && (coresPromised || needs.cpus() > freeCores.size())) {
-            coresPromised = true;
+            coresPromised |= !beyond;
             return new WaitReason.HostFull("cores (--cpus)");
         }
         if (needs.memory() > 0 && (memoryPromised || needs.memory() > freeMemory)) {
-            memoryPromised = true;
+            memoryPromised |= !beyond;
             return new WaitReason.HostFull("host memory (--mem)");
         }
         return null;

@@ -19,6 +19,15 @@ public record Occupant(Hold hold, boolean own, long attempt, int yieldsAbove, bo
         return new Occupant(hold, false, 0, NEVER_YIELDS, false, false);
     }
 
+    /** Stands in for a task that has ended, until a reading shows whether its memory is back. */
+    public static Occupant left(Hold hold) {
+        return new Occupant(hold, true, 0, NEVER_YIELDS, true, false);
+    }
+
+    boolean hasLeft() {
+        return leaving && attempt == 0;
+    }
+
     Booking booking() {
         return hold.booking();
     }

@@ -7,6 +7,7 @@ import dev.stoker.model.Inventory;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Reading;
 import dev.stoker.model.Text;
+import dev.stoker.model.Waiter;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -27,6 +28,7 @@ public final class Planner {
     private final HostLedger host;
     private final Line line;
     private final Plan plan = new Plan(new ArrayList<>(), new LinkedHashSet<>(), new LinkedHashMap<>());
+    private boolean allowancePromised;
 
     private Planner(Snapshot snapshot) {
         this.snapshot = snapshot;
@@ -54,6 +56,20 @@ public final class Planner {
                     return memory == null || needs.vram() <= memory.total();
                 })
                 .toList();
+    }
+
+    /** The waiters in the order in which each would get its next task started. */
+    public static List<Waiter> inLine(List<Waiter> waiters, List<Hold> holds, Inventory inventory) {
+        List<Demand> demands = waiters.stream().map(Demand::foreign).toList();
+        Snapshot.Host host = new Snapshot.Host(List.of(), 0, 0);
+        Planner planner = new Planner(new Snapshot(Map.of(), inventory, List.of(), demands, Map.of(), host, 0));
+        holds.forEach(hold -> planner.book(Occupant.foreign(hold)));
+        List<Waiter> ordered = new ArrayList<>();
+        for (Line.Entry entry = planner.line.next(); entry != null; entry = planner.line.next()) {
+            ordered.add(entry.demand().waiter());
+            planner.line.drop(entry);
+        }
+        return ordered;
     }
 
     /** Whether the readings of a device without holds let a task start there. */
@@ -104,7 +120,7 @@ public final class Planner {
             }
         }
         if (open.size() < needed) {
-            if (preempt(demand, freeInTime)) {
+            if (preempt(demand, freeInTime, open)) {
                 return new WaitReason.Preempting();
             }
             promise(demand, freeInTime);
@@ -113,22 +129,54 @@ public final class Planner {
         WaitReason lack = host.lack(demand);
         if (lack != null) {
             preemptForHost(demand);
+            // Otherwise it could lack devices and cores by turns, for ever.
+            promise(demand, freeInTime);
             return lack;
         }
-        return grant(demand, open);
+        List<Card> chosen = Picker.pick(open, demand.needs());
+        if (demand.job() != Demand.FOREIGN && needed > 0) {
+            if (allowancePromised || exceedsAllowance(chosen)) {
+                List<Card> held = onlyOwn(open);
+                if (allowancePromised || held.size() < needed) {
+                    return awaitAllowance(demand, freeInTime, open);
+                }
+                chosen = Picker.pick(held, demand.needs());
+            }
+            if (demand.needs().packs()
+                    && chosen.stream().allMatch(card -> card.occupants().isEmpty())
+                    && freeInTime.stream().anyMatch(Card::isAboutToHaveRoom)) {
+                // A moment's wait keeps a whole device free.
+                return new WaitReason.DevicesTaken(needed, obstacles);
+            }
+        }
+        grant(demand, chosen);
+        return null;
     }
 
-    private @Nullable WaitReason grant(Demand demand, List<Card> open) {
+    private boolean exceedsAllowance(List<Card> chosen) {
+        int added = chosen.size() - onlyOwn(chosen).size();
+        return added > 0 && ownDevices.size() + added > snapshot.host().mostDevices();
+    }
+
+    private List<Card> onlyOwn(List<Card> some) {
+        return some.stream()
+                .filter(card -> ownDevices.contains(card.device().key()))
+                .toList();
+    }
+
+    /** What comes free under {@code --max-gpus} is kept from those behind, as a device would be. */
+    private WaitReason awaitAllowance(Demand demand, List<Card> freeInTime, List<Card> open) {
+        int most = snapshot.host().mostDevices();
+        if (preempt(demand, onlyOwn(freeInTime), open)) {
+            return new WaitReason.Preempting();
+        }
+        allowancePromised |= demand.needs().deviceCount() <= most;
+        return new WaitReason.AtLimit("the agent holds at most " + Text.count(most, "device") + " (--max-gpus)");
+    }
+
+    private void grant(Demand demand, List<Card> chosen) {
         Needs needs = demand.needs();
         boolean own = demand.job() != Demand.FOREIGN;
-        List<Card> chosen = Picker.pick(open, needs);
-        long added = chosen.stream()
-                .filter(card -> !ownDevices.contains(card.device().key()))
-                .count();
-        if (own && added > 0 && ownDevices.size() + added > snapshot.host().mostDevices()) {
-            return new WaitReason.AtLimit(
-                    "the agent holds at most " + Text.count(snapshot.host().mostDevices(), "device") + " (--max-gpus)");
-        }
         List<Device> devices = chosen.stream().map(Card::device).toList();
         boolean exclusive = chosen.stream().anyMatch(card -> card.isExclusiveFor(needs))
                 && chosen.stream().allMatch(card -> card.occupants().isEmpty());
@@ -145,7 +193,6 @@ public final class Planner {
         if (own) {
             plan.placements().add(new Plan.Placement(demand.job(), devices, booking));
         }
-        return null;
     }
 
     /** Keeps for a blocked demand the devices that will be free first, so that smaller tasks cannot starve it. */
@@ -165,7 +212,7 @@ public final class Planner {
     }
 
     /** Makes room only if all the devices that the task needs can be had that way. */
-    private boolean preempt(Demand demand, List<Card> freeInTime) {
+    private boolean preempt(Demand demand, List<Card> freeInTime, List<Card> open) {
         if (snapshot.occupants().stream().noneMatch(occupant -> occupant.yieldsTo(demand.waiter()))) {
             return false;
         }
@@ -180,7 +227,8 @@ public final class Planner {
                     evicted.add(occupant);
                 }
             }
-            if (card.fitsBeside(staying, demand.needs())) {
+            boolean gains = staying.size() < card.occupants().size();
+            if (open.contains(card) || (gains && card.fitsBeside(staying, demand.needs()))) {
                 victims.put(card, evicted);
             }
         }

@@ -1,8 +1,10 @@
 package dev.stoker.plan;
 
 import dev.stoker.model.Text;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Why a ready task has not started. */
@@ -79,9 +81,9 @@ public sealed interface WaitReason {
 
         @Override
         public boolean isNoteworthy() {
-            return obstacles.keySet().stream()
-                    .anyMatch(obstacle ->
-                            obstacle.kind() != Obstacle.Kind.BUSY && obstacle.kind() != Obstacle.Kind.SETTLING);
+            Set<Obstacle.Kind> routine =
+                    EnumSet.of(Obstacle.Kind.BUSY, Obstacle.Kind.SETTLING, Obstacle.Kind.SATURATED);
+            return obstacles.keySet().stream().anyMatch(obstacle -> !routine.contains(obstacle.kind()));
         }
     }
 }
