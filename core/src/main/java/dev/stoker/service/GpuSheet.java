@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Who has which device: the driver's devices and whatever others the board names. */
@@ -38,18 +39,23 @@ public record GpuSheet(boolean hasDriver, List<Row> rows, List<Waiter> waiters) 
             marks.add(hold.isReservation() ? Hold.UNMARKED : hold.mark());
             for (int i = 0; i < hold.ids().size(); i++) {
                 String key = hold.booking().devices().get(i);
-                if (!inventory.readings().containsKey(key)) {
+                String id = hold.ids().get(i);
+                if (inventory.devices().stream().noneMatch(device -> is(device, key, id))) {
                     Device.Kind kind = Device.isOpaqueKey(key) ? Device.Kind.OPAQUE : Device.Kind.ASSUMED;
-                    others.put(key, new Device(kind, key, hold.ids().get(i), "", List.of(), Map.of()));
+                    others.put(key, new Device(kind, key, id, "", List.of(), Map.of()));
                 }
             }
         }
         List<Row> rows = new ArrayList<>();
         for (Device device : Stream.concat(inventory.devices().stream(), others.values().stream())
                 .toList()) {
-            Reading reading = inventory.reading(device.key());
+            Reading reading = inventory.readings().getOrDefault(device.key(), Reading.UNKNOWN);
             List<Hold> on = holds.stream()
-                    .filter(hold -> hold.booking().devices().contains(device.key()))
+                    .filter(hold -> IntStream.range(0, hold.ids().size())
+                            .anyMatch(i -> is(
+                                    device,
+                                    hold.booking().devices().get(i),
+                                    hold.ids().get(i))))
                     .toList();
             rows.add(new Row(
                     device,
@@ -60,11 +66,14 @@ public record GpuSheet(boolean hasDriver, List<Row> rows, List<Waiter> waiters) 
                             .toList(),
                     on.isEmpty() && Planner.isUsable(device, reading)));
         }
-        List<Waiter> waiters = view.waiters().stream()
-                .sorted(Comparator.<Waiter, Boolean>comparing(
-                                waiter -> !waiter.party().urgent())
-                        .thenComparingLong(waiter -> waiter.rank().since()))
-                .toList();
-        return new GpuSheet(inventory.hasDriver(), rows, waiters);
+        return new GpuSheet(inventory.hasDriver(), rows, Planner.inLine(view.waiters(), holds, inventory));
+    }
+
+    /** A card that was lost after it was booked tells only its index. */
+    private static boolean is(Device device, String key, String id) {
+        return device.key().equals(key)
+                || (device.isUnidentified()
+                        && !Device.isOpaqueKey(key)
+                        && device.id().equals(id));
     }
 }

@@ -2,27 +2,33 @@ package dev.stoker.service;
 
 import dev.stoker.agent.Allocator;
 import dev.stoker.board.Board;
+import dev.stoker.device.DriverException;
 import dev.stoker.device.Visibility;
 import dev.stoker.model.Booking;
+import dev.stoker.model.Device;
 import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Hold;
+import dev.stoker.model.Inventory;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Party;
 import dev.stoker.model.Policy;
+import dev.stoker.model.StokerException;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Fd;
 import dev.stoker.os.Machine;
 import dev.stoker.os.Self;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Devices held by hand. A reservation is only a file on the board, so its expiry ends no process. */
 public final class Reservations {
@@ -42,6 +48,7 @@ public final class Reservations {
             throw new UsageException(
                     "there is nothing to reserve: no GPU driver was found; name devices with --gpus or --ids");
         }
+        refuseIfOwn(admission);
         try (Allocator allocator = workspace.allocator()) {
             Party party = allocator.party(note, terms.policy().has(Policy.Trait.URGENT));
             return Leases.acquire(workspace, allocator, admission, new Leases.Manner(party, waits, false), place -> {
@@ -57,53 +64,102 @@ public final class Reservations {
 
     /** Adds time to the user's reservations of these devices, or to all of them. */
     public List<Reserved> extend(List<String> names, long duration) {
-        List<Reserved> extended = new ArrayList<>();
-        change(names, (board, part) -> {
-            board.reserve(
-                    new Hold(part.party(), part.booking(), part.ids(), part.since(), part.until() + duration, 0, 0));
-            extended.add(new Reserved(part.ids(), String.join(",", part.ids()), part.until() + duration));
-        });
+        Board board = workspace.board();
+        List<Hold> extended = new ArrayList<>();
+        // Without the lock, a colleague could be given a device that expires at this moment.
+        try (Fd lock = board.lock()) {
+            if (lock == null) {
+                throw new StokerException(board.describeLocked() + "; try again");
+            }
+            change(board, names, part -> {
+                Hold longer =
+                        new Hold(part.party(), part.booking(), part.ids(), part.since(), part.until() + duration, 0, 0);
+                board.reserve(longer);
+                extended.add(longer);
+            });
+        }
         if (extended.isEmpty()) {
             throw new UsageException("you have no reservation to extend; `stoker gpus` shows who holds what");
         }
-        return extended;
+        return extended.stream()
+                .map(hold -> new Reserved(hold.ids(), mask(hold), hold.until()))
+                .toList();
     }
 
     /** Ends the user's reservations of these devices, or all of them, and returns their ids. */
     public List<String> release(List<String> names) {
         List<String> released = new ArrayList<>();
-        change(names, (board, part) -> released.addAll(part.ids()));
+        Board board = workspace.board();
+        // A planner must not list the board between a new file and the removal of the old, but giving up needs no lock.
+        try (Fd _ = board.lock()) {
+            change(board, names, part -> released.addAll(part.ids()));
+        }
         return released;
     }
 
     /** Takes the named devices out of the user's reservations, and hands each such part to {@code action}. */
-    private void change(List<String> names, BiConsumer<Board, Hold> action) {
-        Board board = workspace.board();
+    private void change(Board board, List<String> given, Consumer<Hold> action) {
         Map<String, Hold> own = own(board);
+        Set<String> known = namesOf(own.values());
+        List<String> names = given.stream()
+                .flatMap(name -> !known.contains(name) && name.matches("\\d+-\\d+")
+                        ? DeviceChoice.gpus(name).names().stream()
+                        : Stream.of(name))
+                .toList();
         for (String name : names) {
-            if (own.values().stream()
-                    .noneMatch(hold -> hold.ids().contains(name)
-                            || hold.booking().devices().contains(name))) {
+            if (!known.contains(name)) {
                 throw new UsageException("you have no reservation of " + name + "; `stoker gpus` shows who holds what");
             }
         }
-        // A planner must not list the board between a new file and the removal of the old, but giving up needs no lock.
-        try (Fd _ = board.lock()) {
-            own.forEach((file, hold) -> {
-                IntPredicate chosen = i -> names.isEmpty()
-                        || names.contains(hold.ids().get(i))
-                        || names.contains(hold.booking().devices().get(i));
-                Hold taken = part(hold, chosen);
-                Hold rest = part(hold, chosen.negate());
-                if (!taken.ids().isEmpty()) {
-                    action.accept(board, taken);
-                    if (!rest.ids().isEmpty()) {
-                        board.reserve(rest);
-                    }
-                    board.release(file);
+        own.forEach((file, hold) -> {
+            IntPredicate chosen = i -> names.isEmpty()
+                    || names.contains(hold.ids().get(i))
+                    || names.contains(hold.booking().devices().get(i));
+            Hold taken = part(hold, chosen);
+            Hold rest = part(hold, chosen.negate());
+            if (!taken.ids().isEmpty()) {
+                action.accept(taken);
+                if (!rest.ids().isEmpty()) {
+                    board.reserve(rest);
                 }
-            });
+                board.release(file);
+            }
+        });
+    }
+
+    /** Nobody means to wait for their own reservation to expire. */
+    private void refuseIfOwn(Admission admission) {
+        Set<String> reserved = namesOf(own(workspace.board()).values());
+        List<Device> own = admission.devices().stream()
+                .filter(device -> reserved.contains(device.key()))
+                .toList();
+        if (admission.devices().size() - own.size() < admission.terms().needs().deviceCount()) {
+            throw new BusyException("you have already reserved " + Inventory.ids(own)
+                    + "; `stoker reserve --extend` adds time, and `stoker release` gives them up");
         }
+    }
+
+    /** The mask as {@link #reserve} would print it now. The extension is made, so a failing driver must not hide it. */
+    private String mask(Hold hold) {
+        List<String> keys = hold.booking().devices();
+        try {
+            Inventory inventory = keys.stream().anyMatch(Device::isOpaqueKey)
+                    ? Inventory.NO_DRIVER
+                    : workspace.sampler().inventory();
+            List<Device> devices = inventory.present(new DeviceChoice(DeviceChoice.Kind.DETECTED, keys));
+            return devices.size() == keys.size() ? Visibility.mask(devices, inventory) : String.join(",", hold.ids());
+        } catch (DriverException e) {
+            return String.join(",", keys);
+        }
+    }
+
+    private static Set<String> namesOf(Collection<Hold> holds) {
+        Set<String> names = new HashSet<>();
+        for (Hold hold : holds) {
+            names.addAll(hold.ids());
+            names.addAll(hold.booking().devices());
+        }
+        return names;
     }
 
     private Map<String, Hold> own(Board board) {
@@ -115,11 +171,7 @@ public final class Reservations {
 
     /** A mask that only repeats the user's reservations was exported from them, and is no limit on the next. */
     private Map<String, String> withoutOwnMask() {
-        Set<String> reserved = new HashSet<>();
-        own(workspace.board()).values().forEach(hold -> {
-            reserved.addAll(hold.ids());
-            reserved.addAll(hold.booking().devices());
-        });
+        Set<String> reserved = namesOf(own(workspace.board()).values());
         Map<String, String> environment = new HashMap<>(workspace.environment());
         environment
                 .entrySet()

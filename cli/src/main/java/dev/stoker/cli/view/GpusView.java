@@ -1,6 +1,6 @@
 package dev.stoker.cli.view;
 
-import dev.stoker.model.Booking;
+import dev.stoker.model.Device;
 import dev.stoker.model.Hold;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Party;
@@ -12,11 +12,16 @@ import dev.stoker.model.Waiter;
 import dev.stoker.service.GpuSheet;
 import java.math.BigDecimal;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 
 /** {@code stoker gpus} for people: a line for each device, and under it who is there. */
 public final class GpusView {
+    private static final int COLUMNS = 80;
+    private static final int MODEL_COLUMNS = 28;
+
     private final Style style;
     private final boolean detailed;
 
@@ -39,14 +44,43 @@ public final class GpusView {
                     List.of("GPU", "MODEL", "MEMORY", "UTIL", "TEMP", "POWER", "STATE"));
             for (GpuSheet.Row row : sheet.rows()) {
                 table.add(cells(row));
-                remarks(row).forEach(remark -> table.add(List.of("  " + Text.printable(remark))));
+                remarks(row).forEach(remark -> wrap("  ", remark).forEach(line -> table.add(List.of(line))));
             }
             table.finish();
         }
-        for (Waiter waiter : sheet.waiters()) {
-            lines.add(Text.printable("Waiting: " + party(waiter.party()) + ", for " + amount(waiter.needs())
-                    + ", since " + Phrases.moment(waiter.rank().since())));
+        if (!sheet.waiters().isEmpty()) {
+            lines.add("");
+            lines.add(style.bold("WAITING, NEXT FIRST"));
         }
+        for (Waiter waiter : sheet.waiters()) {
+            wrap(
+                            "  ",
+                            party(waiter.party()) + ", for " + amount(waiter.needs()) + ", since "
+                                    + Phrases.moment(waiter.rank().since()))
+                    .forEach(lines::add);
+        }
+    }
+
+    private static List<String> wrap(String indent, String text) {
+        List<String> lines = new ArrayList<>();
+        String line = "";
+        for (String word : Text.printable(text).split(" ", -1)) {
+            if (line.isEmpty()) {
+                line = indent + word;
+            } else if (Style.width(line + " " + word) > COLUMNS) {
+                lines.add(line);
+                line = indent + indent + word;
+            } else {
+                line += " " + word;
+            }
+        }
+        lines.add(line);
+        return lines;
+    }
+
+    private String model(Device device) {
+        String model = Text.printable(device.model());
+        return detailed ? model : Style.fit(model.replaceFirst("^(NVIDIA|AMD) (GeForce )?(?!GPU$)", ""), MODEL_COLUMNS);
     }
 
     private List<String> cells(GpuSheet.Row row) {
@@ -57,9 +91,7 @@ public final class GpusView {
                 row.free() ? TaskState.SUCCEEDED : reading.fault() != null ? TaskState.FAILED : TaskState.HELD;
         return List.of(
                 Text.printable(row.device().id()),
-                row.device().model().isEmpty()
-                        ? Phrases.UNKNOWN
-                        : Text.printable(row.device().model()),
+                row.device().model().isEmpty() ? Phrases.UNKNOWN : model(row.device()),
                 memory == null ? Phrases.UNKNOWN : Units.size(memory.used()) + "/" + Units.size(memory.total()),
                 reading.utilisation() == null ? Phrases.UNKNOWN : reading.utilisation() + "%",
                 reading.temperature() == null ? Phrases.UNKNOWN : reading.temperature() + "°C",
@@ -75,15 +107,14 @@ public final class GpusView {
         if (row.reading().fault() != null) {
             remarks.add(row.reading().fault());
         }
+        Map<Object, List<Hold>> alike = new LinkedHashMap<>();
         for (Hold hold : row.holds()) {
-            Booking booking = hold.booking();
-            String part = booking.vram() > 0 ? Units.size(booking.vram()) : share(booking.thousandths());
-            remarks.add((hold.isReservation() ? "reserved by " : "held by ") + party(hold.party())
-                    + (booking.isExclusive() ? "" : ", " + part + " of it")
-                    + ", since " + Phrases.moment(hold.since())
-                    + (hold.until() == 0
-                            ? ""
-                            : (hold.isReservation() ? ", until " : ", at most until ") + Phrases.moment(hold.until())));
+            Object group = detailed ? alike.size() : List.of(hold.party(), hold.isReservation());
+            alike.computeIfAbsent(group, unused -> new ArrayList<>()).add(hold);
+        }
+        alike.values().forEach(holds -> remarks.add(holder(holds)));
+        if (GpusJson.state(row).equals("outsider") && row.outsiders().isEmpty()) {
+            remarks.add("in use, though the driver names no process");
         }
         for (Reading.GpuProcess process : detailed ? row.reading().processes() : row.outsiders()) {
             remarks.add((row.outsiders().contains(process) ? "outside process " : "process ") + process.pid()
@@ -94,6 +125,24 @@ public final class GpusView {
         return remarks;
     }
 
+    /** One line for a party's holds on a device, oldest first. */
+    private static String holder(List<Hold> holds) {
+        Hold first = holds.getFirst();
+        long vram = holds.stream().mapToLong(hold -> hold.booking().vram()).sum();
+        int thousandths =
+                holds.stream().mapToInt(hold -> hold.booking().thousandths()).sum();
+        String part = vram > 0 ? Units.size(vram) : share(thousandths) + " of it";
+        long until = holds.stream().anyMatch(hold -> hold.until() == 0)
+                ? 0
+                : holds.stream().mapToLong(Hold::until).max().orElse(0);
+        return (first.isReservation() ? "reserved by " : "held by ") + party(first.party())
+                + (first.booking().isExclusive()
+                        ? ""
+                        : ", " + (holds.size() > 1 ? holds.size() + " tasks in " : "") + part)
+                + ", since " + Phrases.moment(first.since())
+                + (until == 0 ? "" : (first.isReservation() ? ", until " : ", at most until ") + Phrases.moment(until));
+    }
+
     private static String party(Party party) {
         return party.user()
                 + (party.purpose().isEmpty() ? "" : ": " + party.purpose())
@@ -101,12 +150,21 @@ public final class GpusView {
     }
 
     private static String amount(Needs needs) {
+        List<String> parts = new ArrayList<>();
         if (needs.vram() > 0) {
-            return Units.size(needs.vram()) + " on " + Text.count(needs.deviceCount(), "device");
+            parts.add(Units.size(needs.vram()) + " on " + Text.count(needs.deviceCount(), "device"));
+        } else if (needs.isShare()) {
+            parts.add(share(needs.thousandths()) + " of a device");
+        } else if (needs.deviceCount() > 0) {
+            parts.add(Text.count(needs.deviceCount(), "device"));
         }
-        return needs.isShare()
-                ? share(needs.thousandths()) + " of a device"
-                : Text.count(needs.deviceCount(), "device");
+        if (needs.cpus() > 0) {
+            parts.add(Text.count(needs.cpus(), "core"));
+        }
+        if (needs.memory() > 0) {
+            parts.add(Units.size(needs.memory()) + " of host memory");
+        }
+        return String.join(" and ", parts);
     }
 
     private static String share(int thousandths) {
