@@ -45,7 +45,9 @@ final class CleanVerb implements Verb {
         Cleaner.Cleaned cleaned = references.isEmpty()
                 ? cleaner.endedBefore(
                         all ? Long.MAX_VALUE : System.currentTimeMillis() - Values.duration("--older-than", age))
-                : cleaner.clean(references.stream().map(call.inspector()::job).toList());
+                : cleaner.clean(references.stream()
+                        .map(reference -> call.inspector().queuedJob(reference, "clean"))
+                        .toList());
         String jobs = Text.count(cleaned.jobs().size(), "job")
                 + (cleaned.jobs().isEmpty()
                         ? ""

@@ -1,10 +1,16 @@
 package dev.stoker.cli;
 
+import dev.stoker.model.Units;
+import dev.stoker.model.UsageException;
 import dev.stoker.service.JobRequest;
 import dev.stoker.service.LoadedWork;
+import dev.stoker.service.SharedJoin;
 import dev.stoker.service.Terms;
+import dev.stoker.service.WorkRequest;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
@@ -50,7 +56,23 @@ abstract class JobVerb implements Verb {
     @Option(names = "--snapshot", description = "Runs in a frozen copy of the git work tree.")
     boolean snapshot;
 
+    @Option(
+            names = "--shared",
+            paramLabel = "DIR",
+            description = "Keeps the job in a directory that other machines can join, with or without its command.")
+    @Nullable
+    String shared;
+
+    @Option(
+            names = "--lease",
+            paramLabel = "TIME",
+            description = "With --shared: the silence after which a machine's tasks are taken over. Default: 60s.")
+    @Nullable
+    String lease;
+
     abstract int start(Invocation call, JobRequest request);
+
+    abstract int join(Invocation call, SharedJoin join);
 
     @Override
     public boolean takesProgram() {
@@ -59,15 +81,34 @@ abstract class JobVerb implements Verb {
 
     @Override
     public int run(Invocation call) {
+        Long leaseLength = lease == null ? null : Long.valueOf(Values.duration("--lease", lease));
+        if (leaseLength != null && (shared == null || leaseLength < Units.SECOND)) {
+            throw new UsageException(shared == null ? "--lease goes with --shared" : "--lease is at least 1s");
+        }
+        if ("".equals(shared)) {
+            throw new UsageException("--shared is empty; give it a directory");
+        }
+        boolean bare = shared != null && call.program() == null && work.isAbsent() && SharedJoin.isBare(shared);
+        UnaryOperator<Terms> flags = terms -> policy.applyTo(needs.applyTo(terms));
         JobRequest request = new JobRequest(
                 name,
-                work.request(call.program()),
-                policy.applyTo(needs.applyTo(Terms.DEFAULT)),
+                bare ? WorkRequest.NOTHING : work.request(call.program()),
+                flags.apply(Terms.DEFAULT),
                 Values.priority("--priority", priority),
                 after,
                 afterAny,
                 snapshot,
                 resume);
+        if (shared != null && !dryRun) {
+            return join(
+                    call,
+                    SharedJoin.prepare(
+                            call.workspace(), new SharedJoin.Request(shared, request, bare, flags, leaseLength)));
+        }
+        if (shared != null && bare) {
+            SharedJoin.dryRun(call.workspace(), shared, call.console()::line);
+            return ExitCode.SUCCESS;
+        }
         if (!dryRun) {
             return start(call, request);
         }

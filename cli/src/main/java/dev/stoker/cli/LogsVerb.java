@@ -108,7 +108,7 @@ final class LogsVerb implements Verb {
             return !running || task.attempts() > shown.number();
         }
         return task.state().isSettled()
-                || (!running && job.foreground() && inspector.status(job.id()).unattended());
+                || (!running && job.foreground() && inspector.status(job).unattended());
     }
 
     private static Attempt numbered(Inspector inspector, Task task, String text) {

@@ -5,6 +5,7 @@ import dev.stoker.model.Shell;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Self;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,10 +18,18 @@ import picocli.CommandLine.ParameterException;
 public final class Main {
     private static final Map<String, Supplier<Object>> VERBS = verbs();
 
+    private static final Set<String> DROP_INS = Set.of("octorun", "simple_gpu_scheduler", "simple_hypersearch");
+
     private Main() {}
 
     public static void main(String[] arguments) {
-        System.exit(execute(Self.arguments(arguments.length)));
+        List<String> words = new ArrayList<>(Self.arguments(arguments.length));
+        // Through a link, a drop-in answers to its own name.
+        String name = System.getProperty("stoker.invoked", "").replaceFirst(".*/", "");
+        if (DROP_INS.contains(name)) {
+            words.addFirst(name);
+        }
+        System.exit(execute(words));
     }
 
     static int execute(List<String> arguments) {
@@ -121,6 +130,9 @@ public final class Main {
         verbs.put("doctor", DoctorVerb::new);
         verbs.put("clean", CleanVerb::new);
         verbs.put("completion", CompletionVerb::new);
+        verbs.put("octorun", OctoRunVerbs::new);
+        verbs.put("simple_gpu_scheduler", SchedulerVerb::new);
+        verbs.put("simple_hypersearch", HypersearchVerb::new);
         return verbs;
     }
 }

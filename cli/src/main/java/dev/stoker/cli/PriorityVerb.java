@@ -21,7 +21,7 @@ final class PriorityVerb implements Verb {
         Job job = call.inspector().job(reference);
         int value = Values.priority("the priority", priority);
         new Control(call.workspace()).setPriority(job, value);
-        call.console().note("job " + job.id() + ": priority " + value);
+        call.console().note("job " + job.reference() + ": priority " + value);
         return ExitCode.SUCCESS;
     }
 }

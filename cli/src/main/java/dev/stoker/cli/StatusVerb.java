@@ -63,7 +63,7 @@ final class StatusVerb implements Verb {
         StatusJson jsonView = new StatusJson(inspector, console, wanted);
         BooleanSupplier over = () -> target != null
                 && (target.index() == null
-                        ? inspector.status(target.job().id()).job().isFinished()
+                        ? inspector.status(target.job()).job().isFinished()
                         : inspector.task(target).state().isSettled());
         if (json) {
             Watch.repeat(watch, console, over, () -> jsonView.print(target));

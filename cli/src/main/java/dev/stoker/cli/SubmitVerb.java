@@ -1,6 +1,7 @@
 package dev.stoker.cli;
 
 import dev.stoker.service.JobRequest;
+import dev.stoker.service.SharedJoin;
 import dev.stoker.service.Submission;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -27,6 +28,12 @@ final class SubmitVerb extends JobVerb {
         if (print) {
             call.console().note("a submitted job has no stdout to print to; `stoker logs` shows its output");
         }
+        return ExitCode.SUCCESS;
+    }
+
+    @Override
+    int join(Invocation call, SharedJoin join) {
+        call.console().line(join.detach());
         return ExitCode.SUCCESS;
     }
 }

@@ -37,7 +37,8 @@ final class WaitVerb implements Verb {
                 succeeded &= state == TaskState.SUCCEEDED;
             }
             if (!status.job().isFinished() && status.unattended()) {
-                call.console().note("job " + status.job().id() + " has not ended: " + inspector.whyWaiting(status));
+                call.console()
+                        .note("job " + status.job().reference() + " has not ended: " + inspector.whyWaiting(status));
             }
         }
         return ExitCode.of(succeeded);

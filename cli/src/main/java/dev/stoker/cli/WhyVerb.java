@@ -31,8 +31,8 @@ final class WhyVerb implements Verb {
             explain(console, inspector, job, inspector.task(target));
             return ExitCode.SUCCESS;
         }
-        Counts counts = inspector.status(job.id()).counts();
-        console.line("job " + job.id() + ": " + counts.describe());
+        Counts counts = inspector.status(job).counts();
+        console.line("job " + job.reference() + ": " + counts.describe());
         for (TaskState state : EnumSet.complementOf(EnumSet.of(TaskState.SUCCEEDED, TaskState.RUNNING))) {
             if (counts.of(state) > 0) {
                 inspector.visit(job, EnumSet.of(state), task -> {

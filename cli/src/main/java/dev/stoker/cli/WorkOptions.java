@@ -54,6 +54,17 @@ final class WorkOptions {
     @Nullable
     String seed;
 
+    /** Whether no option says what to run. */
+    boolean isAbsent() {
+        return file == null
+                && lines.isEmpty()
+                && params.isEmpty()
+                && tables.isEmpty()
+                && chunks == null
+                && samples == null
+                && !shuffle;
+    }
+
     WorkRequest request(@Nullable List<String> program) {
         if (lines.size() + (file == null ? 0 : 1) + (program == null ? 0 : 1) > 1) {
             throw new UsageException("give just one of FILE, -c LINE and -- PROGRAM"
@@ -81,7 +92,8 @@ final class WorkOptions {
                 tables.isEmpty() ? null : tables.getFirst(),
                 samples == null ? 0 : Values.taskCount("--samples", samples),
                 shuffle,
-                seed());
+                seed(),
+                false);
     }
 
     private @Nullable Long seed() {

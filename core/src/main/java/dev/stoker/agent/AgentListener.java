@@ -7,6 +7,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Hears what an agent does. It is called on the agent's loop, so it must not block. */
 public interface AgentListener {
+    /** A task is about to start. */
+    default void starting(Task task) {}
+
     /** An attempt has started, or has been adopted. */
     default void started(Job job, Task task) {}
 

@@ -57,6 +57,7 @@ public final class Allocator implements AutoCloseable {
     private Snapshot.@Nullable Host host;
     private int mostDevices = Integer.MAX_VALUE;
     private long lastGrant;
+    private boolean ignoresColleagues;
     private long awaitedSince;
     private long lockedOutSince;
     private Map<Long, WaitReason> lastWaits = Map.of();
@@ -87,6 +88,11 @@ public final class Allocator implements AutoCloseable {
 
     public long lastGrant() {
         return lastGrant;
+    }
+
+    /** From now on it goes by its own holds alone, as a drop-in does. */
+    public void ignoreColleagues() {
+        ignoresColleagues = true;
     }
 
     public void limitDevices(int most) {
@@ -127,7 +133,9 @@ public final class Allocator implements AutoCloseable {
 
     /** The inventory that says what a choice means. Opaque ids touch no driver. */
     public static Inventory inventoryFor(DeviceChoice choice, Sampler sampler) {
-        return choice.kind() == DeviceChoice.Kind.IDS ? Inventory.NO_DRIVER : sampler.inventory();
+        return choice.kind() == DeviceChoice.Kind.IDS || choice.kind() == DeviceChoice.Kind.ASSUMED
+                ? Inventory.NO_DRIVER
+                : sampler.inventory();
     }
 
     /** Whether the last plan was put off or cut short, for a reading or for the board's lock. */
@@ -161,7 +169,7 @@ public final class Allocator implements AutoCloseable {
             return putOff(demands);
         }
         try (Fd lock = board.lock(LOCK_TRY)) {
-            if (lock == null) {
+            if (lock == null && !ignoresColleagues) {
                 lockedOutSince = lockedOutSince == 0 ? System.nanoTime() : lockedOutSince;
                 return millisSince(lockedOutSince) < Board.LOCK_PATIENCE
                         ? putOff(demands)
@@ -169,7 +177,7 @@ public final class Allocator implements AutoCloseable {
             }
             lockedOutSince = 0;
             long now = System.currentTimeMillis();
-            Board.View view = board.read(now);
+            Board.View view = ignoresColleagues ? Board.View.EMPTY : board.read(now);
             if (!view.newer().isEmpty()) {
                 return refuse(
                         demands,

@@ -1,16 +1,16 @@
 package dev.stoker.agent;
 
+import dev.stoker.device.Visibility;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Device;
 import dev.stoker.model.Hold;
 import dev.stoker.model.Inventory;
 import dev.stoker.model.Job;
 import dev.stoker.model.Outcome;
-import dev.stoker.model.Standing;
+import dev.stoker.model.Policy;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Task;
-import dev.stoker.model.TaskState;
 import dev.stoker.model.Work;
 import dev.stoker.os.Cores;
 import dev.stoker.os.Machine;
@@ -29,7 +29,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /** One turn of an agent: store what ended, plan, and claim what starts, all in one transaction; then act on it. */
@@ -171,7 +170,7 @@ final class Dispatcher {
     private void claim(Plan.Placement placement, Turn turn) {
         ServedJob served = roster.get(placement.job());
         Job job = served.job();
-        Source.Candidate candidate = served.take();
+
         Slot slot = turn.idle.stream()
                 .filter(idle -> idle.canServe(served))
                 .findFirst()
@@ -181,27 +180,20 @@ final class Dispatcher {
             turn.idle.add(slot);
         }
         List<String> ids = placement.devices().stream().map(Device::id).toList();
-        Attempt attempt = new Attempt(
-                ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE),
-                job.task(candidate.index()),
-                candidate.number(),
-                turn.now,
-                new Attempt.Seat(
-                        Machine.host(),
-                        placement.booking(),
-                        ids,
-                        allocator.port(),
-                        slot.keeper().id(),
-                        job.spec().origin().codeVersion()),
-                source.log(job.task(candidate.index()), candidate.number()),
-                null,
-                null);
-        if (!source.claim(attempt)) {
+        Attempt.Seat seat = new Attempt.Seat(
+                Machine.host(),
+                placement.booking(),
+                ids,
+                allocator.port(),
+                slot.keeper().id(),
+                job.spec().origin().codeVersion());
+        Attempt attempt = served.claimNext(seat, turn.now);
+        if (attempt == null) {
             turn.again = true;
             return;
         }
         Execution execution = new Execution(
-                attempt, source.point(job, candidate.index()), slot, hold(served, attempt), allocator.inventory());
+                attempt, source.point(job, attempt.task().index()), slot, hold(served, attempt), allocator.inventory());
         slot.post().show(execution.hold());
         turn.idle.remove(slot);
         turn.started.add(execution);
@@ -217,6 +209,13 @@ final class Dispatcher {
         Map<String, String> variables =
                 TaskEnvironment.ofPlace(environment, placement, attempt.seat().port(), allocator.inventory());
         variables.putAll(TaskEnvironment.ofAttempt(attempt));
+        if (execution.slot().spec().policy().has(Policy.Trait.SEES_ALL_GPUS)) {
+            variables
+                    .keySet()
+                    .removeAll(Visibility.variables(placement.devices(), allocator.inventory())
+                            .keySet());
+        }
+        listener.starting(execution.task());
         if (!placement.booking().cpus().isEmpty()) {
             Cores.pin(attempt.seat().keeper().pid(), placement.booking().cpus());
         }
@@ -224,10 +223,7 @@ final class Dispatcher {
     }
 
     private void announce(Execution execution) {
-        Attempt attempt = execution.attempt();
-        listener.started(
-                execution.slot().job().job(),
-                new Task(attempt.task(), execution.point(), Standing.FRESH.in(TaskState.RUNNING), attempt));
+        listener.started(execution.slot().job().job(), execution.task());
     }
 
     private Hold hold(ServedJob served, Attempt attempt) {

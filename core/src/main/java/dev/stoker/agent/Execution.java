@@ -6,7 +6,10 @@ import dev.stoker.model.Hold;
 import dev.stoker.model.Inventory;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.Policy;
+import dev.stoker.model.Standing;
 import dev.stoker.model.StopReason;
+import dev.stoker.model.Task;
+import dev.stoker.model.TaskState;
 import dev.stoker.model.TimeLimits;
 import dev.stoker.model.Work;
 import dev.stoker.os.Disk;
@@ -71,6 +74,10 @@ final class Execution {
 
     Attempt attempt() {
         return attempt;
+    }
+
+    Task task() {
+        return new Task(attempt.task(), point, Standing.FRESH.in(TaskState.RUNNING), attempt);
     }
 
     Work.Point point() {

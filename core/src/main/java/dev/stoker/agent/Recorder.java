@@ -5,6 +5,7 @@ import dev.stoker.model.Booking;
 import dev.stoker.model.Device;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Outcome;
+import dev.stoker.model.Policy;
 import dev.stoker.model.Standing;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
@@ -45,7 +46,7 @@ final class Recorder {
             served.invalidate();
         }
         learn(served, attempt, ending, standing);
-        if (ending.outcome() instanceof Outcome.Exited) {
+        if (ending.outcome() instanceof Outcome.Exited && !served.policy().has(Policy.Trait.TAKES_DEVICES)) {
             watchHealth(served, attempt, standing.state() == TaskState.SUCCEEDED, now);
         }
         return Optional.of(new Task(attempt.task(), execution.point(), standing, attempt.ended(ending)));

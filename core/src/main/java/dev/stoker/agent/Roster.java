@@ -56,7 +56,7 @@ final class Roster {
         // Colleagues can read the board, and a command may hold a secret.
         String name = job.spec().name();
         return allocator.party(
-                "job " + job.id() + (name.isEmpty() ? "" : " " + name),
+                "job " + job.reference() + (name.isEmpty() ? "" : " " + name),
                 job.spec().policy().has(Policy.Trait.URGENT));
     }
 

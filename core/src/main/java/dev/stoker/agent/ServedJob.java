@@ -1,8 +1,10 @@
 package dev.stoker.agent;
 
+import dev.stoker.model.Attempt;
 import dev.stoker.model.Job;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
+import dev.stoker.model.TaskId;
 import dev.stoker.plan.DeviceHealth;
 import dev.stoker.plan.Headroom;
 import dev.stoker.plan.WaitReason;
@@ -12,6 +14,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +38,7 @@ final class ServedJob {
     private long since;
     private long learnedVram;
     private int running;
+    private int alike;
 
     ServedJob(Source source, Job job) {
         this.source = source;
@@ -116,7 +120,7 @@ final class ServedJob {
             stale = false;
             dormancyTaken = false;
         }
-        int alike = 0;
+        alike = 0;
         for (Source.Candidate candidate : ready) {
             if (candidate.alone() != ready.getFirst().alone()) {
                 break;
@@ -126,8 +130,22 @@ final class ServedJob {
         return alike;
     }
 
-    Source.Candidate take() {
-        return ready.removeFirst();
+    /** Claims the first task in hand that is still to be had, among those with the same needs. */
+    @Nullable
+    Attempt claimNext(Attempt.Seat seat, long now) {
+        while (alike > 0) {
+            alike--;
+            Source.Candidate candidate = ready.removeFirst();
+            TaskId task = job.task(candidate.index());
+            long id = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
+            Attempt attempt = new Attempt(
+                    id, task, candidate.number(), now, seat, source.log(task, candidate.number()), null, null);
+            if (source.claim(attempt)) {
+                return attempt;
+            }
+        }
+        stale = true;
+        return null;
     }
 
     boolean hasReady() {

@@ -5,6 +5,7 @@ import dev.stoker.board.Post;
 import dev.stoker.model.Device;
 import dev.stoker.model.JobSpec;
 import dev.stoker.model.KeeperId;
+import dev.stoker.model.Policy;
 import dev.stoker.model.StorageException;
 import dev.stoker.os.Marks;
 import dev.stoker.process.Keeper;
@@ -17,11 +18,22 @@ record Slot(Keeper keeper, Post post, ServedJob job, JobSpec spec, Map<String, S
     static Slot start(ServedJob job, List<Device> devices, Board board, Path journals) {
         long mark = Marks.fresh();
         JobSpec spec = job.job().spec();
-        Map<String, String> environment = TaskEnvironment.base(job.environment(), devices);
+        Map<String, String> environment = TaskEnvironment.base(
+                job.environment(), spec.policy().has(Policy.Trait.SEES_ALL_GPUS) ? List.of() : devices);
         Post post = board.post(mark);
         try {
             return new Slot(
-                    Keeper.start(journals, mark, spec.origin(), environment, post.fd()), post, job, spec, environment);
+                    Keeper.start(
+                            journals,
+                            mark,
+                            spec.origin(),
+                            environment,
+                            post.fd(),
+                            spec.policy().has(Policy.Trait.SHARES_OUTPUT)),
+                    post,
+                    job,
+                    spec,
+                    environment);
         } catch (StorageException e) {
             post.remove();
             throw e;

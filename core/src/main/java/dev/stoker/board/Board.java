@@ -60,7 +60,9 @@ public final class Board {
      * @param reservations the holds that were made by hand, by the name of their file
      * @param newer a living file in a format that this Stoker cannot read
      */
-    public record View(List<Hold> holds, Map<String, Hold> reservations, List<Waiter> waiters, List<Path> newer) {}
+    public record View(List<Hold> holds, Map<String, Hold> reservations, List<Waiter> waiters, List<Path> newer) {
+        public static final View EMPTY = new View(List.of(), Map.of(), List.of(), List.of());
+    }
 
     public Board(Path directory) {
         this.directory = directory;

@@ -4,6 +4,7 @@ import dev.stoker.json.AttemptJson;
 import dev.stoker.json.Json;
 import dev.stoker.json.SpecJson;
 import dev.stoker.model.Booking;
+import dev.stoker.model.Device;
 import dev.stoker.model.Hold;
 import dev.stoker.model.Limits;
 import dev.stoker.model.Needs;
@@ -31,6 +32,11 @@ final class BoardJson {
         return empty().put(
                         "hold",
                         with(hold.party(), AttemptJson.of(hold.booking()))
+                                .put(
+                                        "devices",
+                                        hold.booking().devices().stream()
+                                                .map(Device::withoutSlot)
+                                                .toList())
                                 .put("ids", hold.ids())
                                 .put("since", hold.since())
                                 .put("until", hold.until())

@@ -45,6 +45,7 @@ public final class SpecJson {
         Json json = new Json()
                 .put("columns", work.columns())
                 .put("rows", work.rows())
+                .put("verbatim", work.verbatim())
                 .put("axes", work.axes().stream().map(SpecJson::of).toList());
         if (work.template() instanceof Command.Argv argv) {
             json.put("argv", argv.arguments());
@@ -95,7 +96,8 @@ public final class SpecJson {
                 json.strings("columns"),
                 json.integer("rows"),
                 json.objects("axes", axis -> new Axis(axis.string("name"), axis.objects("values", SpecJson::segment))),
-                json.has("seed") ? new Shuffle(json.number("seed"), json.number("points")) : null);
+                json.has("seed") ? new Shuffle(json.number("seed"), json.number("points")) : null,
+                json.flag("verbatim"));
     }
 
     private static Json of(Axis axis) {

@@ -29,6 +29,10 @@ public record Attempt(
         }
     }
 
+    public Attempt stopping(@Nullable StopReason reason) {
+        return new Attempt(id, task, number, startedAt, seat, log, reason, ending);
+    }
+
     public Attempt ended(Ending end) {
         return new Attempt(id, task, number, startedAt, seat, log, stop, end);
     }

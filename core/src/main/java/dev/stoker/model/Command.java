@@ -33,6 +33,19 @@ public sealed interface Command {
         }
     }
 
+    /** A line in which braces are only ever the shell's. */
+    record Verbatim(String shellLine) implements Command {
+        @Override
+        public List<String> pieces() {
+            return List.of(shellLine);
+        }
+
+        @Override
+        public Verbatim fill(Map<String, String> values) {
+            return this;
+        }
+    }
+
     record Line(String text) implements Command {
         @Override
         public String shellLine() {

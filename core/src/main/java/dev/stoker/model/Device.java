@@ -32,6 +32,16 @@ public record Device(
         return new Device(Kind.OPAQUE, "id:" + id, id, "", List.of(), Map.of());
     }
 
+    /** Names the n-th slot of a GPU that a drop-in's list repeats. The first is the GPU itself. */
+    public static String slotName(String name, int slot) {
+        return slot == 1 ? name : name + "#" + slot;
+    }
+
+    /** The GPU behind a slot's name or key. */
+    public static String withoutSlot(String name) {
+        return isOpaqueKey(name) || !name.contains("#") ? name : name.substring(0, name.indexOf('#'));
+    }
+
     public static boolean isOpaqueKey(String key) {
         return key.startsWith("id:");
     }
@@ -50,7 +60,7 @@ public record Device(
     }
 
     public @Nullable String uuid() {
-        return key.startsWith("GPU-") || key.startsWith("MIG-") ? key : null;
+        return key.startsWith("GPU-") || key.startsWith("MIG-") ? withoutSlot(key) : null;
     }
 
     public boolean hasDriver() {

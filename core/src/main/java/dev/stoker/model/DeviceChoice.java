@@ -21,6 +21,8 @@ public record DeviceChoice(Kind kind, List<String> names) {
         GPUS,
         /** Keys that a driver gave. Without that driver they mean nothing, so no task falls back to the CPU. */
         DETECTED,
+        /** GPUs that are taken at their word, whatever a driver says. */
+        ASSUMED,
         IDS
     }
 

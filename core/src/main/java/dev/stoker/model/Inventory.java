@@ -96,7 +96,20 @@ public record Inventory(boolean hasDriver, List<Device> devices, Map<String, Rea
         if (kind == DeviceChoice.Kind.IDS) {
             return List.of(Device.opaque(name));
         }
-        if (!hasDriver && kind != DeviceChoice.Kind.DETECTED) {
+        String gpu = Device.withoutSlot(name);
+        if (!gpu.equals(name)) {
+            String slot = name.substring(gpu.length());
+            return named(kind, gpu).stream()
+                    .map(device -> new Device(
+                            device.kind(),
+                            device.key() + slot,
+                            device.id(),
+                            device.model(),
+                            device.nearCpus(),
+                            Map.of()))
+                    .toList();
+        }
+        if (kind == DeviceChoice.Kind.ASSUMED || (!hasDriver && kind != DeviceChoice.Kind.DETECTED)) {
             return List.of(Device.assumed(name));
         }
         // The index of a card in MIG mode stands for its slices, whose ids are INDEX:SLICE.

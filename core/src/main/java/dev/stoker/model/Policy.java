@@ -19,6 +19,12 @@ public record Policy(int parallel, Retries retries, TimeLimits limits, Set<Trait
         URGENT,
         PREEMPTIBLE,
         REPEATABLE,
+        /** A drop-in's job: it posts its holds and waits for nobody's, and no GPU is set aside for it. */
+        TAKES_DEVICES,
+        /** No visibility variable is set. */
+        SEES_ALL_GPUS,
+        /** Tasks write to the agent's own stdout and stderr, and their logs stay empty. */
+        SHARES_OUTPUT,
         /** The job wanted a GPU on a machine that has none, so the CPU stands in, for one task at a time. */
         CPU_STANDS_IN
     }

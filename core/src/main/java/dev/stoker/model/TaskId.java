@@ -1,9 +1,13 @@
 package dev.stoker.model;
 
-/** Task {@code index} of job {@code job}, written {@code 12.3}. */
-public record TaskId(long job, int index) {
+/** Task {@code index} of job {@code job}, written {@code 12.3}, or of the job in a shared directory, written {@code DIR:3}. */
+public record TaskId(long job, int index, String directory) {
+    public TaskId(long job, int index) {
+        this(job, index, "");
+    }
+
     @Override
     public String toString() {
-        return job + "." + index;
+        return directory.isEmpty() ? job + "." + index : Text.printable(directory) + ":" + index;
     }
 }

@@ -16,13 +16,20 @@ import org.jspecify.annotations.Nullable;
  * @param columns the parameter names of the table, if there is one
  * @param rows of the table, or 1 without one
  * @param shuffle the order of the points, or null for their own
+ * @param verbatim whether its lines have no placeholders
  */
 public record Work(
         @Nullable Command template,
         List<String> columns,
         int rows,
         List<Axis> axes,
-        @Nullable Shuffle shuffle) {
+        @Nullable Shuffle shuffle,
+        boolean verbatim) {
+
+    public Work(
+            @Nullable Command template, List<String> columns, int rows, List<Axis> axes, @Nullable Shuffle shuffle) {
+        this(template, columns, rows, axes, shuffle, false);
+    }
 
     /** A task's command with its placeholders still in it, and the values of the declared ones. */
     public record Point(Command template, Map<String, String> params) {
@@ -59,7 +66,7 @@ public record Work(
     }
 
     public Work withShuffle(Shuffle order) {
-        return new Work(template, columns, rows, axes, order);
+        return new Work(template, columns, rows, axes, order, verbatim);
     }
 
     /** The number of points that this many lines make. A template counts as one line. */
@@ -94,8 +101,10 @@ public record Work(
         for (int i = 0; i < axes.size(); i++) {
             params.put(axes.get(i).name(), gridValues[i]);
         }
-        Command command =
-                template != null ? template : new Command.Line(inputs.get(Inputs.Kind.LINES, (int) (rest / rows)));
-        return new Point(command, params);
+        if (template != null) {
+            return new Point(template, params);
+        }
+        String line = inputs.get(Inputs.Kind.LINES, (int) (rest / rows));
+        return new Point(verbatim ? new Command.Verbatim(line) : new Command.Line(line), params);
     }
 }

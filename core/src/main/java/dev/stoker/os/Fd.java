@@ -1,5 +1,6 @@
 package dev.stoker.os;
 
+import java.io.ByteArrayOutputStream;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -69,6 +70,14 @@ public final class Fd implements AutoCloseable {
     /** One read. No bytes means the end, an error, or nothing yet on a descriptor that does not block. */
     public byte[] read(int most) {
         return readWith(READ_CALL, most);
+    }
+
+    public byte[] readAll() {
+        ByteArrayOutputStream all = new ByteArrayOutputStream();
+        for (byte[] part = read(1 << 16); part.length > 0; part = read(1 << 16)) {
+            all.writeBytes(part);
+        }
+        return all.toByteArray();
     }
 
     public byte[] readFromStart(int most) {

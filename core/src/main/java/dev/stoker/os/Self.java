@@ -3,7 +3,6 @@ package dev.stoker.os;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.file.Files;
@@ -108,13 +107,9 @@ public final class Self {
         if (handed == null) {
             return parseEnvironment(read(Path.of("/proc/self/environ")));
         }
-        ByteArrayOutputStream block = new ByteArrayOutputStream();
         try (Fd pipe = new Fd(handed)) {
-            for (byte[] part = pipe.read(1 << 16); part.length > 0; part = pipe.read(1 << 16)) {
-                block.writeBytes(part);
-            }
+            return parseEnvironment(pipe.readAll());
         }
-        return parseEnvironment(block.toByteArray());
     }
 
     private static byte[] read(Path path) {

@@ -36,7 +36,8 @@ public final class Keeper {
         this.signal = signal;
     }
 
-    public static Keeper start(Path journals, long mark, Origin origin, Map<String, String> environment, Fd hold) {
+    public static Keeper start(
+            Path journals, long mark, Origin origin, Map<String, String> environment, Fd hold, boolean sharesOutput) {
         Journal journal = Journal.in(journals, mark);
         KeeperScript script = new KeeperScript(environment);
         Fd.Pipe requests = Fd.pipe(0);
@@ -46,14 +47,17 @@ public final class Keeper {
             journal.create();
             // With -p, bash takes no options, functions or start-up file from the job's environment.
             List<String> command = List.of(Bash.path(), "--norc", "-p", "-c", KeeperScript.LOOP, "stoker");
-            int pid = new Spawn(command, script.keeperEnvironment())
+            Spawn spawn = new Spawn(command, script.keeperEnvironment())
                     .pass(0, stdin)
                     .pass(1, stdout)
-                    .pass(HOLD_FD, hold)
+                    .pass(HOLD_FD, hold);
+            int pid = (sharesOutput
+                            ? spawn.pass(KeeperScript.STDOUT_FD, new Fd(1)).pass(KeeperScript.STDERR_FD, new Fd(2))
+                            : spawn)
                     .start();
             Marks.put(pid, mark);
             stdin.close();
-            requests.writer().write(script.setUp(journal.file(), origin));
+            requests.writer().write(script.setUp(journal.file(), origin, sharesOutput));
             long ticks = Processes.stat(pid).map(Processes.Stat::startTicks).orElse(0L);
             KeeperId id = new KeeperId(Machine.boot(), pid, ticks, mark);
             return new Keeper(id, journal, new Pipes(script, requests.writer()), replies.reader());

@@ -19,6 +19,11 @@ import java.util.regex.Pattern;
  * death cut short is never run. Requests are ASCII, which makes their length the same under any locale.
  */
 final class KeeperScript {
+    /** Where a keeper has the agent's own streams, if its tasks share them. */
+    static final int STDOUT_FD = 30;
+
+    static final int STDERR_FD = 31;
+
     static final String LOOP = "while read -r -N 8 __stoker && read -r -N $((__stoker)) __stoker;"
             + " do eval \"$__stoker\"; done; __stoker_leave";
 
@@ -33,6 +38,7 @@ final class KeeperScript {
             __stoker_start() {
               set -m
               (
+                REDIRECT
                 cd -P -- "$__stoker_directory" 2>/dev/null || __stoker_fail 1 "cannot enter $__stoker_directory"
                 if ! type -P -- "$1" >/dev/null; then
                   [[ $1 == */* && -e $1 ]] || __stoker_fail 127 "$1: command not found"
@@ -91,8 +97,9 @@ final class KeeperScript {
         return inherited;
     }
 
-    byte[] setUp(Path journal, Origin origin) {
-        return request(FUNCTIONS
+    byte[] setUp(Path journal, Origin origin, boolean sharesOutput) {
+        String redirect = sharesOutput ? "exec >&" + STDOUT_FD + "- 2>&" + STDERR_FD + "-" : "";
+        return request(FUNCTIONS.replace("REDIRECT", redirect)
                 + "umask " + Integer.toOctalString(origin.umask())
                 + "\n__stoker_journal=" + Shell.quoteAscii(OsPaths.text(journal))
                 + "\n__stoker_directory=" + Shell.quoteAscii(origin.runDirectory())

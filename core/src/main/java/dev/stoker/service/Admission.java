@@ -33,6 +33,10 @@ public record Admission(Terms terms, List<Device> devices, Inventory inventory) 
         int mostDevices = settings.mostDevices();
         Needs needs = asked.needs();
         checkHost(needs);
+        if (asked.policy().has(Policy.Trait.TAKES_DEVICES)) {
+            Inventory known = Allocator.inventoryFor(asked.devices(), workspace.sampler());
+            return new Admission(asked, known.present(asked.devices()), known);
+        }
         if (needs.deviceCount() == 0) {
             return new Admission(new Terms(DeviceChoice.ANY, needs, asked.policy()), List.of(), Inventory.NO_DRIVER);
         }

@@ -47,8 +47,7 @@ public final class BackgroundAgent implements AgentListener {
 
     /** Its starter has taken the agent's lock, and hands it over as a descriptor. */
     public static void main(String[] arguments) {
-        Consumer<String> log = message ->
-                System.err.println(Instant.now().toString().substring(0, 19) + "Z " + Text.printable(message));
+        Consumer<String> log = BackgroundAgent::log;
         Home home =
                 new Home(OsPaths.of(Objects.requireNonNull(Self.environment().get("STOKER_HOME"))));
         // The submitter's directory may be on a disk that someone wants to unmount.
@@ -73,6 +72,10 @@ public final class BackgroundAgent implements AgentListener {
                 "INT",
                 "HUP");
         return this;
+    }
+
+    static void log(String message) {
+        System.err.println(Instant.now().toString().substring(0, 19) + "Z " + Text.printable(message));
     }
 
     void serve() {

@@ -41,6 +41,9 @@ public final class Control {
 
     /** Returns how many tasks it concerns. Running ones show as cancelled once their processes are gone. */
     public int cancel(Inspector.Target target) {
+        if (target.job().isShared()) {
+            return new SharedJobs().of(target.job().directory()).cancel(target.index());
+        }
         long job = target.job().id();
         int count = Ballast.spendOn(
                 workspace.home(), () -> change(job, () -> queue.transitions().cancel(target.scope())));
@@ -50,10 +53,12 @@ public final class Control {
     }
 
     public int hold(Inspector.Target target) {
+        Inspector.inQueue(target.job(), "hold");
         return change(target.job().id(), () -> queue.transitions().hold(target.scope()));
     }
 
     public int unhold(Inspector.Target target) {
+        Inspector.inQueue(target.job(), "unhold");
         int count = change(target.job().id(), () -> queue.transitions().unhold(target.scope()));
         if (count > 0 && !target.job().foreground()) {
             new AgentControl(workspace).summon();
@@ -62,6 +67,7 @@ public final class Control {
     }
 
     public void setPriority(Job job, int priority) {
+        Inspector.inQueue(job, "a priority");
         queue.request(() -> {
             queue.jobs().setPriority(job.id(), priority);
             return true;
@@ -73,6 +79,9 @@ public final class Control {
      * A job whose {@code run} has gone passes to the background agent.
      */
     public int retry(Inspector.Target target, UnaryOperator<Terms> amend, boolean resnapshot) {
+if (target.job().isShared()) {
+ return retryShared(target, resnapshot || !amend.apply(Terms.DEFAULT).equals(Terms.DEFAULT));
+}
         // An earlier target of the same command may have changed the job.
         Job job = queue.jobs().get(target.job().id());
         queue.transitions().failedParent(job.id()).ifPresent(parent -> {
@@ -102,7 +111,7 @@ public final class Control {
         long revivedAt = Long.MIN_VALUE;
         boolean warned = false;
         while (true) {
-            Inspector.JobStatus status = inspector.status(target.job().id());
+            Inspector.JobStatus status = inspector.status(target.job());
             Integer index = target.index();
             if (index == null
                     ? status.job().isFinished()
@@ -111,9 +120,10 @@ public final class Control {
             }
             if (status.unattended()
                     && status.job().foreground()
+                    && !status.job().isShared()
                     && status.counts().of(TaskState.RUNNING) == 0) {
                 // It may have ended between the two looks.
-                return inspector.status(target.job().id());
+                return inspector.status(target.job());
             }
             if (status.unattended()) {
                 workspace.settle();
@@ -126,7 +136,11 @@ public final class Control {
                     workspace.note("the agent was stopped; queued tasks wait for `stoker agent start`");
                 }
             }
-            Poll.pause(WAIT_INTERVAL);
+            if (status.unattended() && status.job().isShared() && !warned) {
+                warned = true;
+                workspace.note(inspector.whyWaiting(status));
+            }
+            Poll.pause(status.job().isShared() ? Units.SECOND : WAIT_INTERVAL);
         }
     }
 
@@ -170,6 +184,18 @@ public final class Control {
         return queue.tasks().running().stream().filter(attempt -> attempt.task().job() == job);
     }
 
+    private int retryShared(Inspector.Target target, boolean changesTerms) {
+        if (changesTerms) {
+            throw new UsageException("in a shared directory each machine has its own needs and limits; give them to `stoker run --shared`");
+        }
+        int count = new SharedJobs().of(target.job().directory()).retry(target.index());
+        Inspector.JobStatus status = inspector.status(target.job());
+        if (status.unattended()) {
+            workspace.note(inspector.whyWaiting(status));
+        }
+        return count;
+    }
+
     private int change(long job, Supplier<Integer> step) {
         return queue.request(() -> {
             int count = step.get();
@@ -180,7 +206,8 @@ public final class Control {
 
     private JobSpec amended(Job job, UnaryOperator<Terms> amend, boolean resnapshot) {
         JobSpec spec = job.spec();
-        Terms before = new Terms(spec.devices(), spec.needs(), spec.policy());
+        // A drop-in's terminal is gone by the time its job is retried.
+        Terms before = new Terms(spec.devices(), spec.needs(), spec.policy().without(Policy.Trait.SHARES_OUTPUT));
         Terms asked = amend.apply(before);
         if (spec.policy().has(Policy.Trait.CPU_STANDS_IN)
                 && (!asked.devices().isAny() || asked.needs().deviceCount() > 0)) {

@@ -34,10 +34,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds jobs and tasks, and says how they stand. It first stores what ended while it had no agent. */
 public final class Inspector {
-    private static final Pattern TASK = Pattern.compile("(.+)\\.(\\d{1,9})");
+    private static final Pattern TASK = Pattern.compile("(.+)[.:](\\d{1,9})");
     private static final int SUCCESSES_WEIGHED = 200;
 
     private final Workspace workspace;
+    private final SharedJobs shared = new SharedJobs();
 
     /** {@code unattended} is true if the job has work left and no agent. */
     public record JobStatus(Job job, Counts counts, boolean unattended) {
@@ -54,7 +55,7 @@ public final class Inspector {
 
         @Override
         public String toString() {
-            return scope().toString();
+            return index == null ? "job " + job.reference() : "task " + job.task(index);
         }
     }
 
@@ -70,6 +71,19 @@ public final class Inspector {
     /** By id, by name or as {@code last}. */
     public Job job(String reference) {
         return findJob(reference).orElseThrow(() -> unknown(reference));
+    }
+
+    /** A job for something that a shared directory does not have. */
+    public Job queuedJob(String reference, String feature) {
+        return inQueue(job(reference), feature);
+    }
+
+    static Job inQueue(Job job, String feature) {
+        if (job.isShared()) {
+            throw new UsageException(
+                    feature + " needs a job in the queue, and " + job.reference() + " is a shared directory");
+        }
+        return job;
     }
 
     public Target target(String reference) {
@@ -89,29 +103,48 @@ public final class Inspector {
     public Task task(Target target) {
         Integer index = target.index();
         if (index == null && target.job().tasks() != 1) {
-            long id = target.job().id();
-            throw new UsageException(
-                    "job " + id + " has " + Text.count(target.job().tasks(), "task") + "; name one, like " + id
-                            + ".0 (`stoker status " + id + "` lists them)");
+            Job job = target.job();
+            throw new UsageException("job " + job.reference() + " has " + Text.count(job.tasks(), "task")
+                    + "; name one, like " + job.task(0) + " (`stoker status " + job.reference() + "` lists them)");
         }
         return task(target.job(), index == null ? 0 : index);
     }
 
     public Task task(Job job, int index) {
-        return workspace.queue().tasks().get(job, index);
+        if (index >= job.tasks()) {
+            throw new UsageException("there is no task " + job.task(index) + "; job " + job.reference() + " has "
+                    + Text.count(job.tasks(), "task") + ", counted from 0");
+        }
+        return job.isShared()
+                ? shared.of(job.directory()).task(index)
+                : workspace.queue().tasks().get(job, index);
     }
 
     public List<Attempt> attempts(TaskId task) {
-        return workspace.queue().tasks().attempts(task);
+        return task.directory().isEmpty()
+                ? workspace.queue().tasks().attempts(task)
+                : shared.of(task.directory()).attempts(task.index());
     }
 
     /** Visits tasks in order until the visitor returns false. */
     public void visit(Job job, Set<TaskState> states, Predicate<Task> visitor) {
-        workspace.queue().tasks().visit(job, states, visitor);
+        if (job.isShared()) {
+            shared.of(job.directory()).visit(states, visitor);
+        } else {
+            workspace.queue().tasks().visit(job, states, visitor);
+        }
     }
 
-    public JobStatus status(long id) {
-        return workspace.queue().reading(() -> status(workspace.jobs().get(id)));
+    /** How the job stands now. */
+    public JobStatus status(Job job) {
+        return job.isShared()
+                ? shared.status(job.directory())
+                : workspace.queue().reading(() -> assess(workspace.jobs().get(job.id())));
+    }
+
+    /** The machines of a shared job, as of the last {@link #status}. */
+    public SharedJobs.Machines machines(JobStatus status) {
+        return shared.machines(status);
     }
 
     /** The latest jobs and every unfinished one, oldest first, if they have tasks in these states. */
@@ -121,7 +154,7 @@ public final class Inspector {
             workspace.jobs().unfinished().forEach(job -> jobs.put(job.id(), job));
             workspace.jobs().latest(latest).forEach(job -> jobs.put(job.id(), job));
             return jobs.values().stream()
-                    .map(this::status)
+                    .map(this::assess)
                     .filter(status -> states.contains(status.state())
                             || states.stream().anyMatch(state -> status.counts.of(state) > 0))
                     .toList();
@@ -135,6 +168,11 @@ public final class Inspector {
     /** Why a queued task of the job has not started. */
     public String whyWaiting(JobStatus status) {
         Job job = status.job();
+        if (job.isShared()) {
+            return status.unattended()
+                    ? "no machine works on it; `stoker run --shared " + Shell.quote(job.directory()) + "` joins it"
+                    : "for a free device on one of its machines";
+        }
         List<Long> awaited = workspace.jobs().awaited(job.id());
         if (status.unattended()) {
             return job.foreground()
@@ -180,7 +218,7 @@ public final class Inspector {
                         : "";
             case CANCELLED ->
                 job.spec().policy().has(Policy.Trait.FAIL_FAST)
-                                && workspace.jobs().counts(job.id()).failures() > 0
+                                && status(job).counts().failures() > 0
                         ? "another task failed, and the job has --fail-fast"
                         : "";
             case SUCCEEDED, FAILED, TIMED_OUT, LOST ->
@@ -190,6 +228,9 @@ public final class Inspector {
 
     /** Says so if the job had each GPU to itself and several tasks would have fitted. */
     public Optional<String> packingAdvice(Job job, Admission admission) {
+        if (job.isShared()) {
+            return Optional.empty();
+        }
         Needs needs = job.spec().needs();
         List<Usage> usages = workspace.queue().tasks().successes(job.id(), SUCCESSES_WEIGHED).stream()
                 .flatMap(attempt -> Stream.ofNullable(attempt.ending()))
@@ -219,7 +260,7 @@ public final class Inspector {
                         + Math.round(utilisation) + "% of a GPU. With --vram auto, several would share each one.");
     }
 
-    private JobStatus status(Job job) {
+    private JobStatus assess(Job job) {
         Counts counts = workspace.jobs().counts(job.id());
         boolean attended = job.isFinished()
                 || (job.foreground() ? workspace.isServed(job.id()) : new AgentControl(workspace).isRunning())
@@ -228,6 +269,13 @@ public final class Inspector {
     }
 
     private Optional<Job> findJob(String reference) {
+        // A name wins over a directory, unless the directory is written with a slash.
+        return reference.contains("/")
+                ? shared.find(reference).or(() -> findInQueue(reference))
+                : findInQueue(reference).or(() -> shared.find(reference));
+    }
+
+    private Optional<Job> findInQueue(String reference) {
         if (reference.matches("\\d{1,18}")) {
             return workspace.jobs().find(Long.parseLong(reference));
         }
@@ -237,6 +285,9 @@ public final class Inspector {
     }
 
     private static UsageException unknown(String reference) {
+        if (reference.contains("/")) {
+            return new UsageException(Shell.quote(reference) + " is not a shared directory with a job in it");
+        }
         return new UsageException(
                 reference.equals("last")
                         ? "there are no jobs yet"

@@ -48,7 +48,7 @@ public final class LoadedWork implements AutoCloseable {
         this.request = request;
         this.workspace = workspace;
         spool = new InputSpool(() -> workspace.home().prepare().directory());
-        work = new Work(request.template(), List.of(), 1, request.axes(), null);
+        work = new Work(request.template(), List.of(), 1, request.axes(), null, request.verbatim());
     }
 
     /**
@@ -144,7 +144,7 @@ public final class LoadedWork implements AutoCloseable {
         InputStream in = open(request.file());
         CommandReader reader = new CommandReader(in, name);
         boolean isFile = Files.isRegularFile(place(request.file()));
-        if (mayStream && !isFile && !request.isRandom() && !isNull(request.file())) {
+        if (mayStream && (!isFile || request.verbatim()) && !request.isRandom() && !isNull(request.file())) {
             stream = reader;
             return;
         }

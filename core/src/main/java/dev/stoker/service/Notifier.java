@@ -28,7 +28,8 @@ final class Notifier {
         List<Runnable> due = new ArrayList<>();
         try {
             for (Job job : workspace.jobs().toNotify()) {
-                Map<String, String> environment = environment(workspace, job);
+                Map<String, String> environment = environment(
+                        job, workspace.jobs().counts(job.id()), workspace.jobs().environment(job.id()));
                 if (workspace.jobs().takeNotification(job.id())) {
                     due.add(() -> run(workspace, job, environment));
                 }
@@ -39,10 +40,14 @@ final class Notifier {
         return due;
     }
 
-    private static Map<String, String> environment(Workspace workspace, Job job) {
-        Counts counts = workspace.jobs().counts(job.id());
-        Map<String, String> environment = new LinkedHashMap<>(workspace.jobs().environment(job.id()));
-        environment.put("STOKER_JOB", Long.toString(job.id()));
+    /** For a job that is in no queue. */
+    static void runNow(Workspace workspace, Job job, Counts counts) {
+        run(workspace, job, environment(job, counts, workspace.environment()));
+    }
+
+    private static Map<String, String> environment(Job job, Counts counts, Map<String, String> submitted) {
+        Map<String, String> environment = new LinkedHashMap<>(submitted);
+        environment.put("STOKER_JOB", job.reference());
         environment.put("STOKER_NAME", job.spec().name());
         environment.put("STOKER_OUTCOME", counts.overall().label());
         environment.put("STOKER_SUMMARY", counts.describe());
@@ -63,7 +68,7 @@ final class Notifier {
             complaint = e.getMessage();
         }
         if (complaint != null) {
-            workspace.note("the --notify command of job " + job.id() + " failed: " + complaint);
+            workspace.note("the --notify command of job " + job.reference() + " failed: " + complaint);
         }
     }
 }

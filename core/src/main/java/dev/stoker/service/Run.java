@@ -4,6 +4,7 @@ import dev.stoker.agent.Agent;
 import dev.stoker.agent.AgentListener;
 import dev.stoker.agent.Allocator;
 import dev.stoker.input.CommandReader;
+import dev.stoker.model.Counts;
 import dev.stoker.model.Job;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.StorageException;
@@ -13,7 +14,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** {@code stoker run}: a submission plus an agent in the same process that serves that job alone. */
-public final class Run implements AutoCloseable {
+public final class Run implements Foreground {
     private final Workspace workspace;
     private final Submission submission;
     private final Job job;
@@ -30,20 +31,22 @@ public final class Run implements AutoCloseable {
         job = submission.job();
     }
 
+    @Override
     public Job job() {
         return job;
     }
 
+    @Override
     public Admission admission() {
         return submission.admission();
     }
 
-    /** Whether bad input cut a stream short. */
+    @Override
     public boolean isIncomplete() {
         return feeder != null && feeder.isBroken();
     }
 
-    /** The first call ends the job, with the grace time; a second kills at once. Any thread may call this. */
+    @Override
     public void interrupt() {
         interruptions.incrementAndGet();
         Agent running = agent;
@@ -52,7 +55,7 @@ public final class Run implements AutoCloseable {
         }
     }
 
-    /** Returns when the job has ended. */
+    @Override
     public void execute(AgentListener listener) {
         CommandReader stream = submission.stream();
         if (stream != null) {
@@ -61,7 +64,7 @@ public final class Run implements AutoCloseable {
         } else {
             submission.close();
         }
-        try (Allocator allocator = workspace.allocator();
+        try (Allocator allocator = workspace.allocator(job);
                 Agent own = workspace.agent(candidate -> candidate.id() == job.id(), allocator, listener)) {
             agent = own;
             own.runUntil(() -> obey(own), () -> isOver(own));
@@ -74,6 +77,11 @@ public final class Run implements AutoCloseable {
     @Override
     public void close() {
         submission.close();
+    }
+
+    @Override
+    public Counts counts(Workspace reader) {
+        return reader.jobs().counts(job.id());
     }
 
     private void obey(Agent own) {

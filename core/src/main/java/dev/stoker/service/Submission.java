@@ -123,11 +123,11 @@ public final class Submission implements AutoCloseable {
         List<JobStore.Dependency> after = new ArrayList<>();
         Inspector inspector = new Inspector(workspace);
         request.after()
-                .forEach(name ->
-                        after.add(new JobStore.Dependency(inspector.job(name).id(), true)));
+                .forEach(name -> after.add(new JobStore.Dependency(
+                        inspector.queuedJob(name, "--after").id(), true)));
         request.afterAny()
-                .forEach(name ->
-                        after.add(new JobStore.Dependency(inspector.job(name).id(), false)));
+                .forEach(name -> after.add(new JobStore.Dependency(
+                        inspector.queuedJob(name, "--after").id(), false)));
         if (loaded.firstCommand().orElse(null) instanceof Command.Argv argv) {
             String program = argv.arguments().getFirst();
             // The job that this one waits for may be what builds it.

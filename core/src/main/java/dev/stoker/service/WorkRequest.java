@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param file a path, or {@code -} for stdin
  * @param table the path of a table of parameters
  * @param samples how many random points to take, or 0 for all
+ * @param verbatim whether the lines have no placeholders and are taken as they come, even from a file
  */
 public record WorkRequest(
         @Nullable Command template,
@@ -20,8 +21,18 @@ public record WorkRequest(
         @Nullable String table,
         int samples,
         boolean shuffle,
-        @Nullable Long seed) {
+        @Nullable Long seed,
+        boolean verbatim) {
     public static final String STDIN = "-";
+
+    /** For a machine that joins a shared directory without a command. */
+    public static final WorkRequest NOTHING = new WorkRequest(null, "", List.of(), null, 0, false, null, false);
+
+    static final WorkRequest VERBATIM_STDIN = new WorkRequest(null, STDIN, List.of(), null, 0, false, null, true);
+
+    WorkRequest withSeed(long value) {
+        return new WorkRequest(template, file, axes, table, samples, shuffle, value, verbatim);
+    }
 
     boolean isRandom() {
         return shuffle || samples > 0;

@@ -7,6 +7,7 @@ import dev.stoker.agent.Recovery;
 import dev.stoker.board.Board;
 import dev.stoker.device.Sampler;
 import dev.stoker.model.Job;
+import dev.stoker.model.Policy;
 import dev.stoker.model.StorageException;
 import dev.stoker.os.ByteLocks;
 import dev.stoker.os.FileBell;
@@ -84,6 +85,14 @@ public final class Workspace implements AutoCloseable {
 
     Allocator allocator() {
         return new Allocator(board(), sampler, home.prepare().lastGrant());
+    }
+
+    Allocator allocator(Job job) {
+        Allocator allocator = allocator();
+        if (job.spec().policy().has(Policy.Trait.TAKES_DEVICES)) {
+            allocator.ignoreColleagues();
+        }
+        return allocator;
     }
 
     Agent agent(Predicate<Job> serves, Allocator allocator, AgentListener listener) {

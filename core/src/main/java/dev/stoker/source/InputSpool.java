@@ -19,6 +19,7 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -76,6 +77,15 @@ public final class InputSpool implements AutoCloseable {
                     Objects.requireNonNull(blocksOf(kind).floorEntry(position));
             return InputBlock.decode(kind, block.getKey(), block.getValue().get());
         });
+    }
+
+    /** Whether the stored records are these. */
+    public boolean isSameAs(Inputs stored) {
+        Inputs own = inputs();
+        return counts.entrySet().stream()
+                .allMatch(count -> IntStream.range(0, count.getValue())
+                        .allMatch(position ->
+                                own.get(count.getKey(), position).equals(stored.get(count.getKey(), position))));
     }
 
     public void forEachBlock(BlockSink sink) {

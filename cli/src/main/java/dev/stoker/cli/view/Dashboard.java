@@ -88,8 +88,10 @@ final class Dashboard {
         if (task == null || attempt == null) {
             return List.of(style.bold(place), style.dim("idle"));
         }
-        List<String> cells =
-                new ArrayList<>(List.of(style.bold(place), task.id().toString(), wholeSeconds(attempt.elapsed(now))));
+        List<String> cells = new ArrayList<>(List.of(
+                style.bold(place),
+                job.isShared() ? ":" + task.id().index() : task.id().toString(),
+                wholeSeconds(attempt.elapsed(now))));
         if (columns >= NARROW) {
             cells.add(Style.fit(Text.printable(task.label(job.spec().work())), columns / 3));
         }

@@ -64,7 +64,7 @@ public final class Phrases {
     }
 
     static @Nullable String timestamp(long millis) {
-        return millis == 0 ? null : Instant.ofEpochMilli(millis).toString();
+        return millis <= 0 ? null : Instant.ofEpochMilli(millis).toString();
     }
 
     static @Nullable BigDecimal seconds(@Nullable Long millis) {

@@ -2,7 +2,6 @@ package dev.stoker.cli.view;
 
 import dev.stoker.agent.AgentListener;
 import dev.stoker.model.Attempt;
-import dev.stoker.model.Device;
 import dev.stoker.model.Job;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.StokerException;
@@ -15,7 +14,7 @@ import dev.stoker.model.UsageException;
 import dev.stoker.os.Poll;
 import dev.stoker.plan.WaitReason;
 import dev.stoker.process.LogTail;
-import dev.stoker.service.Inspector;
+import dev.stoker.service.Foreground;
 import dev.stoker.service.Workspace;
 import java.util.HashSet;
 import java.util.List;
@@ -33,6 +32,7 @@ public final class Progress implements AgentListener, AutoCloseable {
 
     private final Console console;
     private final Workspace workspace;
+    private final Foreground run;
     private final Job job;
     private final boolean live;
     private final boolean prints;
@@ -53,14 +53,15 @@ public final class Progress implements AgentListener, AutoCloseable {
     private volatile boolean closed;
 
     /** It closes {@code workspace}, which only its thread uses. */
-    public Progress(Console console, Workspace workspace, Job job, List<Device> devices, boolean print) {
+    public Progress(Console console, Workspace workspace, Foreground run, boolean print) {
+        this.run = run;
         this.console = console;
         this.workspace = workspace;
-        this.job = job;
+        job = run.job();
         live = job.tasks() == 1 && !job.streaming();
         prints = print && !live;
         style = console.stderrStyle();
-        activity = new Activity(devices);
+        activity = new Activity(run.admission().devices());
         copier = new LogCopier(console);
         screen = style.coloured() && !live ? new Screen(style) : null;
     }
@@ -146,7 +147,7 @@ public final class Progress implements AgentListener, AutoCloseable {
 
     private List<String> frame(Dashboard dashboard) {
         try {
-            return dashboard.lines(new Inspector(workspace).status(job.id()).counts(), waiting);
+            return dashboard.lines(run.counts(workspace), waiting);
         } catch (StokerException | UsageException e) {
             return List.of(Console.noteText(String.valueOf(e.getMessage()))
                     .lines()
@@ -204,7 +205,10 @@ public final class Progress implements AgentListener, AutoCloseable {
     }
 
     private String line(Task task, Attempt attempt) {
-        String count = screen != null ? "" : "[" + settled + (job.streaming() ? "" : "/" + job.tasks()) + "] ";
+        // In a shared directory, other machines settle tasks too.
+        String count = screen != null || job.isShared()
+                ? ""
+                : "[" + settled + (job.streaming() ? "" : "/" + job.tasks()) + "] ";
         String label = Text.printable(task.label(job.spec().work()));
         String result;
         if (task.state() == TaskState.SUCCEEDED) {

@@ -62,7 +62,7 @@ public final class ResultsView {
     public void printJson() {
         StatusJson.printWithList(
                 console,
-                new Json().put("job", job.id()),
+                new Json().put("job", job.isShared() ? job.directory() : (Object) job.id()),
                 "results",
                 list -> results.visit(row -> {
                     Json found = new Json();

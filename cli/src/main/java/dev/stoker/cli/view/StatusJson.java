@@ -9,6 +9,7 @@ import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Usage;
 import dev.stoker.service.Inspector;
+import dev.stoker.service.SharedJobs;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -37,8 +38,8 @@ public final class StatusJson {
             console.line(Json.forUsers(new Json().put("jobs", jobs)));
             return;
         }
-        Inspector.JobStatus status = inspector.status(target.job().id());
-        printWithList(console, job(status), "tasks", list -> {
+        Inspector.JobStatus status = inspector.status(target.job());
+        printWithList(console, status.job().isShared() ? withMachines(status) : job(status), "tasks", list -> {
             if (target.index() != null) {
                 list.add(task(inspector.task(target)));
             } else {
@@ -63,7 +64,7 @@ public final class StatusJson {
         Stream.of(TaskState.values())
                 .forEach(state -> counts.put(state.label(), status.counts().of(state)));
         return new Json()
-                .put("id", job.id())
+                .put("id", job.isShared() ? job.directory() : (Object) job.id())
                 .put("name", Phrases.orNull(job.spec().name()))
                 .put("state", status.state().label())
                 .put("counts", counts)
@@ -75,6 +76,22 @@ public final class StatusJson {
                 .put("submitted_at", Phrases.timestamp(job.createdAt()))
                 .put("ended_at", Phrases.timestamp(job.finishedAt()))
                 .put("waiting", status.counts().of(TaskState.QUEUED) > 0 ? inspector.whyWaiting(status) : null);
+    }
+
+    private Json withMachines(Inspector.JobStatus status) {
+        SharedJobs.Machines machines = inspector.machines(status);
+        return job(status)
+                .put("time_left", Phrases.seconds(machines.timeLeft()))
+                .put(
+                        "machines",
+                        machines.all().stream()
+                                .map(machine -> new Json()
+                                        .put("host", machine.host())
+                                        .put("pid", machine.pid())
+                                        .put("alive", machine.alive())
+                                        .put("heartbeat_age", Phrases.seconds(machine.age()))
+                                        .put("tasks", machine.tasks()))
+                                .toList());
     }
 
     private static Json task(Task task) {
@@ -89,6 +106,7 @@ public final class StatusJson {
                 .put("gpus", latest == null ? List.of() : latest.seat().gpus())
                 .put("command", task.command().shellLine())
                 .put("params", task.point().params())
+                .put("host", latest == null ? null : latest.seat().host())
                 .put("log", latest == null ? null : latest.log())
                 .put("outcome", ending == null ? null : ending.outcome().describe())
                 .put("started_at", latest == null ? null : Phrases.timestamp(latest.startedAt()))

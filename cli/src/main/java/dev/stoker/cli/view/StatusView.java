@@ -9,6 +9,7 @@ import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.service.Inspector;
+import dev.stoker.service.SharedJobs;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumSet;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -79,7 +81,8 @@ public final class StatusView {
                 .flatMap(foreground -> found.stream()
                         .filter(status -> status.unattended() && status.job().foreground() == foreground)
                         .limit(1))
-                .forEach(status -> wrap("Job " + status.job().id() + " waits: " + inspector.whyWaiting(status), lines));
+                .forEach(status ->
+                        wrap("Job " + status.job().reference() + " waits: " + inspector.whyWaiting(status), lines));
     }
 
     private List<String> row(Inspector.JobStatus status) {
@@ -97,7 +100,7 @@ public final class StatusView {
     }
 
     private void tasks(Inspector.Target target, Sink<String> lines) {
-        Inspector.JobStatus status = inspector.status(target.job().id());
+        Inspector.JobStatus status = inspector.status(target.job());
         Job job = status.job();
         heading(status, lines);
         Table table = new Table(
@@ -128,7 +131,9 @@ public final class StatusView {
         Job job = status.job();
         Origin origin = job.spec().origin();
         lines.add(Style.fit(
-                style.bold("Job " + job.id()) + ": " + Text.printable(job.spec().label()), style.columns()));
+                style.bold("Job " + job.reference()) + ": "
+                        + Text.printable(job.spec().label()),
+                style.columns()));
         wrap(
                 status.counts().describe()
                         + (job.streaming() ? ", and more may come" : "")
@@ -140,13 +145,37 @@ public final class StatusView {
         if (status.counts().of(TaskState.QUEUED) > 0 || status.unattended()) {
             wrap("Waits: " + inspector.whyWaiting(status), lines);
         }
+        if (job.isShared()) {
+            machines(status, lines);
+        }
         lines.add("");
+    }
+
+    private void machines(Inspector.JobStatus status, Sink<String> lines) {
+        SharedJobs.Machines machines = inspector.machines(status);
+        Counts counts = status.counts();
+        Long left = machines.timeLeft();
+        lines.add((counts.total() - counts.unsettled()) * 100L / counts.total() + "% settled"
+                + (left == null ? "" : ", about " + Units.duration(left) + " left"));
+        if (!machines.all().isEmpty()) {
+            lines.add("");
+            Table table =
+                    new Table(style, style.columns(), lines, List.of("MACHINE", "PID", "STATE", "HEARTBEAT", "TASKS"));
+            machines.all()
+                    .forEach(machine -> table.add(List.of(
+                            Text.printable(machine.host()),
+                            Integer.toString(machine.pid()),
+                            machine.alive() ? "alive" : style.paint(TaskState.LOST, "dead"),
+                            Units.duration(machine.age()) + " ago",
+                            machine.tasks().stream().map(String::valueOf).collect(Collectors.joining(",")))));
+            table.finish();
+        }
     }
 
     private List<String> row(Job job, Task task) {
         Attempt latest = task.latest();
         return List.of(
-                task.id().toString(),
+                job.isShared() ? ":" + task.id().index() : task.id().toString(),
                 style.state(task.state()),
                 Objects.toString(latest == null ? null : latest.exitCode(), Phrases.UNKNOWN),
                 Integer.toString(task.attempts()),

@@ -35,8 +35,8 @@ public final class Summary {
     public void print(String timing, boolean withExcerpt) {
         Style style = console.stderrStyle();
         Counts counts = status.counts();
-        console.say(
-                "stoker: job " + status.job().id() + ": " + style.paint(counts.overall(), counts.describe()) + timing);
+        console.say("stoker: job " + status.job().reference() + ": " + style.paint(counts.overall(), counts.describe())
+                + timing);
         List<Map.Entry<Cause, List<Attempt>>> groups =
                 new ArrayList<>(failures().entrySet());
         groups.sort(Comparator.comparingInt(group -> -group.getValue().size()));
@@ -53,7 +53,7 @@ public final class Summary {
         }
         if (listed < counts.failures()) {
             console.say("  and " + (counts.failures() - listed) + " more: stoker status "
-                    + status.job().id() + " --state failed,timed_out,lost");
+                    + status.job().reference() + " --state failed,timed_out,lost");
         }
         if (withExcerpt && !groups.isEmpty()) {
             Phrases.logExcerpt(groups.getFirst().getValue().getFirst()).forEach(console::say);

@@ -254,7 +254,8 @@ public final class JobStore {
                 row.getBoolean(6),
                 row.getLong(7),
                 row.getLong(8),
-                row.getLong(9));
+                row.getLong(9),
+                "");
     }
 
     private JobSpec spec(long job, long edition) {

@@ -10,8 +10,6 @@ import dev.stoker.model.StopReason;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskId;
 import dev.stoker.model.TaskState;
-import dev.stoker.model.Text;
-import dev.stoker.model.UsageException;
 import dev.stoker.os.OsPaths;
 import java.nio.file.Path;
 import java.sql.ResultSet;
@@ -49,10 +47,6 @@ public final class TaskStore {
     }
 
     public Task get(Job job, int index) {
-        if (index >= job.tasks()) {
-            throw new UsageException("there is no task " + job.task(index) + "; job " + job.id() + " has "
-                    + Text.count(job.tasks(), "task") + ", counted from 0");
-        }
         List<Task> found = new ArrayList<>();
         visitRange(job, jobs.inputs(job.id()), index, index + 1, EnumSet.allOf(TaskState.class), found::add);
         return found.getFirst();

@@ -1,0 +1,149 @@
+package dev.stoker.cli;
+
+import dev.stoker.cli.view.Console;
+import dev.stoker.cli.view.GpusView;
+import dev.stoker.model.Text;
+import dev.stoker.model.Units;
+import dev.stoker.service.DirectoryRun;
+import dev.stoker.service.GpuSheet;
+import dev.stoker.service.OctoRun;
+import dev.stoker.service.OctoSession;
+import dev.stoker.service.OctoStatus;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "octorun",
+        description = "Drop-in for OctoRun: runs its configs and shares its jobs.",
+        subcommands = {
+            OctoRunVerbs.RunConfig.class,
+            OctoRunVerbs.Show.class,
+            OctoRunVerbs.SaveConfig.class,
+            OctoRunVerbs.ListGpus.class
+        },
+        versionProvider = Root.Version.class,
+        footer = {
+            "%nExamples:",
+            "  octorun run --config config.json --kwargs '{\"batch_size\": 64}'",
+            "  octorun status ./logs"
+        })
+final class OctoRunVerbs {
+    @Option(
+            names = {"-v", "--version"},
+            versionHelp = true,
+            description = "Shows the version.")
+    boolean version;
+
+    @Command(
+            name = "run",
+            aliases = "r",
+            description = "Works on the config's chunks until all are settled.",
+            footer = {"%nExample:", "  octorun run --config config.json"})
+    static final class RunConfig implements Verb {
+        @Option(names = "--config", paramLabel = "FILE", description = "Default: config.json.")
+        String config = "config.json";
+
+        @Option(
+                names = "--kwargs",
+                paramLabel = "JSON",
+                description = "Arguments for the script, over those of the config.")
+        String kwargs = "{}";
+
+        @Override
+        public int run(Invocation call) {
+            OctoRun octoRun = new OctoRun(call.workspace(), config, kwargs);
+            Console console = call.console();
+            try (DirectoryRun run = octoRun.start();
+                    OctoSession session = octoRun.session(run, line -> {
+                        console.line(line);
+                        console.flush();
+                    })) {
+                Interruption interruption = new Interruption(run, session::notice);
+                run.execute(session);
+                return interruption.exitCode(
+                        ExitCode.of(run.counts(call.workspace()).allSucceeded()));
+            }
+        }
+    }
+
+    @Command(
+            name = "status",
+            aliases = "st",
+            description = "Counts locks and done markers, and lists the machines.",
+            footer = {"%nExample:", "  octorun status ./logs"})
+    static final class Show implements Verb {
+        @Parameters(paramLabel = "LOG_DIR", description = "The log_dir of the job's config.")
+        String logs = "";
+
+        @Option(
+                names = "--alive-threshold",
+                paramLabel = "SECONDS",
+                description = "Silence after which a machine counts as dead. Default: 300.")
+        String threshold = "300";
+
+        @Option(names = "--no-clean", description = "Accepted; nothing is ever deleted.")
+        boolean noClean;
+
+        @Override
+        public int run(Invocation call) {
+            OctoStatus status = OctoStatus.read(logs, Values.duration("--alive-threshold", threshold));
+            Console console = call.console();
+            console.line("Locks total : " + status.locks());
+            console.line("Completed   : " + status.completed());
+            console.line("Active      : " + status.active() + "  ("
+                    + Text.count(status.alive().size(), "session") + ")");
+            console.line("Stale locks : " + status.stale());
+            list(console, "Active hosts:", status.alive());
+            list(console, "Dead hosts:", status.dead());
+            return ExitCode.SUCCESS;
+        }
+
+        private static void list(Console console, String heading, List<OctoStatus.Session> sessions) {
+            if (!sessions.isEmpty()) {
+                console.line("\n" + heading);
+            }
+            sessions.forEach(session -> console.line("  " + Text.printable(session.host()) + "  chunks "
+                    + session.chunks() + "  last heartbeat " + Units.duration(session.age()) + " ago"));
+        }
+    }
+
+    @Command(
+            name = "save_config",
+            aliases = "s",
+            description = "Writes ./config.json with the defaults.",
+            footer = {"%nExample:", "  octorun save_config --script worker.py"})
+    static final class SaveConfig implements Verb {
+        @Option(names = "--script", paramLabel = "PATH", description = "The worker script.")
+        String script = "your_script.py";
+
+        @Option(names = "--force", description = "Overwrites a config.json that differs.")
+        boolean force;
+
+        @Override
+        public int run(Invocation call) {
+            call.console().note("wrote " + OctoRun.saveConfig(script, force));
+            return ExitCode.SUCCESS;
+        }
+    }
+
+    @Command(
+            name = "list_gpus",
+            aliases = "l",
+            description = "Lists the GPUs.",
+            footer = {"%nExample:", "  octorun list_gpus --detailed"})
+    static final class ListGpus implements Verb {
+        @Option(
+                names = {"-d", "--detailed"},
+                description = "Adds every process with its user.")
+        boolean detailed;
+
+        @Override
+        public int run(Invocation call) {
+            new GpusView(call.console().stdoutStyle(), detailed)
+                    .render(GpuSheet.read(call.workspace()), call.console()::line);
+            return ExitCode.SUCCESS;
+        }
+    }
+}

@@ -1,0 +1,90 @@
+package dev.stoker.input;
+
+import dev.stoker.json.Json;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Writes a JSON value as Python's {@code str} writes what {@code json.load} makes of it. */
+public final class PythonText {
+    private PythonText() {}
+
+    public static String str(@Nullable Object value) {
+        return value instanceof String text ? text : repr(value);
+    }
+
+    private static String repr(@Nullable Object value) {
+        return switch (value) {
+            case null -> "None";
+            case Boolean flag -> flag ? "True" : "False";
+            case String text -> quoted(text);
+            case Json.Numeral number -> number(number.text());
+            case List<?> elements ->
+                elements.stream().map(PythonText::repr).collect(Collectors.joining(", ", "[", "]"));
+            case Json object ->
+                object.keys().stream()
+                        .map(key -> quoted(key) + ": " + repr(object.get(key)))
+                        .collect(Collectors.joining(", ", "{", "}"));
+            default -> throw new IllegalArgumentException("not a JSON value: " + value.getClass());
+        };
+    }
+
+    private static String number(String text) {
+        if (text.matches("-?\\d+")) {
+            return new BigInteger(text).toString();
+        }
+        double value = Double.parseDouble(text);
+        String sign = text.startsWith("-") ? "-" : "";
+        if (Double.isInfinite(value) || value == 0) {
+            return sign + (value == 0 ? "0.0" : "inf");
+        }
+        BigDecimal shortest = BigDecimal.valueOf(Math.abs(value)).stripTrailingZeros();
+        int exponent = shortest.precision() - shortest.scale() - 1;
+        if (exponent >= -4 && exponent < 16) {
+            return sign + shortest.toPlainString() + (shortest.scale() <= 0 ? ".0" : "");
+        }
+        return sign
+                + shortest.movePointLeft(exponent).stripTrailingZeros().toPlainString()
+                + (exponent < 0 ? "e-" : "e+")
+                + (Math.abs(exponent) < 10 ? "0" : "")
+                + Math.abs(exponent);
+    }
+
+    private static String quoted(String text) {
+        char quote = text.contains("'") && !text.contains("\"") ? '"' : '\'';
+        StringBuilder out = new StringBuilder().append(quote);
+        text.codePoints().forEach(point -> {
+            int named = "\n\r\t".indexOf(point);
+            if (point == quote || point == '\\') {
+                out.append('\\').append((char) point);
+            } else if (named >= 0) {
+                out.append('\\').append("nrt".charAt(named));
+            } else if (isPrintable(point)) {
+                out.appendCodePoint(point);
+            } else {
+                int digits = point < 0x100 ? 2 : point < 0x10000 ? 4 : 8;
+                out.append('\\')
+                        .append("xuU".charAt(digits / 4))
+                        .append(HexFormat.of().toHexDigits(point, digits));
+            }
+        });
+        return out.append(quote).toString();
+    }
+
+    private static boolean isPrintable(int point) {
+        return switch (Character.getType(point)) {
+            case Character.CONTROL,
+                    Character.FORMAT,
+                    Character.SURROGATE,
+                    Character.PRIVATE_USE,
+                    Character.UNASSIGNED,
+                    Character.LINE_SEPARATOR,
+                    Character.PARAGRAPH_SEPARATOR,
+                    Character.SPACE_SEPARATOR -> point == ' ';
+            default -> true;
+        };
+    }
+}

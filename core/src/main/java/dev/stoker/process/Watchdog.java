@@ -1,0 +1,82 @@
+package dev.stoker.process;
+
+import dev.stoker.model.StorageException;
+import dev.stoker.model.Text;
+import dev.stoker.os.Disk;
+import dev.stoker.os.Fd;
+import dev.stoker.os.Marks;
+import dev.stoker.os.Processes;
+import dev.stoker.os.Spawn;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/**
+ * A bash process outside the agent that kills the marked tasks when a deadline passes or the agent dies. A keeper in
+ * {@code wait} notices neither. Deadlines are absolute, by {@link #clock}, so a late message cannot extend one.
+ */
+public final class Watchdog implements AutoCloseable {
+    /** Everything is stopped before anything is killed, or a keeper could report the kill as its task's failure. */
+    private static final String SCRIPT = """
+            trap '' HUP INT TERM
+            deadline=$1 marks= line=
+            while read -r now _ </proc/uptime; ((10#${now/./} < deadline)); do
+              if read -r -t 0.1 part; then
+                line+=$part; deadline=${line%%:*} marks=${line#*:} line=
+              elif (($? > 128)); then
+                line+=$part
+              else
+                break
+              fi
+            done
+            exec </dev/null
+            pattern="Max file locks +($marks) "
+            while [[ $marks ]]; do
+              pids=()
+              for limits in /proc/[0-9]*/limits; do
+                read -r -N 4096 text <"$limits"
+                pid=${limits//[^0-9]}
+                [[ $text =~ $pattern ]] && read -r stat <"/proc/$pid/stat" && [[ ${stat##*) } != Z* ]] && pids+=("$pid")
+                text=
+              done
+              ((${#pids[@]})) || break
+              kill -STOP "${pids[@]}"
+              kill -KILL "${pids[@]}"
+            done
+            """;
+
+    private final int pid;
+    private final Fd food;
+
+    public Watchdog(long deadline) {
+        Fd.Pipe pipe = Fd.pipe(0);
+        food = pipe.writer();
+        try (Fd stdin = pipe.reader()) {
+            List<String> command =
+                    List.of(Bash.path(), "--norc", "-p", "-c", SCRIPT, "watchdog", Long.toString(deadline / 10));
+            pid = Marks.spawn(new Spawn(command, Map.of()).pass(0, stdin), Marks.NONE);
+        }
+    }
+
+    /** Milliseconds since boot, counting any time that the machine slept. */
+    public static long clock() {
+        String uptime =
+                Disk.text(Path.of("/proc/uptime")).orElseThrow(() -> new StorageException("cannot read /proc/uptime"));
+        return Long.parseLong(uptime.substring(0, uptime.indexOf(' ')).replace(".", "")) * 10;
+    }
+
+    /** Returns false if it has already struck, or is dead. */
+    public boolean feed(long deadline, Collection<Long> marks) {
+        String line = deadline / 10 + ":" + marks.stream().map(String::valueOf).collect(Collectors.joining("|")) + "\n";
+        return food.write(Text.encode(line)) == 0;
+    }
+
+    /** It kills whatever it was last told to watch, and leaves. */
+    @Override
+    public void close() {
+        food.close();
+        Processes.await(pid);
+    }
+}

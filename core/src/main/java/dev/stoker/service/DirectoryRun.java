@@ -1,0 +1,90 @@
+package dev.stoker.service;
+
+import dev.stoker.agent.Agent;
+import dev.stoker.agent.AgentListener;
+import dev.stoker.agent.Allocator;
+import dev.stoker.model.Counts;
+import dev.stoker.model.Job;
+import dev.stoker.model.StopReason;
+import dev.stoker.source.directory.DirectorySource;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** This machine's part in a job that lives in a directory. It stays until the whole job is settled. */
+public final class DirectoryRun implements Foreground {
+    private final Workspace workspace;
+    private final Job job;
+    private final Admission admission;
+    private final DirectorySource source;
+    private final Consumer<Counts> whenSettled;
+    private final AtomicInteger interruptions = new AtomicInteger();
+    private volatile @Nullable Agent agent;
+
+    DirectoryRun(
+            Workspace workspace, Job job, Admission admission, DirectorySource source, Consumer<Counts> whenSettled) {
+        this.workspace = workspace;
+        this.job = job;
+        this.admission = admission;
+        this.source = source;
+        this.whenSettled = whenSettled;
+    }
+
+    @Override
+    public Job job() {
+        return job;
+    }
+
+    @Override
+    public Admission admission() {
+        return admission;
+    }
+
+    @Override
+    public void execute(AgentListener listener) {
+        try (Allocator allocator = workspace.allocator(job);
+                Agent own = new Agent(
+                        source,
+                        allocator,
+                        workspace.home().journals(),
+                        workspace.home().queue().bell(),
+                        listener)) {
+            agent = own;
+            own.runUntil(
+                    () -> obey(own),
+                    () -> source.isOver() || (interruptions.get() > 0 && (own.running() == 0 || own.isStuck())));
+        }
+        if (source.isOver()) {
+            whenSettled.accept(source.counts());
+        }
+    }
+
+    /** Only this machine leaves, and its tasks go back to the others. */
+    @Override
+    public void interrupt() {
+        interruptions.incrementAndGet();
+        Agent running = agent;
+        if (running != null) {
+            running.wake();
+        }
+    }
+
+    @Override
+    public Counts counts(Workspace reader) {
+        return source.counts();
+    }
+
+    @Override
+    public void close() {
+        source.close();
+    }
+
+    private void obey(Agent own) {
+        if (interruptions.get() > 0) {
+            own.stopAll(StopReason.HANDED_BACK);
+        }
+        if (interruptions.get() > 1) {
+            own.killAll();
+        }
+    }
+}

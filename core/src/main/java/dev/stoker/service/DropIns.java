@@ -1,0 +1,47 @@
+package dev.stoker.service;
+
+import dev.stoker.device.DriverException;
+import dev.stoker.model.Device;
+import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.Inventory;
+import dev.stoker.model.Needs;
+import dev.stoker.model.Policy;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** What the drop-ins have in common: like the tools they replace, they take the GPUs that they are told to. */
+public final class DropIns {
+    private DropIns() {}
+
+    /** Terms under which each listed id, repeats included, is a slot for one task. */
+    static Terms terms(Workspace workspace, List<String> ids, Policy policy) {
+        Inventory inventory;
+        try {
+            inventory = workspace.sampler().inventory();
+        } catch (DriverException e) {
+            inventory = Inventory.NO_DRIVER;
+        }
+        // Going by the driver's keys where it has them is what lets colleagues see the holds.
+        Map<String, String> keys = inventory.devices().stream()
+                .collect(Collectors.toMap(Device::id, Device::key, (first, other) -> first));
+        boolean detected = keys.keySet().containsAll(ids);
+        Map<String, Integer> seen = new HashMap<>();
+        List<String> slots = ids.stream()
+                .map(id -> Device.slotName(detected ? keys.getOrDefault(id, id) : id, seen.merge(id, 1, Integer::sum)))
+                .toList();
+        return new Terms(
+                new DeviceChoice(detected ? DeviceChoice.Kind.DETECTED : DeviceChoice.Kind.ASSUMED, slots),
+                new Needs(Needs.WHOLE, 0, 0, 0, "", true),
+                policy.with(Policy.Trait.TAKES_DEVICES));
+    }
+
+    /** {@code simple_gpu_scheduler}: the lines of stdin as they are, writing to this process's own streams. */
+    public static Run scheduler(Workspace workspace, List<String> gpus) {
+        Terms terms = terms(workspace, gpus, Policy.DEFAULT.with(Policy.Trait.SHARES_OUTPUT));
+        return new Run(
+                workspace,
+                new JobRequest("", WorkRequest.VERBATIM_STDIN, terms, 0, List.of(), List.of(), false, false));
+    }
+}

@@ -1,0 +1,51 @@
+package dev.stoker.source.directory;
+
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Counts;
+import dev.stoker.model.Ending;
+import dev.stoker.model.Retries;
+import dev.stoker.model.Standing;
+import dev.stoker.model.StopReason;
+import dev.stoker.source.Source;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One way of laying out claims and results in a directory, as one runner sees it. */
+public interface Claims {
+    /** Milliseconds after which a claim that has not been renewed may be taken over. */
+    long lease();
+
+    /** Shows others that this runner is alive. It is called on another thread than the rest. */
+    void renew();
+
+    /** Looks for requests and stale claims, and says whether there were any. {@code own} are this runner's attempts. */
+    boolean poll(Set<Long> own);
+
+    /** The first tasks that seem free. With fewer than {@code most}, it has looked at every unsettled task. */
+    List<Source.Candidate> free(int most);
+
+    boolean claim(Attempt attempt);
+
+    /** Null if another runner has taken the task over. Repeating the call changes nothing. */
+    @Nullable
+    Standing finish(Attempt attempt, Ending ending, Retries retries);
+
+    /** Takes back a failure that was the device's. */
+    void excuse(int index);
+
+    /** Why an attempt of this runner's should end, if it should. */
+    @Nullable
+    StopReason stopRequest(Attempt attempt);
+
+    String log(int index, int number);
+
+    /** As far as this runner has seen. */
+    Counts counts();
+
+    /** Whether nothing is left for any runner to do, going by the last look. */
+    boolean isSettled();
+
+    /** Tells others that this runner has gone. */
+    void leave();
+}

@@ -1,0 +1,195 @@
+package dev.stoker.source.directory;
+
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Counts;
+import dev.stoker.model.Ending;
+import dev.stoker.model.Inputs;
+import dev.stoker.model.Job;
+import dev.stoker.model.Standing;
+import dev.stoker.model.StopReason;
+import dev.stoker.model.StorageException;
+import dev.stoker.model.TaskId;
+import dev.stoker.model.Units;
+import dev.stoker.model.Work;
+import dev.stoker.os.Machine;
+import dev.stoker.source.Source;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A job in a directory that several machines work on, in either layout. Its tasks end with their agent. */
+public final class DirectorySource implements Source, AutoCloseable {
+    private final Job job;
+    private final Inputs inputs;
+    private final Map<String, String> environment;
+    private final Claims claims;
+    private final Lease lease;
+    private final long pollInterval;
+    private final Map<Long, Attempt> own = new HashMap<>();
+    private final List<Attempt> claimedNow = new ArrayList<>();
+    private final List<Attempt> finishedNow = new ArrayList<>();
+    private long pollAt = Long.MIN_VALUE;
+    private boolean changed = true;
+    private boolean over;
+    private volatile Counts counts;
+
+    public DirectorySource(Job job, Inputs inputs, Map<String, String> environment, Claims claims) {
+        this.job = job;
+        this.inputs = inputs;
+        this.environment = environment;
+        this.claims = claims;
+        pollInterval = Math.min(Units.SECOND, claims.lease() / 10);
+        counts = claims.counts();
+        lease = new Lease(claims.lease(), claims::renew);
+        lease.start();
+    }
+
+    /** As far as this runner has seen. Any thread may ask. */
+    public Counts counts() {
+        return counts;
+    }
+
+    public boolean isOver() {
+        return over;
+    }
+
+    /** Files cannot be rolled back. A claim of a failed turn is disowned, and the next poll hands it back. */
+    @Override
+    public <T> T atomically(Supplier<T> steps) {
+        List<Attempt> ended = claimedNow;
+        try {
+            T result = steps.get();
+            ended = finishedNow;
+            return result;
+        } finally {
+            ended.forEach(attempt -> own.remove(attempt.id()));
+            for (Attempt attempt : ended) {
+                long mark = attempt.seat().keeper().mark();
+                if (own.values().stream()
+                        .noneMatch(other -> other.seat().keeper().mark() == mark)) {
+                    lease.uncover(mark);
+                }
+            }
+            claimedNow.clear();
+            finishedNow.clear();
+            counts = claims.counts();
+        }
+    }
+
+    @Override
+    public boolean hasChanged() {
+        if (Machine.monotonicMillis() >= pollAt) {
+            pollAt = Machine.monotonicMillis() + pollInterval;
+            changed |= claims.poll(own.keySet());
+        }
+        return changed;
+    }
+
+    @Override
+    public List<Job> jobs() {
+        hasChanged();
+        changed = false;
+        return over ? List.of() : List.of(job);
+    }
+
+    @Override
+    public List<Attempt> running() {
+        return own.values().stream()
+                .filter(attempt -> !finishedNow.contains(attempt))
+                .map(attempt -> attempt.stopping(claims.stopRequest(attempt)))
+                .toList();
+    }
+
+    @Override
+    public Backlog backlog(Job ignored, int most, long now) {
+        List<Candidate> free = claims.free(most);
+        boolean settled = free.isEmpty() && claims.isSettled();
+        // Nothing announces what other machines do, so a runner that is short of work looks again.
+        return new Backlog(free, free.size() < most && !settled ? now + pollInterval : 0, !settled);
+    }
+
+    @Override
+    public Work.Point point(Job ignored, int index) {
+        return job.spec().work().point(index, inputs);
+    }
+
+    @Override
+    public Map<String, String> environment(Job ignored) {
+        return environment;
+    }
+
+    @Override
+    public String log(TaskId task, int number) {
+        return claims.log(task.index(), number);
+    }
+
+    /** A claim is a new file, so a full disk stops it by itself. */
+    @Override
+    public boolean hasSpace() {
+        return true;
+    }
+
+    @Override
+    public boolean claim(Attempt attempt) {
+        long mark = attempt.seat().keeper().mark();
+        lease.cover(mark);
+        boolean claimed = false;
+        try {
+            claimed = claims.claim(attempt);
+        } finally {
+            if (claimed) {
+                own.put(attempt.id(), attempt);
+                claimedNow.add(attempt);
+            } else {
+                lease.uncover(mark);
+            }
+        }
+        return claimed;
+    }
+
+    /** No agent adopts these attempts, so only this one needs the reason, and it has it. */
+    @Override
+    public void noteStop(Attempt attempt, StopReason reason) {}
+
+    @Override
+    public @Nullable Standing finish(Job ignored, Attempt attempt, Ending ending) {
+        finishedNow.add(attempt);
+        return claims.finish(attempt, ending, job.spec().policy().retries());
+    }
+
+    @Override
+    public void excuse(Job ignored, int index) {
+        claims.excuse(index);
+    }
+
+    /** Each machine learns for its own GPUs, and its agent remembers. */
+    @Override
+    public void learnVram(Job ignored, long bytes) {}
+
+    /** Each machine has its own reasons, and shows them itself. */
+    @Override
+    public void explain(Job ignored, String reason) {}
+
+    @Override
+    public boolean conclude(Job ignored, long now) {
+        over = claims.isSettled();
+        return over;
+    }
+
+    /** Closing a file has sent it to the server. */
+    @Override
+    public void flush() {}
+
+    @Override
+    public void close() {
+        lease.close();
+        try {
+            claims.leave();
+        } catch (StorageException e) {
+            // To others, this runner has then died, which they cope with.
+        }
+    }
+}

@@ -1,0 +1,188 @@
+package dev.stoker.source.directory;
+
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Counts;
+import dev.stoker.model.Inputs;
+import dev.stoker.model.Job;
+import dev.stoker.model.Standing;
+import dev.stoker.model.Task;
+import dev.stoker.model.TaskId;
+import dev.stoker.model.TaskState;
+import dev.stoker.model.UsageException;
+import dev.stoker.os.Disk;
+import dev.stoker.os.Marks;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A shared directory's job for those who look at it or ask something of it, from any machine. */
+public final class SharedJob {
+    private final SharedDirectory directory;
+    private final Manifest manifest;
+    private final Ledger ledger;
+    private final Inputs inputs;
+    private final String author = Long.toHexString(Marks.fresh());
+
+    /** A runner that is alive, or that died while it had tasks. */
+    public record Runner(Heartbeat heartbeat, boolean alive, List<Integer> tasks) {}
+
+    public SharedJob(SharedDirectory directory, Manifest manifest) {
+        this.directory = directory;
+        this.manifest = manifest;
+        ledger = new Ledger(directory, manifest.tasks());
+        inputs = directory.inputs(manifest);
+    }
+
+    /** Reads the directory again. */
+    public Counts refresh() {
+        ledger.readAll();
+        return ledger.counts();
+    }
+
+    public Job job(boolean finished) {
+        return Job.shared(directory.name(), manifest.spec(), manifest.tasks(), manifest.createdAt(), finished);
+    }
+
+    public Task task(int index) {
+        List<TaskRecord> steps = steps(index);
+        TaskRecord last = steps.isEmpty() ? TaskRecord.UNTOUCHED : steps.getLast();
+        ledger.readRequests();
+        return task(index, last);
+    }
+
+    public List<Attempt> attempts(int index) {
+        Map<Integer, Attempt> byNumber = new TreeMap<>();
+        steps(index).stream()
+                .flatMap(step -> Stream.ofNullable(step.attempt()))
+                .forEach(attempt -> byNumber.put(attempt.number(), attempt));
+        return List.copyOf(byNumber.values());
+    }
+
+    /** Visits tasks in order until the visitor returns false. */
+    public void visit(Set<TaskState> states, Predicate<Task> visitor) {
+        refresh();
+        for (int index = 0; index < manifest.tasks(); index++) {
+            boolean succeeded = ledger.hasSucceeded(index);
+            if (states.contains(
+                            succeeded
+                                    ? TaskState.SUCCEEDED
+                                    : ledger.shown(ledger.known(index).state()))
+                    && !visitor.test(succeeded ? task(index) : task(index, ledger.known(index)))) {
+                return;
+            }
+        }
+    }
+
+    /** Ages go by the file system's clock, which is the same for every machine. */
+    public List<Runner> runners() {
+        long now = fileSystemTime();
+        Map<String, List<Integer>> claimed = new HashMap<>();
+        ledger.open().forEach((index, record) -> {
+            if (record.state() == TaskState.RUNNING) {
+                claimed.computeIfAbsent(record.author(), runner -> new ArrayList<>())
+                        .add(index);
+            }
+        });
+        List<Runner> runners = new ArrayList<>();
+        for (String name : SharedFiles.names(directory.machines())) {
+            Path file = directory.machines().resolve(name);
+            String text = SharedFiles.read(file).orElse("");
+            long age = Math.max(
+                    0,
+                    now
+                            - Disk.attributes(file)
+                                    .map(found -> found.lastModifiedTime().toMillis())
+                                    .orElse(0L));
+            Heartbeat.parse(name, text, age)
+                    .filter(beat -> !name.startsWith(".") && (!beat.left() || claimed.containsKey(name)))
+                    .ifPresent(beat -> runners.add(new Runner(
+                            beat, !beat.left() && age < manifest.lease(), claimed.getOrDefault(name, List.of()))));
+        }
+        runners.sort(Comparator.<Runner, String>comparing(runner -> runner.heartbeat.host())
+                .thenComparingInt(runner -> runner.heartbeat.pid()));
+        return runners;
+    }
+
+    /** Cancels one task, or with null the job, and returns how many tasks that is. */
+    public int cancel(@Nullable Integer index) {
+        int unsettled = refresh().unsettled();
+        if (index == null) {
+            if (unsettled > 0) {
+                Requests.add(directory.requests(), true, null);
+            }
+            return unsettled;
+        }
+        while (!ledger.hasSucceeded(index) && !ledger.known(index).state().isSettled()) {
+            TaskRecord known = ledger.known(index);
+            Attempt attempt = known.attempt();
+            if (known.state() == TaskState.RUNNING && attempt != null) {
+                Requests.add(directory.requests(), null, attempt.id());
+                return 1;
+            }
+            directory.prepareFolder(index);
+            if (ledger.append(index, known.next(author, known.standing().in(TaskState.CANCELLED), attempt))) {
+                return 1;
+            }
+        }
+        return 0;
+    }
+
+    /** Queues one task, or with null every task, that did not succeed. Returns how many that is. */
+    public int retry(@Nullable Integer only) {
+        int before = refresh().of(TaskState.QUEUED);
+        if (only != null && ledger.requests().cancelled()) {
+            throw new UsageException("the whole job was cancelled; retry " + directory.name() + " itself");
+        }
+        new TreeMap<>(ledger.open()).forEach((index, record) -> {
+            if (record.state().isSettled() && (only == null || only.equals(index))) {
+                ledger.append(index, record.next(author, Standing.FRESH, record.attempt()));
+            }
+        });
+        int queued = ledger.counts().of(TaskState.QUEUED);
+        if (queued > before || ledger.requests().cancelled()) {
+            Requests.add(directory.requests(), false, null);
+            ledger.readRequests();
+        }
+        return ledger.counts().of(TaskState.QUEUED) - before;
+    }
+
+    private Task task(int index, TaskRecord record) {
+        Standing standing = record.standing().in(ledger.shown(record.state()));
+        return new Task(
+                new TaskId(0, index, directory.name()),
+                manifest.spec().work().point(index, inputs),
+                standing,
+                record.attempt());
+    }
+
+    private List<TaskRecord> steps(int index) {
+        List<TaskRecord> steps = new ArrayList<>();
+        while (Disk.attributes(directory.step(index, steps.size() + 1)).isPresent()) {
+            steps.add(directory.read(index, steps.size() + 1));
+        }
+        return steps;
+    }
+
+    /** Where this user cannot write, the local clock has to do. */
+    private long fileSystemTime() {
+        Path probe = directory.root().resolve(".clock-" + author);
+        try {
+            SharedFiles.openNew(probe).close();
+            return Files.getLastModifiedTime(probe).toMillis();
+        } catch (IOException e) {
+            return System.currentTimeMillis();
+        } finally {
+            Disk.discard(probe);
+        }
+    }
+}

@@ -1,0 +1,231 @@
+package dev.stoker.source.directory;
+
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Counts;
+import dev.stoker.model.Ending;
+import dev.stoker.model.Outcome;
+import dev.stoker.model.Policy;
+import dev.stoker.model.Retries;
+import dev.stoker.model.Standing;
+import dev.stoker.model.StopReason;
+import dev.stoker.model.TaskState;
+import dev.stoker.model.Usage;
+import dev.stoker.os.Disk;
+import dev.stoker.os.Machine;
+import dev.stoker.os.Marks;
+import dev.stoker.os.OsPaths;
+import dev.stoker.os.Self;
+import dev.stoker.source.Source;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One runner's claims in Stoker's own layout. */
+public final class StokerClaims implements Claims {
+    private final SharedDirectory directory;
+    private final long lease;
+    private final boolean failsFast;
+    private final Ledger ledger;
+    private final Staleness staleness;
+    private final String runner = Long.toHexString(Marks.fresh());
+    private final Map<Integer, TaskRecord> claims = new HashMap<>();
+    private final Map<String, Long> delayedSince = new HashMap<>();
+    private final Set<Path> prepared = new HashSet<>();
+    private long counter;
+    private boolean left;
+    private int frontier;
+
+    public StokerClaims(SharedDirectory directory, Manifest manifest, Policy policy) {
+        this.directory = directory;
+        lease = manifest.lease();
+        failsFast = policy.has(Policy.Trait.FAIL_FAST);
+        ledger = new Ledger(directory, manifest.tasks());
+        staleness = new Staleness(lease, Machine::monotonicMillis);
+        ledger.readAll();
+    }
+
+    @Override
+    public long lease() {
+        return lease;
+    }
+
+    @Override
+    public synchronized void renew() {
+        String text = new Heartbeat(runner, Machine.host(), Self.pid(), ++counter, left, 0).text();
+        Path file = directory.machines().resolve(runner);
+        if (counter == 1) {
+            SharedFiles.create(SharedFiles.folder(directory.machines()).resolve(runner), text);
+        } else {
+            SharedFiles.overwrite(file, text);
+        }
+    }
+
+    @Override
+    public boolean poll(Set<Long> own) {
+        boolean changed = ledger.readRequests();
+        if (changed) {
+            ledger.readFoldersOf(record -> true);
+        }
+        claims.values()
+                .removeIf(claim ->
+                        !own.contains(Objects.requireNonNull(claim.attempt()).id()));
+        Map<String, Boolean> stale = new HashMap<>();
+        for (Map.Entry<Integer, TaskRecord> entry : new TreeMap<>(ledger.open()).entrySet()) {
+            int index = entry.getKey();
+            TaskRecord record = entry.getValue();
+            if (record.state() != TaskState.RUNNING || (record.author().equals(runner) && claims.containsKey(index))) {
+                continue;
+            }
+            // A claim of this runner's that it does not run is from a turn that failed half way.
+            boolean disowned = record.author().equals(runner);
+            String watched = record.author().matches("\\p{XDigit}+") ? record.author() : index + "." + record.step();
+            if (disowned || stale.computeIfAbsent(watched, this::isStale)) {
+                Outcome outcome = disowned ? new Outcome.NotStarted() : new Outcome.Lost("its machine fell silent");
+                ledger.append(
+                        index,
+                        record.ended(
+                                runner, new Ending(outcome, System.currentTimeMillis(), Usage.UNKNOWN), Retries.NONE));
+                changed = true;
+            }
+        }
+        return changed;
+    }
+
+    @Override
+    public List<Source.Candidate> free(int most) {
+        List<Source.Candidate> untouched = ledger.requests().cancelled() ? List.of() : untouched(most);
+        if (untouched.size() < most) {
+            ledger.readFoldersOf(record -> !record.state().isSettled());
+        }
+        Stream<Source.Candidate> again = ledger.open().entrySet().stream()
+                .filter(entry -> ledger.shown(entry.getValue().state()) == TaskState.QUEUED
+                        && isDue(entry.getKey(), entry.getValue()))
+                .map(entry -> new Source.Candidate(
+                        entry.getKey(),
+                        entry.getValue().attempts() + 1,
+                        entry.getValue().standing().alone()));
+        return Stream.concat(again, untouched.stream()).limit(most).toList();
+    }
+
+    @Override
+    public boolean claim(Attempt attempt) {
+        int index = attempt.task().index();
+        TaskRecord known = ledger.known(index);
+        boolean free = !ledger.hasSucceeded(index)
+                && ledger.shown(known.state()) == TaskState.QUEUED
+                && known.attempts() + 1 == attempt.number();
+        // Runners work through the same tasks, and one call tells that another got there first.
+        if (!free || Disk.attributes(directory.step(index, known.step() + 1)).isPresent()) {
+            return false;
+        }
+        if (!prepared.contains(directory.folder(index))) {
+            directory.prepareFolder(index);
+            prepared.add(directory.folder(index));
+        }
+        SharedFiles.refuseLink(directory.log(index, attempt.number()));
+        TaskRecord claim = known.next(runner, known.standing().in(TaskState.RUNNING), attempt);
+        boolean won = ledger.append(index, claim);
+        if (won) {
+            claims.put(index, claim);
+        }
+        return won;
+    }
+
+    @Override
+    public @Nullable Standing finish(Attempt attempt, Ending ending, Retries retries) {
+        int index = attempt.task().index();
+        TaskRecord result = Objects.requireNonNull(claims.get(index)).ended(runner, ending, retries);
+        if (!ledger.append(index, result)) {
+            return null;
+        }
+        if (failsFast && result.state().isFailure()) {
+            Requests.add(directory.requests(), true, null);
+            ledger.readRequests();
+        }
+        return result.standing();
+    }
+
+    @Override
+    public void excuse(int index) {
+        TaskRecord known = ledger.known(index);
+        Standing standing = known.standing();
+        if (known.state() == TaskState.FAILED && standing.mishaps() < Standing.MOST_MISHAPS) {
+            Standing spared = new Standing(
+                    TaskState.QUEUED, standing.failures() - 1, standing.mishaps() + 1, standing.alone(), 0);
+            if (ledger.append(index, known.next(runner, spared, known.attempt()))) {
+                Requests.add(directory.requests(), null, null);
+            }
+        }
+    }
+
+    @Override
+    public @Nullable StopReason stopRequest(Attempt attempt) {
+        Requests requests = ledger.requests();
+        return requests.cancelled() || requests.stopped().contains(attempt.id()) ? StopReason.CANCELLED : null;
+    }
+
+    @Override
+    public String log(int index, int number) {
+        Path log = directory.log(index, number);
+        Path folder = Objects.requireNonNull(log.getParent());
+        if (!prepared.contains(folder)) {
+            SharedFiles.folder(Objects.requireNonNull(folder.getParent()));
+            prepared.add(SharedFiles.folder(folder));
+        }
+        return OsPaths.text(log);
+    }
+
+    @Override
+    public Counts counts() {
+        return ledger.counts();
+    }
+
+    @Override
+    public boolean isSettled() {
+        return ledger.counts().unsettled() == 0;
+    }
+
+    @Override
+    public synchronized void leave() {
+        left = true;
+        renew();
+    }
+
+    /** Lists only the folders at the frontier, so the cost of a claim does not grow with the job. */
+    private List<Source.Candidate> untouched(int most) {
+        List<Source.Candidate> found = new ArrayList<>();
+        frontier = ledger.nextUntouched(frontier);
+        int listedUpTo = 0;
+        int index = frontier;
+        while (found.size() < most && index < ledger.tasks()) {
+            if (index >= listedUpTo) {
+                ledger.readFolder(index);
+                listedUpTo = index - index % SharedDirectory.FOLDER_TASKS + SharedDirectory.FOLDER_TASKS;
+            } else {
+                found.add(new Source.Candidate(index++, 1, false));
+            }
+            index = ledger.nextUntouched(index);
+        }
+        return found;
+    }
+
+    private boolean isStale(String watched) {
+        return staleness.isStale(
+                watched,
+                () -> SharedFiles.read(directory.machines().resolve(watched)).orElse(""));
+    }
+
+    private boolean isDue(int index, TaskRecord record) {
+        long now = Machine.monotonicMillis();
+        return record.delay() == 0
+                || now - delayedSince.computeIfAbsent(index + "." + record.step(), step -> now) >= record.delay();
+    }
+}

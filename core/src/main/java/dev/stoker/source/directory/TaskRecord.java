@@ -1,0 +1,98 @@
+package dev.stoker.source.directory;
+
+import dev.stoker.json.AttemptJson;
+import dev.stoker.json.Json;
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Ending;
+import dev.stoker.model.Retries;
+import dev.stoker.model.Standing;
+import dev.stoker.model.TaskId;
+import dev.stoker.model.TaskState;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One step in a task's history. Steps are numbered files, each created exclusively and never changed, so of two
+ * runners that act on the same step exactly one writes the next. The last step is the task's state.
+ *
+ * @param step counts from 1; 0 stands for a task that has no file yet
+ * @param author the runner that wrote it, which for a running task is its owner; empty if the file is unreadable
+ * @param attempt the latest
+ */
+record TaskRecord(
+        int step,
+        String author,
+        Standing standing,
+        @Nullable Attempt attempt) {
+    static final TaskRecord UNTOUCHED = new TaskRecord(0, "", Standing.FRESH, null);
+
+    /** Machines come and go, so a task here is allowed more losses than one in a queue. */
+    private static final int MOST_LOSSES = 10;
+
+    TaskState state() {
+        return standing.state();
+    }
+
+    int attempts() {
+        return attempt == null ? 0 : attempt.number();
+    }
+
+    /** The retry delay, which each runner waits out by its own clock. */
+    long delay() {
+        return attempt == null || attempt.ending() == null || standing.notBefore() == 0
+                ? 0
+                : standing.notBefore() - attempt.ending().at();
+    }
+
+    TaskRecord next(String runner, Standing newStanding, @Nullable Attempt latest) {
+        return new TaskRecord(step + 1, runner, newStanding, latest);
+    }
+
+    TaskRecord ended(String runner, Ending ending, Retries retries) {
+        Standing after = standing.after(ending, retries);
+        if (after.state() == TaskState.LOST && after.mishaps() <= MOST_LOSSES) {
+            after = after.in(TaskState.QUEUED);
+        }
+        return next(runner, after, attempt == null || attempt.ending() != null ? attempt : attempt.ended(ending));
+    }
+
+    String text() {
+        Json json = new Json()
+                .put("author", author)
+                .put("state", state())
+                .put("failures", standing.failures())
+                .put("mishaps", standing.mishaps())
+                .put("alone", standing.alone())
+                .put("not_before", standing.notBefore());
+        if (attempt != null) {
+            json.put("id", attempt.id())
+                    .put("number", attempt.number())
+                    .put("started_at", attempt.startedAt())
+                    .put("seat", AttemptJson.of(attempt.seat()))
+                    .put("ending", attempt.ending() == null ? null : AttemptJson.of(attempt.ending()));
+        }
+        return json + "\n";
+    }
+
+    static TaskRecord parse(int step, String text, TaskId task, IntFunction<String> logs) {
+        Json json = Json.parse(text);
+        Standing standing = new Standing(
+                json.choice("state", TaskState.class),
+                json.integer("failures"),
+                json.integer("mishaps"),
+                json.flag("alone"),
+                json.number("not_before"));
+        Attempt attempt = json.has("id")
+                ? new Attempt(
+                        json.number("id"),
+                        task,
+                        json.integer("number"),
+                        json.number("started_at"),
+                        AttemptJson.seat(json.object("seat")),
+                        logs.apply(json.integer("number")),
+                        null,
+                        json.has("ending") ? AttemptJson.ending(json.object("ending")) : null)
+                : null;
+        return new TaskRecord(step, json.string("author"), standing, attempt);
+    }
+}
