@@ -28,7 +28,7 @@ class ArchitectureTest {
         "process, model os",
         "device, model json os",
         "board, model json os",
-        "source, model json os",
+        "source, model json os process",
         "agent, model os plan process device board source",
         "cli, model json os plan process agent service"
     })

@@ -79,9 +79,9 @@ public final class Control {
      * A job whose {@code run} has gone passes to the background agent.
      */
     public int retry(Inspector.Target target, UnaryOperator<Terms> amend, boolean resnapshot) {
-if (target.job().isShared()) {
- return retryShared(target, resnapshot || !amend.apply(Terms.DEFAULT).equals(Terms.DEFAULT));
-}
+        if (target.job().isShared()) {
+            return retryShared(target, resnapshot || !amend.apply(Terms.DEFAULT).equals(Terms.DEFAULT));
+        }
         // An earlier target of the same command may have changed the job.
         Job job = queue.jobs().get(target.job().id());
         queue.transitions().failedParent(job.id()).ifPresent(parent -> {
@@ -186,7 +186,8 @@ if (target.job().isShared()) {
 
     private int retryShared(Inspector.Target target, boolean changesTerms) {
         if (changesTerms) {
-            throw new UsageException("in a shared directory each machine has its own needs and limits; give them to `stoker run --shared`");
+            throw new UsageException(
+                    "in a shared directory each machine has its own needs and limits; give them to `stoker run --shared`");
         }
         int count = new SharedJobs().of(target.job().directory()).retry(target.index());
         Inspector.JobStatus status = inspector.status(target.job());

@@ -25,7 +25,7 @@ abstract class WorkspaceFixture {
 
     static long store(Workspace workspace) {
         WorkRequest work =
-                new WorkRequest(new Command.Line("true"), WorkRequest.STDIN, List.of(), null, 0, false, null);
+                new WorkRequest(new Command.Line("true"), WorkRequest.STDIN, List.of(), null, 0, false, null, false);
         Terms terms = new Terms(DeviceChoice.ANY, Needs.ONE_DEVICE.withThousandths(0), Policy.DEFAULT);
         try (Submission submission = Submission.store(
                 workspace, new JobRequest("", work, terms, 0, List.of(), List.of(), false, false), false)) {
