@@ -88,4 +88,16 @@ class VisibilityTest {
     private static Inventory machine(Device... devices) {
         return new Inventory(true, List.of(devices), Map.of());
     }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {"2,3|1|3", "2,3|1,0|3,2", "2,3|2,3|2,3", "2,3|5|''"})
+    void hipCountsAmongTheGpusThatRocrLeaves(String rocr, String hip, String expected) {
+        Map<String, String> environment = Map.of("ROCR_VISIBLE_DEVICES", rocr, "HIP_VISIBLE_DEVICES", hip);
+
+        assertThat(Visibility.inherited(environment, machine(RADEON))
+                        .map(mask -> String.join(",", mask.choice().names())))
+                .contains(expected);
+    }
 }
