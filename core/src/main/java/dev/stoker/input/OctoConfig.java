@@ -147,7 +147,7 @@ public record OctoConfig(
 
     private static Json parse(String text, String name) {
         try {
-            return Json.parse(text);
+            return Json.parse(PythonText.standardJson(text));
         } catch (Json.MalformedException e) {
             throw new UsageException(name + " is not valid JSON: " + e.getMessage(), e);
         }

@@ -5,12 +5,28 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Writes a JSON value as Python's {@code str} writes what {@code json.load} makes of it. */
 public final class PythonText {
+    /** JSON has no NaN, so a spelling of zero that nobody uses stands for it. */
+    private static final String NAN = "-0.0E-999";
+
+    private static final Pattern STRING_OR_CONSTANT =
+            Pattern.compile("\"(?:[^\"\\\\]++|\\\\.)*+\"|\\bInfinity\\b|\\bNaN\\b");
+
     private PythonText() {}
+
+    /** Turns the {@code Infinity} and {@code NaN} of Python's JSON into numbers that {@link #str} writes back. */
+    static String standardJson(String text) {
+        return STRING_OR_CONSTANT.matcher(text).replaceAll(token -> switch (token.group()) {
+            case "Infinity" -> "1e999";
+            case "NaN" -> NAN;
+            default -> "$0";
+        });
+    }
 
     public static String str(@Nullable Object value) {
         return value instanceof String text ? text : repr(value);
@@ -33,6 +49,9 @@ public final class PythonText {
     }
 
     private static String number(String text) {
+        if (text.equals(NAN)) {
+            return "nan";
+        }
         if (text.matches("-?\\d+")) {
             return new BigInteger(text).toString();
         }

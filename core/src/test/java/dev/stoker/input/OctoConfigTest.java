@@ -25,6 +25,16 @@ class OctoConfigTest {
     private final List<String> warnings = new ArrayList<>();
 
     @Test
+    void pythonsInfinityAndNanAreNumbers() {
+        String config =
+                "{\"script_path\": \"w.py\", \"kwargs\": {\"a\": [Infinity, -Infinity, NaN], \"b\": \"\\\" NaN $1\"}}";
+
+        assertThat(OctoConfig.read(Text.encode(config), "c.json", "{}", warning -> {})
+                        .arguments())
+                .containsExactly("--a", "[inf, -inf, nan]", "--b", "\" NaN $1");
+    }
+
+    @Test
     void theTemplateHasTheDefaults() {
         assertThat(read(OctoConfig.template("w.py"))).isEqualTo(read("{\"script_path\": \"w.py\"}"));
         assertThat(read(OctoConfig.template("w.py")))
