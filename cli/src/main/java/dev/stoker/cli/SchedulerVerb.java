@@ -40,6 +40,9 @@ final class SchedulerVerb implements Verb {
         if (ids.isEmpty()) {
             throw new UsageException("--gpus names no GPU");
         }
+        if (DropIns.hasNullStdin()) {
+            return ExitCode.SUCCESS;
+        }
         try (Run run = DropIns.scheduler(call.workspace(), ids)) {
             Interruption interruption = new Interruption(run, console::note);
             run.execute(new AgentListener() {

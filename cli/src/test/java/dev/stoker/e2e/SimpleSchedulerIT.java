@@ -48,6 +48,17 @@ class SimpleSchedulerIT {
         run.finish().succeeds();
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"< /dev/null", "<&-", "< empty", "< <(true)"})
+    void noCommandsAreNoError(String stdin) {
+        box.shell(": > empty").succeeds();
+
+        assertThat(box.shell("stoker simple_gpu_scheduler --gpus 0 " + stdin)
+                        .succeeds()
+                        .out())
+                .isEmpty();
+    }
+
     @Test
     void hypersearchPrintsTheGridAsTyped() {
         Result grid = box.stoker(

@@ -6,6 +6,9 @@ import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Inventory;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +38,15 @@ public final class DropIns {
                 new DeviceChoice(detected ? DeviceChoice.Kind.DETECTED : DeviceChoice.Kind.ASSUMED, slots),
                 new Needs(Needs.WHOLE, 0, 0, 0, "", true),
                 policy.with(Policy.Trait.TAKES_DEVICES));
+    }
+
+    /** Whether stdin is {@code /dev/null}, which {@code run} takes for a mistake and a drop-in for no commands. */
+    public static boolean hasNullStdin() {
+        try {
+            return Files.isSameFile(Path.of("/proc/self/fd/0"), Path.of("/dev/null"));
+        } catch (IOException e) {
+            return false;
+        }
     }
 
     /** {@code simple_gpu_scheduler}: the lines of stdin as they are, writing to this process's own streams. */
