@@ -44,6 +44,8 @@ public final class Watchdog implements AutoCloseable {
               ((${#pids[@]})) || break
               kill -STOP "${pids[@]}"
               kill -KILL "${pids[@]}"
+              # A process that is stuck in a driver or on NFS can take hours to die.
+              ((++rounds < 5)) || read -r -t 0.1 <> <(:)
             done
             """;
 
