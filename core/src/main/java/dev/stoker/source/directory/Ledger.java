@@ -6,6 +6,7 @@ import dev.stoker.model.TaskState;
 import java.util.BitSet;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -110,10 +111,31 @@ final class Ledger {
     /** Writes a task's next step, or else learns what another process wrote there first. */
     boolean append(int index, TaskRecord record) {
         boolean won = directory.append(index, record);
-        if (won || record.step() > known(index).step()) {
+        if (record.step() > known(index).step()) {
             note(index, won ? record : directory.read(index, record.step()));
         }
         return won;
+    }
+
+    /** Learns the steps that follow the known one, without a listing. */
+    void catchUp(int index) {
+        int last = known(index).step();
+        while (SharedFiles.exists(directory.step(index, last + 1))) {
+            last++;
+        }
+        if (last > known(index).step()) {
+            note(index, directory.read(index, last));
+        }
+    }
+
+    /** Tries again the steps that could not be read: they may have been half written, or hidden by a cache. */
+    boolean readDamaged() {
+        List<Integer> damaged = open.keySet().stream()
+                .filter(index -> known(index).author().isEmpty())
+                .toList();
+        damaged.forEach(index -> note(index, directory.read(index, known(index).step())));
+        return damaged.stream()
+                .anyMatch(index -> hasSucceeded(index) || !known(index).author().isEmpty());
     }
 
     /** In a cancelled job, what waits counts as cancelled. */
@@ -127,7 +149,8 @@ final class Ledger {
         return new Counts(shown);
     }
 
-    private void note(int index, TaskRecord record) {
+    /** Changes only what this process knows. */
+    void note(int index, TaskRecord record) {
         if (succeeded.get(index)) {
             return;
         }

@@ -1,6 +1,7 @@
 package dev.stoker.source.directory;
 
 import dev.stoker.json.Json;
+import dev.stoker.model.Attempt;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.Optional;
@@ -18,6 +19,10 @@ import org.jspecify.annotations.Nullable;
  */
 record Requests(int number, boolean cancelled, Set<Long> stopped) {
     static final Requests NONE = new Requests(0, false, Set.of());
+
+    boolean stops(@Nullable Attempt attempt) {
+        return cancelled || (attempt != null && stopped.contains(attempt.id()));
+    }
 
     /** Reads the files that follow these. */
     Requests advance(Path folder) {

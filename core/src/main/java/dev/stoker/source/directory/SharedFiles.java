@@ -18,6 +18,7 @@ import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Optional;
@@ -70,6 +71,18 @@ public final class SharedFiles {
                 return Optional.of("");
             }
             throw Errno.failure("read", file, e);
+        }
+    }
+
+    /** Unlike {@link Disk#attributes}, it does not take an error for absence. */
+    static boolean exists(Path file) {
+        try {
+            Files.readAttributes(file, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
+            return true;
+        } catch (NoSuchFileException e) {
+            return false;
+        } catch (IOException e) {
+            throw Errno.failure("examine", file, e);
         }
     }
 

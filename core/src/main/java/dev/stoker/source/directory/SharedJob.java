@@ -2,12 +2,15 @@ package dev.stoker.source.directory;
 
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
+import dev.stoker.model.Ending;
 import dev.stoker.model.Inputs;
 import dev.stoker.model.Job;
+import dev.stoker.model.Retries;
 import dev.stoker.model.Standing;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskId;
 import dev.stoker.model.TaskState;
+import dev.stoker.model.Usage;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Disk;
 import dev.stoker.os.Marks;
@@ -19,6 +22,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
@@ -46,6 +50,8 @@ public final class SharedJob {
     /** Reads the directory again. */
     public Counts refresh() {
         ledger.readAll();
+        Map<String, OptionalLong> deaths = new HashMap<>();
+        new TreeMap<>(ledger.open()).forEach((index, record) -> ledger.note(index, withoutDeadRunner(record, deaths)));
         return ledger.counts();
     }
 
@@ -57,7 +63,7 @@ public final class SharedJob {
         List<TaskRecord> steps = steps(index);
         TaskRecord last = steps.isEmpty() ? TaskRecord.UNTOUCHED : steps.getLast();
         ledger.readRequests();
-        return task(index, last);
+        return task(index, withoutDeadRunner(last, new HashMap<>()));
     }
 
     public List<Attempt> attempts(int index) {
@@ -165,9 +171,38 @@ public final class SharedJob {
                 record.attempt());
     }
 
+    /** A cancelled attempt whose runner is dead is over, although nobody may ever come to record that. */
+    private TaskRecord withoutDeadRunner(TaskRecord record, Map<String, OptionalLong> deaths) {
+        if (record.state() != TaskState.RUNNING
+                || !record.author().matches("\\p{XDigit}+")
+                || !ledger.requests().stops(record.attempt())) {
+            return record;
+        }
+        OptionalLong death = deaths.computeIfAbsent(record.author(), this::death);
+        if (death.isEmpty()) {
+            return record;
+        }
+        Attempt attempt = record.attempt();
+        long at = Math.max(death.getAsLong(), attempt == null ? 0 : attempt.startedAt());
+        TaskRecord ended =
+                record.ended(record.author(), new Ending(TaskRecord.CANCELLED, at, Usage.UNKNOWN), Retries.NONE);
+        return new TaskRecord(record.step(), record.author(), ended.standing(), ended.attempt());
+    }
+
+    /** The time of a runner's last renewal, if that is a whole lease ago. */
+    private OptionalLong death(String runner) {
+        long now = fileSystemTime();
+        Path file = directory.machines().resolve(runner);
+        // Opening the file makes NFS ask the server for its time.
+        return SharedFiles.read(file).flatMap(text -> Disk.attributes(file)).stream()
+                .mapToLong(found -> found.lastModifiedTime().toMillis())
+                .filter(renewed -> now - renewed >= manifest.lease())
+                .findFirst();
+    }
+
     private List<TaskRecord> steps(int index) {
         List<TaskRecord> steps = new ArrayList<>();
-        while (Disk.attributes(directory.step(index, steps.size() + 1)).isPresent()) {
+        while (SharedFiles.exists(directory.step(index, steps.size() + 1))) {
             steps.add(directory.read(index, steps.size() + 1));
         }
         return steps;

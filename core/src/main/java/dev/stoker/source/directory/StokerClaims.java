@@ -10,7 +10,6 @@ import dev.stoker.model.Standing;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Usage;
-import dev.stoker.os.Disk;
 import dev.stoker.os.Machine;
 import dev.stoker.os.Marks;
 import dev.stoker.os.OsPaths;
@@ -18,6 +17,7 @@ import dev.stoker.os.Self;
 import dev.stoker.source.Source;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -36,9 +36,10 @@ public final class StokerClaims implements Claims {
     private final Ledger ledger;
     private final Staleness staleness;
     private final String runner = Long.toHexString(Marks.fresh());
-    private final Map<Integer, TaskRecord> claims = new HashMap<>();
+    private final Map<Long, TaskRecord> claims = new HashMap<>();
     private final Map<String, Long> delayedSince = new HashMap<>();
     private final Set<Path> prepared = new HashSet<>();
+    private final BitSet missed = new BitSet();
     private long counter;
     private boolean left;
     private int frontier;
@@ -61,7 +62,7 @@ public final class StokerClaims implements Claims {
     public synchronized void renew() {
         String text = new Heartbeat(runner, Machine.host(), Self.pid(), ++counter, left, 0).text();
         Path file = directory.machines().resolve(runner);
-        if (counter == 1) {
+        if (!SharedFiles.exists(file)) {
             SharedFiles.create(SharedFiles.folder(directory.machines()).resolve(runner), text);
         } else {
             SharedFiles.overwrite(file, text);
@@ -74,14 +75,13 @@ public final class StokerClaims implements Claims {
         if (changed) {
             ledger.readFoldersOf(record -> true);
         }
-        claims.values()
-                .removeIf(claim ->
-                        !own.contains(Objects.requireNonNull(claim.attempt()).id()));
+        changed |= ledger.readDamaged();
+        claims.keySet().retainAll(own);
         Map<String, Boolean> stale = new HashMap<>();
         for (Map.Entry<Integer, TaskRecord> entry : new TreeMap<>(ledger.open()).entrySet()) {
             int index = entry.getKey();
             TaskRecord record = entry.getValue();
-            if (record.state() != TaskState.RUNNING || (record.author().equals(runner) && claims.containsKey(index))) {
+            if (record.state() != TaskState.RUNNING || isRunHere(record)) {
                 continue;
             }
             // A claim of this runner's that it does not run is from a turn that failed half way.
@@ -89,6 +89,9 @@ public final class StokerClaims implements Claims {
             String watched = record.author().matches("\\p{XDigit}+") ? record.author() : index + "." + record.step();
             if (disowned || stale.computeIfAbsent(watched, this::isStale)) {
                 Outcome outcome = disowned ? new Outcome.NotStarted() : new Outcome.Lost("its machine fell silent");
+                if (ledger.requests().stops(record.attempt())) {
+                    outcome = TaskRecord.CANCELLED;
+                }
                 ledger.append(
                         index,
                         record.ended(
@@ -122,8 +125,7 @@ public final class StokerClaims implements Claims {
         boolean free = !ledger.hasSucceeded(index)
                 && ledger.shown(known.state()) == TaskState.QUEUED
                 && known.attempts() + 1 == attempt.number();
-        // Runners work through the same tasks, and one call tells that another got there first.
-        if (!free || Disk.attributes(directory.step(index, known.step() + 1)).isPresent()) {
+        if (!free || wasTaken(index, known)) {
             return false;
         }
         if (!prepared.contains(directory.folder(index))) {
@@ -134,7 +136,7 @@ public final class StokerClaims implements Claims {
         TaskRecord claim = known.next(runner, known.standing().in(TaskState.RUNNING), attempt);
         boolean won = ledger.append(index, claim);
         if (won) {
-            claims.put(index, claim);
+            claims.put(attempt.id(), claim);
         }
         return won;
     }
@@ -142,7 +144,7 @@ public final class StokerClaims implements Claims {
     @Override
     public @Nullable Standing finish(Attempt attempt, Ending ending, Retries retries) {
         int index = attempt.task().index();
-        TaskRecord result = Objects.requireNonNull(claims.get(index)).ended(runner, ending, retries);
+        TaskRecord result = Objects.requireNonNull(claims.get(attempt.id())).ended(runner, ending, retries);
         if (!ledger.append(index, result)) {
             return null;
         }
@@ -168,8 +170,7 @@ public final class StokerClaims implements Claims {
 
     @Override
     public @Nullable StopReason stopRequest(Attempt attempt) {
-        Requests requests = ledger.requests();
-        return requests.cancelled() || requests.stopped().contains(attempt.id()) ? StopReason.CANCELLED : null;
+        return ledger.requests().stops(attempt) ? StopReason.CANCELLED : null;
     }
 
     @Override
@@ -215,6 +216,24 @@ public final class StokerClaims implements Claims {
             index = ledger.nextUntouched(index);
         }
         return found;
+    }
+
+    /** Runners work through the same tasks, and one call tells that another got there first. */
+    private boolean wasTaken(int index, TaskRecord known) {
+        if (!SharedFiles.exists(directory.step(index, known.step() + 1))) {
+            return false;
+        }
+        // The next listing tells more cheaply, but it covers only the frontier, and may come from a cache.
+        if (known.step() > 0 || missed.get(index)) {
+            ledger.catchUp(index);
+        }
+        missed.set(index);
+        return true;
+    }
+
+    private boolean isRunHere(TaskRecord record) {
+        Attempt attempt = record.attempt();
+        return record.author().equals(runner) && attempt != null && claims.containsKey(attempt.id());
     }
 
     private boolean isStale(String watched) {

@@ -4,8 +4,10 @@ import dev.stoker.json.AttemptJson;
 import dev.stoker.json.Json;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Ending;
+import dev.stoker.model.Outcome;
 import dev.stoker.model.Retries;
 import dev.stoker.model.Standing;
+import dev.stoker.model.StopReason;
 import dev.stoker.model.TaskId;
 import dev.stoker.model.TaskState;
 import java.util.function.IntFunction;
@@ -25,6 +27,9 @@ record TaskRecord(
         Standing standing,
         @Nullable Attempt attempt) {
     static final TaskRecord UNTOUCHED = new TaskRecord(0, "", Standing.FRESH, null);
+
+    /** How an attempt ends that was cancelled after its runner had died. */
+    static final Outcome CANCELLED = new Outcome.Stopped(StopReason.CANCELLED);
 
     /** Machines come and go, so a task here is allowed more losses than one in a queue. */
     private static final int MOST_LOSSES = 10;

@@ -19,6 +19,7 @@ import dev.stoker.model.TaskId;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Usage;
 import dev.stoker.model.Work;
+import dev.stoker.os.Disk;
 import dev.stoker.source.Source;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -30,6 +31,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 class StokerClaimsTest {
     private static final Ending SUCCESS = new Ending(new Outcome.Exited(0), 1, Usage.UNKNOWN);
+    private static final Ending HANDED_BACK = new Ending(new Outcome.NotStarted(), 1, Usage.UNKNOWN);
 
     /** With no lease at all, a runner that has not renewed between two looks is dead. */
     private final Manifest manifest = new Manifest(
@@ -94,15 +96,99 @@ class StokerClaimsTest {
         assertThat(other.free(1)).containsExactly(new Source.Candidate(0, 2, false));
     }
 
+    @Test
+    void aStepThatWasHalfWrittenIsReadAgainBeforeItIsTakenOver() throws IOException {
+        StokerClaims owner = runner();
+        owner.claim(attempt(1, 1));
+        Path step = root.resolve("tasks/0/0.1");
+        String claim = Files.readString(step);
+        Files.writeString(step, "");
+        StokerClaims other = runner();
+        other.poll(Set.of());
+
+        Files.writeString(step, claim);
+        other.poll(Set.of());
+
+        assertThat(owner.finish(attempt(1, 1), SUCCESS, Retries.NONE)).isNotNull();
+    }
+
+    @Test
+    void aTaskThatAnotherRunnerGotFirstIsNotOfferedAgain() {
+        StokerClaims owner = runner();
+        for (int index = 0; index < SharedDirectory.FOLDER_TASKS; index++) {
+            owner.claim(attempt(index, 100 + index, 1));
+        }
+        owner.finish(attempt(100, 1), HANDED_BACK, Retries.NONE);
+        StokerClaims other = runner();
+        owner.claim(attempt(2, 2));
+
+        assertThat(other.claim(attempt(3, 2))).isFalse();
+
+        assertThat(other.free(1)).containsExactly(new Source.Candidate(SharedDirectory.FOLDER_TASKS, 1, false));
+    }
+
+    @Test
+    void aTurnThatFailedAfterClaimingATaskAgainCanRepeatItsResult() {
+        StokerClaims owner = runner();
+        owner.claim(attempt(1, 1));
+        Standing first = owner.finish(attempt(1, 1), HANDED_BACK, Retries.NONE);
+        owner.claim(attempt(2, 2));
+
+        owner.poll(Set.of(1L));
+
+        assertThat(owner.finish(attempt(1, 1), HANDED_BACK, Retries.NONE)).isEqualTo(first);
+        assertThat(owner.claim(attempt(3, 3))).isTrue();
+    }
+
+    @Test
+    void aCancelledTaskOfADeadRunnerDoesNotRunAgain() {
+        runner().claim(attempt(1, 1));
+        Requests.add(root.resolve("requests"), null, 1L);
+        StokerClaims other = runner();
+
+        other.poll(Set.of());
+        other.poll(Set.of());
+
+        assertThat(other.counts().of(TaskState.CANCELLED)).isEqualTo(1);
+        assertThat(other.free(1)).containsExactly(new Source.Candidate(1, 1, false));
+    }
+
+    @Test
+    void aCancelledJobIsSettledWhenItsRunnerIsDeadAndCanBeRetried() {
+        runner().claim(attempt(1, 1));
+        SharedJob job = new SharedJob(new SharedDirectory(root.toString()), manifest);
+
+        job.cancel(null);
+
+        assertThat(job.refresh().of(TaskState.CANCELLED)).isEqualTo(1000);
+        assertThat(job.task(0).state()).isEqualTo(TaskState.CANCELLED);
+        assertThat(job.retry(null)).isEqualTo(1000);
+        assertThat(runner().free(1)).containsExactly(new Source.Candidate(0, 2, false));
+    }
+
+    @Test
+    void aHeartbeatThatWasRemovedIsWrittenAgain() {
+        StokerClaims owner = runner();
+        Disk.removeTree(root.resolve("machines"));
+
+        owner.renew();
+
+        assertThat(SharedFiles.names(root.resolve("machines"))).hasSize(1);
+    }
+
     private StokerClaims runner() {
         StokerClaims claims = new StokerClaims(new SharedDirectory(root.toString()), manifest, Policy.DEFAULT);
         claims.renew();
         return claims;
     }
 
-    private static Attempt attempt(long id, int number) {
+    static Attempt attempt(long id, int number) {
+        return attempt(0, id, number);
+    }
+
+    private static Attempt attempt(int index, long id, int number) {
         Booking booking = new Booking(List.of(), 0, 0, List.of(), 0);
         Attempt.Seat seat = new Attempt.Seat("host", booking, List.of(), 0, new KeeperId("", 0, 0, id), "");
-        return new Attempt(id, new TaskId(0, 0), number, 0, seat, "", null, null);
+        return new Attempt(id, new TaskId(0, index), number, 0, seat, "", null, null);
     }
 }
