@@ -63,6 +63,16 @@ class OctoRunIT {
     }
 
     @Test
+    void aHostWhoseLastChunksAreOverIsNotListed() {
+        copyKilledJob();
+        box.shell("rm logs/locks/*.lock").succeeds();
+
+        assertThat(box.stoker("octorun", "status", "logs").succeeds().lines())
+                .containsExactly(
+                        "Locks total : 0", "Completed   : 5", "Active      : 0  (0 sessions)", "Stale locks : 0");
+    }
+
+    @Test
     void doneMarkersOfAnotherChunkCountAreRefused() {
         copyKilledJob();
         box.shell("sed -i 's/\"total_chunks\": 10/\"total_chunks\": 20/' config.json")
@@ -83,7 +93,7 @@ class OctoRunIT {
         assertThat(String.join("\n", box.lines("logs/locks/chunk_0.lock")))
                 .matches(run.pid() + "\n\\d{4}-\\d\\d-\\d\\dT[\\d:]{8}\\.\\d{6}\nHEARTBEAT\n.*");
         Sandbox.until(() -> assertThat(box.stoker("octorun", "status", "logs").out())
-                .contains("Active      : 2  (1 session)", "chunks [0, 2]"));
+                .contains("Active      : 3  (1 session)", "Stale locks : 0", "chunks [0, 2]"));
         assertThat(box.stoker("gpus", "--json")
                         .json()
                         .objects("gpus", gpu -> gpu.string("id") + " " + gpu.string("state")))

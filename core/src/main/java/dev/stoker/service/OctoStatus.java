@@ -14,6 +14,7 @@ import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** How a job in OctoRun's layout stands. Reading it changes nothing. */
 public record OctoStatus(int locks, int completed, int active, int stale, List<Session> alive, List<Session> dead) {
@@ -32,29 +33,31 @@ public record OctoStatus(int locks, int completed, int active, int stale, List<S
         OctoLayout layout = new OctoLayout(logs, logs.resolve("locks"));
         Set<Integer> locked = layout.lockedChunks();
         Set<Integer> completed = layout.completedChunks();
+        Set<Integer> unfinished =
+                locked.stream().filter(chunk -> !completed.contains(chunk)).collect(Collectors.toSet());
         Map<String, Session> latest = new TreeMap<>();
         List<Session> alive = new ArrayList<>();
         for (Path file : layout.sessionLogs()) {
-            Session session = session(file);
+            Session session = session(file, unfinished);
             latest.put(session.host, session);
             if (session.age <= aliveThreshold && !session.chunks.isEmpty()) {
                 alive.add(session);
             }
         }
-        Set<Integer> active = alive.stream()
-                .flatMap(session -> session.chunks.stream())
-                .filter(chunk -> !completed.contains(chunk))
+        // A session log can lag far behind, so a fresh lock counts by itself.
+        Set<Integer> active = Stream.concat(
+                        alive.stream().flatMap(session -> session.chunks.stream()),
+                        unfinished.stream().filter(chunk -> layout.lockAge(chunk) <= aliveThreshold))
                 .collect(Collectors.toSet());
-        int stale = (int) locked.stream()
-                .filter(chunk -> !active.contains(chunk) && !completed.contains(chunk))
-                .count();
+        int stale = unfinished.size() - active.size();
         List<Session> dead = latest.values().stream()
                 .filter(session -> session.age > aliveThreshold && !session.chunks.isEmpty())
                 .toList();
         return new OctoStatus(locked.size(), completed.size(), active.size(), stale, alive, dead);
     }
 
-    private static Session session(Path file) {
+    /** OctoRun's log goes on naming its last chunks when they are over, so only those that are still locked count. */
+    private static Session session(Path file, Set<Integer> unfinished) {
         List<Integer> chunks = List.of();
         long age = Long.MAX_VALUE;
         for (String line : LogTail.lines(OsPaths.text(file), LINES_SEARCHED)) {
@@ -66,9 +69,13 @@ public record OctoStatus(int locks, int completed, int active, int stale, List<S
                         .matcher(running.group(1))
                         .results()
                         .map(id -> Integer.valueOf(id.group()))
+                        .filter(unfinished::contains)
                         .toList();
             }
         }
-        return new Session(String.valueOf(file.getFileName()).replaceFirst("_session_[\\d_]+\\.log$", ""), chunks, age);
+        return new Session(
+                String.valueOf(file.getFileName()).replaceFirst("_session_[\\d_]+\\.log$", ""),
+                chunks,
+                Math.max(0, age));
     }
 }

@@ -77,13 +77,21 @@ public final class OctoClaims implements Claims {
     @Override
     public boolean poll(Set<Long> own) {
         recorded.keySet().retainAll(own);
-        held.entrySet().stream()
+        // A claim that this runner does not run is from a turn that failed half way.
+        List<Integer> disowned = held.entrySet().stream()
                 .filter(claim -> !own.contains(claim.getValue()))
                 .map(Map.Entry::getKey)
-                .toList()
-                .forEach(this::unlock);
+                .toList();
+        for (int chunk : disowned) {
+            tried.computeIfPresent(
+                    chunk,
+                    (key, task) -> task.standing.state() == TaskState.RUNNING
+                            ? new Task(task.standing.in(TaskState.QUEUED), task.attempts)
+                            : task);
+            unlock(chunk);
+        }
         usurped.retainAll(own);
-        return !usurped.isEmpty();
+        return !usurped.isEmpty() || !disowned.isEmpty();
     }
 
     @Override
@@ -201,25 +209,21 @@ public final class OctoClaims implements Claims {
     }
 
     private boolean isCompleted(int chunk) {
-        if (!completed.get(chunk) && Disk.attributes(layout.marker(chunk)).isPresent()) {
+        if (!completed.get(chunk) && SharedFiles.exists(layout.marker(chunk))) {
             completed.set(chunk);
             tried.remove(chunk);
         }
         return completed.get(chunk);
     }
 
-    /** Removes a stale lock. Its owner rewrites it in place, so an empty one goes by the file's own time. */
+    /** Removes a stale lock. */
     private boolean isLockedByLiveRunner(int chunk) {
         Path lock = layout.lock(chunk);
         String text = SharedFiles.read(lock).orElse(null);
         if (text == null || text.endsWith(signature)) {
             return false;
         }
-        long age = OctoLayout.age(text.lines().skip(1).findFirst().orElse(""))
-                .orElseGet(() -> Disk.attributes(lock)
-                        .map(file -> System.currentTimeMillis()
-                                - file.lastModifiedTime().toMillis())
-                        .orElse(0L));
+        long age = OctoLayout.lockAge(lock, text);
         // A timestamp from a time zone to the east would never grow old enough by itself.
         if (age <= OctoLayout.STALE_AFTER && !(age < 0 && staleness.isStale("chunk " + chunk, () -> text))) {
             return true;

@@ -14,8 +14,10 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
+import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeParseException;
+import java.time.temporal.ChronoUnit;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -68,7 +70,7 @@ public record OctoLayout(Path logs, Path locks) {
         } else {
             int least = done.stream().mapToInt(chunk -> chunk + 1).max().orElse(0);
             int earlier = SharedFiles.read(note)
-                    .map(text -> notedCount(text, note))
+                    .flatMap(text -> notedCount(text, note))
                     .or(this::loggedCount)
                     .orElse(Math.max(least, chunks));
             if (earlier != chunks) {
@@ -88,12 +90,17 @@ public record OctoLayout(Path logs, Path locks) {
 
     /** Milliseconds since a local time in ISO form. */
     public static OptionalLong age(String timestamp) {
+        return age(timestamp, ZonedDateTime.now(ZoneId.systemDefault()));
+    }
+
+    /** In the hour that repeats when summer time ends, the nearer reading counts, or every lock would seem stale. */
+    static OptionalLong age(String timestamp, ZonedDateTime now) {
         try {
-            long then = LocalDateTime.parse(timestamp.strip().replace(' ', 'T'))
-                    .atZone(ZoneId.systemDefault())
-                    .toInstant()
-                    .toEpochMilli();
-            return OptionalLong.of(System.currentTimeMillis() - then);
+            ZonedDateTime then =
+                    LocalDateTime.parse(timestamp.strip().replace(' ', 'T')).atZone(now.getZone());
+            long earlier = ChronoUnit.MILLIS.between(then.withEarlierOffsetAtOverlap(), now);
+            long later = ChronoUnit.MILLIS.between(then.withLaterOffsetAtOverlap(), now);
+            return OptionalLong.of(Math.abs(earlier) <= Math.abs(later) ? earlier : later);
         } catch (DateTimeParseException e) {
             return OptionalLong.empty();
         }
@@ -108,6 +115,20 @@ public record OctoLayout(Path logs, Path locks) {
         } catch (IOException e) {
             return false;
         }
+    }
+
+    /** Milliseconds since a chunk's lock was renewed. */
+    public long lockAge(int chunk) {
+        return lockAge(lock(chunk), Disk.text(lock(chunk)).orElse(""));
+    }
+
+    /** Its owner rewrites a lock in place, so an empty one goes by the file's own time. */
+    static long lockAge(Path lock, String text) {
+        return age(text.lines().skip(1).findFirst().orElse(""))
+                .orElseGet(() -> Disk.attributes(lock)
+                        .map(file -> System.currentTimeMillis()
+                                - file.lastModifiedTime().toMillis())
+                        .orElse(0L));
     }
 
     Path lock(int chunk) {
@@ -126,12 +147,16 @@ public record OctoLayout(Path logs, Path locks) {
         return locks.resolve("completed");
     }
 
-    private static int notedCount(String text, Path note) {
-        Json json = Json.parse(text);
-        if (json.number("version") > VERSION) {
-            throw new StokerException(OsPaths.text(note) + " is from a newer Stoker; upgrade this one");
+    private static Optional<Integer> notedCount(String text, Path note) {
+        try {
+            Json json = Json.parse(text);
+            if (json.number("version") > VERSION) {
+                throw new StokerException(OsPaths.text(note) + " is from a newer Stoker; upgrade this one");
+            }
+            return Optional.of(json.integer("total_chunks"));
+        } catch (Json.MalformedException emptiedByACrash) {
+            return Optional.empty();
         }
-        return json.integer("total_chunks");
     }
 
     /** OctoRun states the count only in its session log, which also names the lock directory. */
