@@ -64,7 +64,7 @@ public final class SharedDirectory {
         if (Files.exists(root) && !Files.isDirectory(root)) {
             throw new UsageException("--shared " + name + " is a file; give a directory");
         }
-        SharedFiles.check(SharedFiles.folder(root), warnings);
+        SharedFiles.check(SharedFiles.folderWithParents(root), warnings);
     }
 
     /** Stores the job unless there is one, and returns the one that is there. */

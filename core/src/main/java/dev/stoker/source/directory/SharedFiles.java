@@ -96,17 +96,28 @@ public final class SharedFiles {
         }
     }
 
-    /** Makes a folder that only its owner can write, unless it is there. */
+    /** Makes a folder that only its owner can write, unless it is there. A missing parent may be a lost mount. */
     static Path folder(Path path) {
         try {
             if (!Files.isDirectory(refuseLink(path))) {
-                Files.createDirectories(
+                Files.createDirectory(
                         path, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwxr-xr-x")));
             }
-            return path;
         } catch (IOException e) {
-            throw Errno.failure("create", path, e);
+            // Another machine may have made it, which this one's cache can hide for a while.
+            if (!(e instanceof FileAlreadyExistsException) || Files.isRegularFile(path)) {
+                throw Errno.failure("create", path, e);
+            }
         }
+        return path;
+    }
+
+    static Path folderWithParents(Path path) {
+        Path parent = path.getParent();
+        if (parent != null && !Files.isDirectory(parent)) {
+            folderWithParents(parent);
+        }
+        return folder(path);
     }
 
     static List<String> names(Path folder) {

@@ -68,7 +68,10 @@ public final class SharedJob {
 
     public List<Attempt> attempts(int index) {
         Map<Integer, Attempt> byNumber = new TreeMap<>();
-        steps(index).stream()
+        List<TaskRecord> steps = steps(index);
+        ledger.readRequests();
+        steps.stream()
+                .map(step -> step.step() == steps.size() ? withoutDeadRunner(step, new HashMap<>()) : step)
                 .flatMap(step -> Stream.ofNullable(step.attempt()))
                 .forEach(attempt -> byNumber.put(attempt.number(), attempt));
         return List.copyOf(byNumber.values());

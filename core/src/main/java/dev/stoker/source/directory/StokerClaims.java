@@ -62,8 +62,12 @@ public final class StokerClaims implements Claims {
     public synchronized void renew() {
         String text = new Heartbeat(runner, Machine.host(), Self.pid(), ++counter, left, 0).text();
         Path file = directory.machines().resolve(runner);
+        // Made only once: if it is gone later, so may the mount be, and a renewal that nobody sees must fail.
+        if (counter == 1) {
+            SharedFiles.folder(directory.machines());
+        }
         if (!SharedFiles.exists(file)) {
-            SharedFiles.create(SharedFiles.folder(directory.machines()).resolve(runner), text);
+            SharedFiles.create(file, text);
         } else {
             SharedFiles.overwrite(file, text);
         }

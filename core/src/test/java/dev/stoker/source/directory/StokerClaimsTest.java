@@ -1,6 +1,7 @@
 package dev.stoker.source.directory;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Booking;
@@ -15,6 +16,7 @@ import dev.stoker.model.Outcome;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Retries;
 import dev.stoker.model.Standing;
+import dev.stoker.model.StorageException;
 import dev.stoker.model.TaskId;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Usage;
@@ -162,6 +164,7 @@ class StokerClaimsTest {
 
         assertThat(job.refresh().of(TaskState.CANCELLED)).isEqualTo(1000);
         assertThat(job.task(0).state()).isEqualTo(TaskState.CANCELLED);
+        assertThat(job.attempts(0).getFirst().ending()).isNotNull();
         assertThat(job.retry(null)).isEqualTo(1000);
         assertThat(runner().free(1)).containsExactly(new Source.Candidate(0, 2, false));
     }
@@ -169,11 +172,22 @@ class StokerClaimsTest {
     @Test
     void aHeartbeatThatWasRemovedIsWrittenAgain() {
         StokerClaims owner = runner();
-        Disk.removeTree(root.resolve("machines"));
+        Disk.list(root.resolve("machines")).forEach(Disk::discard);
 
         owner.renew();
 
         assertThat(SharedFiles.names(root.resolve("machines"))).hasSize(1);
+    }
+
+    @Test
+    void aDirectoryThatHasVanishedIsNotMadeAgain() {
+        StokerClaims owner = runner();
+        Disk.removeTree(root);
+
+        assertThatThrownBy(owner::renew).isInstanceOf(StorageException.class);
+        assertThatThrownBy(() -> owner.log(0, 1)).isInstanceOf(StorageException.class);
+        assertThatThrownBy(() -> owner.claim(attempt(1, 1))).isInstanceOf(StorageException.class);
+        assertThat(root).doesNotExist();
     }
 
     private StokerClaims runner() {
