@@ -29,6 +29,7 @@ class ArchitectureTest {
         "device, model json os",
         "board, model json os",
         "source, model json os process",
+        "pool, model json os process source",
         "agent, model os plan process device board source",
         "cli, model json os plan process agent service"
     })

@@ -4,7 +4,10 @@ import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
 import dev.stoker.service.JobRequest;
 import dev.stoker.service.LoadedWork;
+import dev.stoker.service.PoolRequest;
+import dev.stoker.service.PoolRun;
 import dev.stoker.service.SharedJoin;
+import dev.stoker.service.SharedSetup;
 import dev.stoker.service.Terms;
 import dev.stoker.service.WorkRequest;
 import java.util.ArrayList;
@@ -70,6 +73,11 @@ abstract class JobVerb implements Verb {
     @Nullable
     String lease;
 
+    @Mixin
+    PoolOptions pool = new PoolOptions();
+
+    abstract int allocate(Invocation call, PoolRun run);
+
     abstract int start(Invocation call, JobRequest request);
 
     abstract int join(Invocation call, SharedJoin join);
@@ -82,13 +90,15 @@ abstract class JobVerb implements Verb {
     @Override
     public int run(Invocation call) {
         Long leaseLength = lease == null ? null : Long.valueOf(Values.duration("--lease", lease));
-        if (leaseLength != null && (shared == null || leaseLength < Units.SECOND)) {
-            throw new UsageException(shared == null ? "--lease goes with --shared" : "--lease is at least 1s");
+        PoolRequest allocations = pool.request().orElse(null);
+        boolean local = shared == null && allocations == null;
+        if (leaseLength != null && (local || leaseLength < Units.SECOND)) {
+            throw new UsageException(local ? "--lease goes with --shared" : "--lease is at least 1s");
         }
         if ("".equals(shared)) {
             throw new UsageException("--shared is empty; give it a directory");
         }
-        boolean bare = shared != null && call.program() == null && work.isAbsent() && SharedJoin.isBare(shared);
+        boolean bare = shared != null && call.program() == null && work.isAbsent() && SharedSetup.isBare(shared);
         UnaryOperator<Terms> flags = terms -> policy.applyTo(needs.applyTo(terms));
         JobRequest request = new JobRequest(
                 name,
@@ -99,14 +109,14 @@ abstract class JobVerb implements Verb {
                 afterAny,
                 snapshot,
                 resume);
-        if (shared != null && !dryRun) {
-            return join(
-                    call,
-                    SharedJoin.prepare(
-                            call.workspace(), new SharedJoin.Request(shared, request, bare, flags, leaseLength)));
+        if (!local && !dryRun) {
+            SharedSetup.Request job = new SharedSetup.Request(shared, request, bare, flags, leaseLength);
+            return allocations == null
+                    ? join(call, SharedJoin.prepare(call.workspace(), job))
+                    : allocate(call, PoolRun.prepare(call.workspace(), job, allocations));
         }
         if (shared != null && bare) {
-            SharedJoin.dryRun(call.workspace(), shared, call.console()::line);
+            SharedSetup.dryRun(call.workspace(), shared, call.console()::line);
             return ExitCode.SUCCESS;
         }
         if (!dryRun) {

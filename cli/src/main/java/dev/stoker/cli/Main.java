@@ -18,7 +18,8 @@ import picocli.CommandLine.ParameterException;
 public final class Main {
     private static final Map<String, Supplier<Object>> VERBS = verbs();
 
-    private static final Set<String> DROP_INS = Set.of("octorun", "simple_gpu_scheduler", "simple_hypersearch");
+    private static final Set<String> DROP_INS =
+            Set.of("octorun", "simple_gpu_scheduler", "simple_hypersearch", "slurmmy");
 
     private Main() {}
 
@@ -133,6 +134,8 @@ public final class Main {
         verbs.put("octorun", OctoRunVerbs::new);
         verbs.put("simple_gpu_scheduler", SchedulerVerb::new);
         verbs.put("simple_hypersearch", HypersearchVerb::new);
+        verbs.put("slurmmy", SlurmmyVerb::new);
+        verbs.put("pool-agent", PoolAgentVerb::new);
         return verbs;
     }
 }

@@ -11,6 +11,7 @@ import dev.stoker.service.DirectoryRun;
 import dev.stoker.service.Foreground;
 import dev.stoker.service.Inspector;
 import dev.stoker.service.JobRequest;
+import dev.stoker.service.PoolRun;
 import dev.stoker.service.Run;
 import dev.stoker.service.SharedJoin;
 import dev.stoker.service.WorkRequest;
@@ -48,6 +49,14 @@ final class RunVerb extends JobVerb {
         try (DirectoryRun run = join.start()) {
             return follow(call, run, false);
         }
+    }
+
+    @Override
+    int allocate(Invocation call, PoolRun run) {
+        if (print) {
+            call.console().note("--print does not reach into allocations; `stoker logs` shows the output");
+        }
+        return PoolOptions.follow(call, run);
     }
 
     private int follow(Invocation call, Foreground run, boolean piped) {

@@ -1,6 +1,7 @@
 package dev.stoker.cli;
 
 import dev.stoker.service.JobRequest;
+import dev.stoker.service.PoolRun;
 import dev.stoker.service.SharedJoin;
 import dev.stoker.service.Submission;
 import picocli.CommandLine.Command;
@@ -34,6 +35,12 @@ final class SubmitVerb extends JobVerb {
     @Override
     int join(Invocation call, SharedJoin join) {
         call.console().line(join.detach());
+        return ExitCode.SUCCESS;
+    }
+
+    @Override
+    int allocate(Invocation call, PoolRun run) {
+        call.console().line(run.detach());
         return ExitCode.SUCCESS;
     }
 }

@@ -23,13 +23,7 @@ record Slot(Keeper keeper, Post post, ServedJob job, JobSpec spec, Map<String, S
         Post post = board.post(mark);
         try {
             return new Slot(
-                    Keeper.start(
-                            journals,
-                            mark,
-                            spec.origin(),
-                            environment,
-                            post.fd(),
-                            spec.policy().has(Policy.Trait.SHARES_OUTPUT)),
+                    Keeper.start(journals, mark, spec.origin(), environment, post.fd(), spec.policy()),
                     post,
                     job,
                     spec,

@@ -25,6 +25,8 @@ public record Policy(int parallel, Retries retries, TimeLimits limits, Set<Trait
         SEES_ALL_GPUS,
         /** Tasks write to the agent's own stdout and stderr, and their logs stay empty. */
         SHARES_OUTPUT,
+        /** Slurm sends TERM to every process of an allocation that it ends, the keepers included. */
+        IN_ALLOCATION,
         /** The job wanted a GPU on a machine that has none, so the CPU stands in, for one task at a time. */
         CPU_STANDS_IN
     }

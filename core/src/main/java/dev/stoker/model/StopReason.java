@@ -6,7 +6,8 @@ public enum StopReason {
     TIMED_OUT("ran past its --timeout"),
     STALLED("wrote nothing for its --stall time"),
     PREEMPTED("gave way to a job of higher priority"),
-    HANDED_BACK("handed back by a machine that left");
+    HANDED_BACK("handed back by a machine that left"),
+    OUT_OF_TIME("outlasted its allocation");
 
     private final String words;
 

@@ -4,6 +4,8 @@ import dev.stoker.model.Attempt;
 import dev.stoker.model.KeeperId;
 import dev.stoker.model.Origin;
 import dev.stoker.model.Outcome;
+import dev.stoker.model.Policy;
+import dev.stoker.model.StopReason;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Text;
 import dev.stoker.os.Fd;
@@ -37,7 +39,8 @@ public final class Keeper {
     }
 
     public static Keeper start(
-            Path journals, long mark, Origin origin, Map<String, String> environment, Fd hold, boolean sharesOutput) {
+            Path journals, long mark, Origin origin, Map<String, String> environment, Fd hold, Policy policy) {
+        boolean sharesOutput = policy.has(Policy.Trait.SHARES_OUTPUT);
         Journal journal = Journal.in(journals, mark);
         KeeperScript script = new KeeperScript(environment);
         Fd.Pipe requests = Fd.pipe(0);
@@ -57,7 +60,7 @@ public final class Keeper {
                     .start();
             Marks.put(pid, mark);
             stdin.close();
-            requests.writer().write(script.setUp(journal.file(), origin, sharesOutput));
+            requests.writer().write(script.setUp(journal.file(), origin, policy));
             long ticks = Processes.stat(pid).map(Processes.Stat::startTicks).orElse(0L);
             KeeperId id = new KeeperId(Machine.boot(), pid, ticks, mark);
             return new Keeper(id, journal, new Pipes(script, requests.writer()), replies.reader());
@@ -107,7 +110,11 @@ public final class Keeper {
         if (pipes != null && signal != null) {
             String reply = Text.decode(signal.read(16)).strip();
             if (!reply.isEmpty()) {
-                return reply.equals("-") ? new Outcome.NotStarted() : new Outcome.Exited(Integer.parseInt(reply));
+                return switch (reply) {
+                    case "-" -> new Outcome.NotStarted();
+                    case KeeperScript.TERMINATED -> new Outcome.Stopped(StopReason.HANDED_BACK);
+                    default -> new Outcome.Exited(Integer.parseInt(reply));
+                };
             }
         } else if (isAlive(id)) {
             return null;

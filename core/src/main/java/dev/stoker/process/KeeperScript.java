@@ -2,6 +2,7 @@ package dev.stoker.process;
 
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Origin;
+import dev.stoker.model.Policy;
 import dev.stoker.model.Shell;
 import dev.stoker.os.OsPaths;
 import java.nio.charset.StandardCharsets;
@@ -23,6 +24,9 @@ final class KeeperScript {
     static final int STDOUT_FD = 30;
 
     static final int STDERR_FD = 31;
+
+    /** The reply of a keeper that Slurm has signalled along with its task, which may have saved its state and exited with 0. */
+    static final String TERMINATED = "TERM";
 
     static final String LOOP = "while read -r -N 8 __stoker && read -r -N $((__stoker)) __stoker;"
             + " do eval \"$__stoker\"; done; __stoker_leave";
@@ -57,7 +61,7 @@ final class KeeperScript {
               fi
               __stoker_last="$1 $__stoker"
               __stoker_note stays
-              echo "$__stoker"
+              echo "${__stoker_reply-$__stoker}"
             }
             __stoker_note() { printf '%-63s\\n' "1 $__stoker_last $1" 1<>"$__stoker_journal"; }
             __stoker_leave() { __stoker_note left; }
@@ -97,9 +101,11 @@ final class KeeperScript {
         return inherited;
     }
 
-    byte[] setUp(Path journal, Origin origin, boolean sharesOutput) {
-        String redirect = sharesOutput ? "exec >&" + STDOUT_FD + "- 2>&" + STDERR_FD + "-" : "";
+    byte[] setUp(Path journal, Origin origin, Policy policy) {
+        String redirect =
+                policy.has(Policy.Trait.SHARES_OUTPUT) ? "exec >&" + STDOUT_FD + "- 2>&" + STDERR_FD + "-" : "";
         return request(FUNCTIONS.replace("REDIRECT", redirect)
+                + (policy.has(Policy.Trait.IN_ALLOCATION) ? "trap __stoker_reply=" + TERMINATED + " TERM\n" : "")
                 + "umask " + Integer.toOctalString(origin.umask())
                 + "\n__stoker_journal=" + Shell.quoteAscii(OsPaths.text(journal))
                 + "\n__stoker_directory=" + Shell.quoteAscii(origin.runDirectory())

@@ -42,7 +42,11 @@ public final class Control {
     /** Returns how many tasks it concerns. Running ones show as cancelled once their processes are gone. */
     public int cancel(Inspector.Target target) {
         if (target.job().isShared()) {
-            return new SharedJobs().of(target.job().directory()).cancel(target.index());
+            int count = new SharedJobs().of(target.job().directory()).cancel(target.index());
+            if (target.index() == null) {
+                new Allocations(workspace, target.job()).cancel();
+            }
+            return count;
         }
         long job = target.job().id();
         int count = Ballast.spendOn(

@@ -9,6 +9,7 @@ import dev.stoker.model.StopReason;
 import dev.stoker.source.directory.DirectorySource;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** This machine's part in a job that lives in a directory. It stays until the whole job is settled. */
@@ -42,6 +43,15 @@ public final class DirectoryRun implements Foreground {
 
     @Override
     public void execute(AgentListener listener) {
+        execute(listener, own -> {}, own -> false);
+    }
+
+    boolean isInterrupted() {
+        return interruptions.get() > 0;
+    }
+
+    /** {@code steer} is called before each step of the agent, and {@code mayLeave} after it. */
+    void execute(AgentListener listener, Consumer<Agent> steer, Predicate<Agent> mayLeave) {
         try (Allocator allocator = workspace.allocator(job);
                 Agent own = new Agent(
                         source,
@@ -51,8 +61,13 @@ public final class DirectoryRun implements Foreground {
                         listener)) {
             agent = own;
             own.runUntil(
-                    () -> obey(own),
-                    () -> source.isOver() || (interruptions.get() > 0 && (own.running() == 0 || own.isStuck())));
+                    () -> {
+                        obey(own);
+                        steer.accept(own);
+                    },
+                    () -> source.isOver()
+                            || mayLeave.test(own)
+                            || (interruptions.get() > 0 && (own.running() == 0 || own.isStuck())));
         }
         if (source.isOver()) {
             whenSettled.accept(source.counts());

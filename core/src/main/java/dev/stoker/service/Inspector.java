@@ -8,6 +8,7 @@ import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Reading;
 import dev.stoker.model.Shell;
+import dev.stoker.model.StokerException;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskId;
 import dev.stoker.model.TaskState;
@@ -20,6 +21,8 @@ import dev.stoker.os.OsPaths;
 import dev.stoker.plan.Headroom;
 import dev.stoker.source.Source;
 import dev.stoker.source.queue.Transitions;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -153,12 +156,30 @@ public final class Inspector {
             Map<Long, Job> jobs = new TreeMap<>();
             workspace.jobs().unfinished().forEach(job -> jobs.put(job.id(), job));
             workspace.jobs().latest(latest).forEach(job -> jobs.put(job.id(), job));
-            return jobs.values().stream()
-                    .map(this::assess)
+            return Stream.concat(jobs.values().stream().map(this::assess), poolJobs().stream())
                     .filter(status -> states.contains(status.state())
                             || states.stream().anyMatch(state -> status.counts.of(state) > 0))
                     .toList();
         });
+    }
+
+    public List<Allocations.Row> allocations(Job job) {
+        return new Allocations(workspace, job).list();
+    }
+
+    /** The jobs that pools have put under the working directory, which any login node can see. */
+    private List<JobStatus> poolJobs() {
+        Path parent = Path.of("/proc/self/cwd", SharedSetup.DEFAULT_PARENT);
+        List<JobStatus> found = new ArrayList<>();
+        for (Path directory : Disk.list(parent).stream().sorted().toList()) {
+            try {
+                shared.find(SharedSetup.DEFAULT_PARENT + "/" + directory.getFileName())
+                        .ifPresent(job -> found.add(status(job)));
+            } catch (UsageException | StokerException e) {
+                workspace.note(String.valueOf(e.getMessage()));
+            }
+        }
+        return found;
     }
 
     public long jobCount() {

@@ -38,7 +38,7 @@ public final class SharedJobs {
     SharedJob of(String directory) {
         return opened.computeIfAbsent(directory, name -> {
             SharedDirectory shared = new SharedDirectory(name);
-            return new SharedJob(shared, SharedJoin.existing(shared));
+            return new SharedJob(shared, SharedSetup.existing(shared));
         });
     }
 

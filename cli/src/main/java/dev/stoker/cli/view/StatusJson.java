@@ -81,6 +81,14 @@ public final class StatusJson {
     private Json withMachines(Inspector.JobStatus status) {
         SharedJobs.Machines machines = inspector.machines(status);
         return job(status)
+                .put(
+                        "allocations",
+                        inspector.allocations(status.job()).stream()
+                                .map(allocation -> new Json()
+                                        .put("id", allocation.id())
+                                        .put("state", allocation.state())
+                                        .put("reason", Phrases.orNull(allocation.reason())))
+                                .toList())
                 .put("time_left", Phrases.seconds(machines.timeLeft()))
                 .put(
                         "machines",

@@ -89,7 +89,7 @@ public final class StatusView {
         Counts counts = status.counts();
         Job job = status.job();
         return List.of(
-                Long.toString(job.id()),
+                job.reference(),
                 style.state(status.state()),
                 counts.of(TaskState.SUCCEEDED) + "/" + counts.total(),
                 Integer.toString(counts.of(TaskState.RUNNING)),
@@ -157,6 +157,10 @@ public final class StatusView {
         Long left = machines.timeLeft();
         lines.add((counts.total() - counts.unsettled()) * 100L / counts.total() + "% settled"
                 + (left == null ? "" : ", about " + Units.duration(left) + " left"));
+        inspector
+                .allocations(status.job())
+                .forEach(allocation -> lines.add(Text.printable("Slurm job " + allocation.id() + " is "
+                        + allocation.state() + (allocation.reason().isEmpty() ? "" : ": " + allocation.reason()))));
         if (!machines.all().isEmpty()) {
             lines.add("");
             Table table =

@@ -34,6 +34,7 @@ public final class DirectorySource implements Source, AutoCloseable {
     private long pollAt = Long.MIN_VALUE;
     private boolean changed = true;
     private boolean over;
+    private int claimsLeft = Integer.MAX_VALUE;
     private volatile Counts counts;
 
     public DirectorySource(Job job, Inputs inputs, Map<String, String> environment, Claims claims) {
@@ -50,6 +51,11 @@ public final class DirectorySource implements Source, AutoCloseable {
     /** As far as this runner has seen. Any thread may ask. */
     public Counts counts() {
         return counts;
+    }
+
+    /** This runner starts no more than so many tasks. */
+    public void limitClaims(int most) {
+        claimsLeft = most;
     }
 
     public boolean isOver() {
@@ -108,7 +114,8 @@ public final class DirectorySource implements Source, AutoCloseable {
         List<Candidate> free = claims.free(most);
         boolean settled = free.isEmpty() && claims.isSettled();
         // Nothing announces what other machines do, so a runner that is short of work looks again.
-        return new Backlog(free, free.size() < most && !settled ? now + pollInterval : 0, !settled);
+        return new Backlog(
+                claimsLeft > 0 ? free : List.of(), free.size() < most && !settled ? now + pollInterval : 0, !settled);
     }
 
     @Override
@@ -138,11 +145,12 @@ public final class DirectorySource implements Source, AutoCloseable {
         lease.cover(mark);
         boolean claimed = false;
         try {
-            claimed = claims.claim(attempt);
+            claimed = claimsLeft > 0 && claims.claim(attempt);
         } finally {
             if (claimed) {
                 own.put(attempt.id(), attempt);
                 claimedNow.add(attempt);
+                claimsLeft--;
             } else {
                 lease.uncover(mark);
             }

@@ -37,7 +37,7 @@ public final class SharedFiles {
     private SharedFiles() {}
 
     /** Creates a file whole unless its name is taken, and says whether the file there has this content. */
-    static boolean create(Path file, String content) {
+    public static boolean create(Path file, String content) {
         Path draft = file.resolveSibling(".draft-" + UUID.randomUUID());
         try {
             writeNew(draft, content);
@@ -61,7 +61,7 @@ public final class SharedFiles {
     }
 
     /** Nothing if there is no such file. Any other failure is a {@link StorageException}, since it may pass. */
-    static Optional<String> read(Path file) {
+    public static Optional<String> read(Path file) {
         try (InputStream in = Files.newInputStream(file, LinkOption.NOFOLLOW_LINKS)) {
             return Optional.of(Text.decode(in.readNBytes(4 * Limits.JSON_BYTES)));
         } catch (NoSuchFileException e) {
@@ -97,7 +97,7 @@ public final class SharedFiles {
     }
 
     /** Makes a folder that only its owner can write, unless it is there. A missing parent may be a lost mount. */
-    static Path folder(Path path) {
+    public static Path folder(Path path) {
         try {
             if (!Files.isDirectory(refuseLink(path))) {
                 Files.createDirectory(
@@ -120,7 +120,7 @@ public final class SharedFiles {
         return folder(path);
     }
 
-    static List<String> names(Path folder) {
+    public static List<String> names(Path folder) {
         return Disk.list(refuseLink(folder)).stream()
                 .map(entry -> String.valueOf(entry.getFileName()))
                 .toList();

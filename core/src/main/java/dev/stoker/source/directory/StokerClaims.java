@@ -43,6 +43,7 @@ public final class StokerClaims implements Claims {
     private long counter;
     private boolean left;
     private int frontier;
+    private int mostHandBacks = Integer.MAX_VALUE;
 
     public StokerClaims(SharedDirectory directory, Manifest manifest, Policy policy) {
         this.directory = directory;
@@ -51,6 +52,12 @@ public final class StokerClaims implements Claims {
         ledger = new Ledger(directory, manifest.tasks());
         staleness = new Staleness(lease, Machine::monotonicMillis);
         ledger.readAll();
+    }
+
+    /** A task that outlasts one allocation more than this times out. */
+    public StokerClaims boundingHandBacks(int most) {
+        mostHandBacks = most;
+        return this;
     }
 
     @Override
@@ -149,6 +156,10 @@ public final class StokerClaims implements Claims {
     public @Nullable Standing finish(Attempt attempt, Ending ending, Retries retries) {
         int index = attempt.task().index();
         TaskRecord result = Objects.requireNonNull(claims.get(attempt.id())).ended(runner, ending, retries);
+        if (ending.outcome().equals(new Outcome.Stopped(StopReason.OUT_OF_TIME))
+                && result.standing().mishaps() > mostHandBacks) {
+            result = new TaskRecord(result.step(), runner, result.standing().in(TaskState.TIMED_OUT), result.attempt());
+        }
         if (!ledger.append(index, result)) {
             return null;
         }

@@ -1,0 +1,170 @@
+package dev.stoker.pool;
+
+import dev.stoker.model.Placeholders;
+import dev.stoker.model.Shell;
+import dev.stoker.model.StorageException;
+import dev.stoker.model.Units;
+import dev.stoker.model.UsageException;
+import dev.stoker.os.Captured;
+import dev.stoker.os.Disk;
+import dev.stoker.os.OsPaths;
+import dev.stoker.os.Self;
+import dev.stoker.source.directory.SharedFiles;
+import java.nio.file.Path;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Slurm, through the user's own {@code sbatch}, {@code squeue}, {@code scancel} and {@code scontrol}. */
+public final class Slurm implements Provider {
+    public static final String DEFAULT_TEMPLATE = "#!/bin/bash\n{cmd}\n";
+
+    /** sbatch itself tries for two minutes when the controller's queue is full. */
+    private static final long SBATCH_DEADLINE = 150 * Units.SECOND;
+
+    private static final long DEADLINE = 30 * Units.SECOND;
+    private static final Pattern NO_ANSWER =
+            Pattern.compile("(?i)timed out|zero bytes|receive failure|unexpected (missing socket|message)");
+    private static final Pattern PASSING =
+            Pattern.compile("(?i)Submit\\w*Limit|MaxJobs|temporarily|unable to contact|standby mode|try again");
+
+    private final Map<String, String> environment;
+    private final SbatchOptions options;
+    private final String setup;
+
+    /** {@code setup} is a bash line to run before the agent, or empty. */
+    public Slurm(Map<String, String> environment, SbatchOptions options, String setup) {
+        this.environment = new LinkedHashMap<>(environment);
+        // A mask of the login node's would pass for the allocation's, and squeue's defaults could hide jobs.
+        this.environment
+                .keySet()
+                .removeIf(name -> name.endsWith("_VISIBLE_DEVICES") || name.matches("(SQUEUE|SCANCEL)_.*"));
+        this.options = options;
+        this.setup = setup;
+    }
+
+    /** For all but starting allocations. */
+    public Slurm(Map<String, String> environment) {
+        this(environment, new SbatchOptions(List.of(), DEFAULT_TEMPLATE), "");
+    }
+
+    @Override
+    public Start start(String tag, int number, String command, Path log) {
+        Path script = log.resolveSibling(number + ".sh");
+        SharedFiles.create(script, script(number, command));
+        List<String> arguments = new ArrayList<>(List.of("--parsable", "--requeue", "--open-mode=append"));
+        if (options.value("--output", "-o").isEmpty()) {
+            arguments.add("--output=" + OsPaths.text(log).replace("%", "%%"));
+        }
+        arguments.addAll(options.words());
+        arguments.addAll(List.of("--job-name=" + tag, OsPaths.text(script)));
+        Captured result = run("sbatch", arguments, SBATCH_DEADLINE);
+        if (result.succeeded()) {
+            return new Start.Accepted();
+        }
+        Disk.discard(script);
+        if (result.code() == Captured.TIMED_OUT
+                || NO_ANSWER.matcher(result.stderr()).find()) {
+            return new Start.Unknown(result.complaint());
+        }
+        return PASSING.matcher(result.stderr()).find()
+                ? new Start.Later(result.complaint())
+                : new Start.Refused(result.complaint());
+    }
+
+    @Override
+    public List<Allocation> list() {
+        Captured result = run(
+                "squeue",
+                List.of("--noheader", "--all", "--array", "--user=" + Self.uid(), "--format=%i|%T|%r|%j"),
+                DEADLINE);
+        if (!result.succeeded()) {
+            throw new StorageException(result.complaint());
+        }
+        return result.text()
+                .lines()
+                .map(line -> line.split("\\|", 4))
+                .filter(fields -> fields.length == 4)
+                .map(fields -> new Allocation(
+                        fields[3],
+                        fields[0],
+                        fields[1].equals("PENDING"),
+                        fields[1].toLowerCase(Locale.ROOT),
+                        fields[2].equals("None") ? "" : fields[2]))
+                .sorted(Comparator.<Allocation>comparingInt(
+                                allocation -> allocation.id().length())
+                        .thenComparing(Allocation::id))
+                .toList();
+    }
+
+    @Override
+    public boolean stop(String tag, boolean onlyIfPending) {
+        List<String> arguments = new ArrayList<>(List.of("--user=" + Self.uid(), "--name=" + tag));
+        if (onlyIfPending) {
+            arguments.add("--state=PENDING");
+        }
+        return run("scancel", arguments, DEADLINE).succeeded();
+    }
+
+    /**
+     * The milliseconds left to the allocation that this process is in; nothing if it has no limit.
+     *
+     * @throws StorageException if that is unknown for now
+     */
+    public OptionalLong timeLeft() {
+        Captured result = run("squeue", List.of("--noheader", "--jobs=" + ownJob(), "--format=%L"), DEADLINE);
+        if (!result.succeeded()) {
+            throw new StorageException(result.complaint());
+        }
+        return SbatchOptions.parseTime(result.text());
+    }
+
+    /** Sends this process's allocation to the back of the queue, which works at the submit limit too. Slurm then ends it. */
+    public Optional<String> requeue() {
+        Captured result = run("scontrol", List.of("requeue", ownJob()), DEADLINE);
+        return result.succeeded() ? Optional.empty() : Optional.of(result.complaint());
+    }
+
+    public void requireInstalled() {
+        program("sbatch");
+    }
+
+    private String script(int number, String command) {
+        String line = (setup.isEmpty() ? "" : "eval " + Shell.quote(setup) + " && ") + command;
+        String time = LocalDateTime.now(ZoneId.systemDefault())
+                .format(DateTimeFormatter.ofPattern("uuuuMMdd-HHmmss", Locale.ROOT));
+        // Templates written for Python's format double the braces of the shell's variables.
+        String template = options.template().replaceAll("\\$\\{(\\{[^{}]*})}", "\\$$1");
+        return Placeholders.fill(template, Map.of("cmd", line, "time", time, "job_index", Integer.toString(number)));
+    }
+
+    private String ownJob() {
+        String id = environment.get("SLURM_JOB_ID");
+        if (id == null) {
+            throw new UsageException("this is not inside a Slurm allocation");
+        }
+        return id;
+    }
+
+    private Captured run(String name, List<String> arguments, long deadline) {
+        return Captured.run(
+                Stream.concat(Stream.of(program(name)), arguments.stream()).toList(), environment, deadline);
+    }
+
+    private String program(String name) {
+        return OsPaths.program(name, environment, Path.of("/"))
+                .map(OsPaths::text)
+                .orElseThrow(() ->
+                        new UsageException(name + " is not on the PATH; run this on a login node of the cluster"));
+    }
+}

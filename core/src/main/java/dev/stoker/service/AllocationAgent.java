@@ -1,0 +1,209 @@
+package dev.stoker.service;
+
+import dev.stoker.agent.Agent;
+import dev.stoker.agent.AgentListener;
+import dev.stoker.json.Json;
+import dev.stoker.json.SpecJson;
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Counts;
+import dev.stoker.model.Job;
+import dev.stoker.model.JobSpec;
+import dev.stoker.model.Needs;
+import dev.stoker.model.Policy;
+import dev.stoker.model.StopReason;
+import dev.stoker.model.StorageException;
+import dev.stoker.model.Task;
+import dev.stoker.model.TaskState;
+import dev.stoker.model.TimeLimits;
+import dev.stoker.model.Units;
+import dev.stoker.model.UsageException;
+import dev.stoker.os.Cores;
+import dev.stoker.os.Machine;
+import dev.stoker.os.Poll;
+import dev.stoker.os.Signals;
+import dev.stoker.pool.Slurm;
+import dev.stoker.pool.Tags;
+import dev.stoker.pool.Tenure;
+import dev.stoker.source.directory.Manifest;
+import dev.stoker.source.directory.SharedDirectory;
+import dev.stoker.source.directory.SharedJob;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.EnumSet;
+import java.util.Objects;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** The agent inside a Slurm allocation. It knows its end time, hands its tasks back before then, and requeues itself. */
+public final class AllocationAgent implements AgentListener {
+    private static final int TASKS_TIMED = 32;
+    private static final int TIME_QUERIES = 6;
+
+    private final Workspace workspace;
+    private final Slurm slurm;
+    private final long startedAt = Machine.monotonicMillis();
+    private final Deque<Long> durations = new ArrayDeque<>();
+    private @Nullable Tenure tenure;
+    private long busyAt = startedAt;
+    private int started;
+    private boolean outOfTime;
+
+    private AllocationAgent(Workspace workspace) {
+        this.workspace = workspace;
+        slurm = new Slurm(workspace.environment());
+    }
+
+    public static void serve(Workspace workspace, String directoryName, int number) {
+        SharedDirectory directory = new SharedDirectory(directoryName);
+        Manifest manifest = SharedSetup.existing(directory);
+        directory.requireOwn(manifest);
+        Tags tags = PoolRun.tags(directory, manifest);
+        Json order = tags.order(number);
+        SharedSetup setup = new SharedSetup(directory, manifest, SpecJson.spec(order.object("spec")));
+        AllocationAgent agent = new AllocationAgent(workspace);
+        SharedJoin join;
+        try {
+            join = agent.admit(setup);
+        } catch (UsageException e) {
+            tags.note(number, Tags.Event.UNFIT, "no task fits the allocations: " + e.getMessage());
+            throw e;
+        }
+        PoolRequest.Stay stay = PoolRequest.Stay.of(order.object("stay"));
+        int slots = slots(
+                setup.spec(), join.admission().devices().size(), Cores.allowed().size());
+        tags.note(
+                number,
+                Tags.Event.UP,
+                Integer.toString(stay.mostTasks() == PoolRequest.NO_LIMIT ? slots : stay.mostTasks()));
+        Counts counts = agent.work(join, setup, stay);
+        if (agent.outOfTime && counts.of(TaskState.QUEUED) > 0) {
+            workspace.note("requeueing this allocation, as work remains");
+            agent.slurm.requeue().ifPresent(complaint -> workspace.note("that failed: " + complaint));
+        }
+        tags.note(number, Tags.Event.DOWN, "");
+        if (counts.unsettled() == 0) {
+            PoolRun.stop(workspace, tags, true);
+        }
+    }
+
+    /** How many tasks an agent runs at once, as far as that is known before any has run. */
+    static int slots(JobSpec spec, int gpus, int cores) {
+        int thousandths = spec.needs().thousandths();
+        int parallel = spec.policy().parallel();
+        if (thousandths == 0) {
+            return parallel > 0 ? parallel : cores;
+        }
+        int fitting = Math.max(1, gpus * Needs.WHOLE / thousandths);
+        return parallel > 0 ? Math.min(parallel, fitting) : fitting;
+    }
+
+    @Override
+    public void started(Job job, Task task) {
+        started++;
+    }
+
+    @Override
+    public void ended(Job job, Task task) {
+        Attempt attempt = Objects.requireNonNull(task.latest());
+        learn(task);
+        if (task.state() != TaskState.SUCCEEDED) {
+            notice("task " + task.id().index() + " is " + task.state().words() + ": "
+                    + Objects.requireNonNull(attempt.ending()).outcome().describe());
+        }
+    }
+
+    @Override
+    public void notice(String message) {
+        workspace.note(message);
+    }
+
+    private SharedJoin admit(SharedSetup setup) {
+        JobSpec spec = setup.spec();
+        JobSpec inAllocation =
+                spec.withTerms(spec.devices(), spec.needs(), spec.policy().with(Policy.Trait.IN_ALLOCATION));
+        SharedJoin join = new SharedJoin(workspace, new SharedSetup(setup.directory(), setup.manifest(), inAllocation));
+        if (join.admission().terms().policy().has(Policy.Trait.CPU_STANDS_IN)) {
+            throw new UsageException("they have no GPU; add --gres=gpu:1 to --sbatch, or give -g 0");
+        }
+        TimeLimits limits = spec.policy().limits();
+        OptionalLong left = timeLeft();
+        if (left.isPresent()) {
+            tenure = new Tenure(left.getAsLong() + Machine.monotonicMillis() - startedAt, limits.grace());
+            tenure.misfit(limits.timeout()).ifPresent(misfit -> {
+                throw new UsageException(misfit);
+            });
+        }
+        return join;
+    }
+
+    private OptionalLong timeLeft() {
+        for (int tries = 1; ; tries++) {
+            try {
+                return slurm.timeLeft();
+            } catch (StorageException e) {
+                if (tries == TIME_QUERIES) {
+                    notice("going on without knowing when this allocation ends: " + e.getMessage());
+                    return OptionalLong.empty();
+                }
+                Poll.pause(tries * Units.SECOND);
+            }
+        }
+    }
+
+    private Counts work(SharedJoin join, SharedSetup setup, PoolRequest.Stay stay) {
+        if (tenure != null) {
+            new SharedJob(setup.directory(), setup.manifest()).visit(EnumSet.of(TaskState.SUCCEEDED), task -> {
+                learn(task);
+                return durations.size() < TASKS_TIMED;
+            });
+        }
+        try (DirectoryRun run = join.start(stay.mostTasks(), stay.mostHandBacks())) {
+            notice("working on " + join.admission().describe()
+                    + (tenure == null ? "" : " for " + Units.duration(tenure.warnAt())));
+            Signals.on(signal -> run.interrupt(), "TERM", "INT");
+            long timeout = setup.spec().policy().limits().timeout();
+            run.execute(this, agent -> keepTime(agent, timeout), agent -> mayLeave(agent, stay));
+            outOfTime &= !run.isInterrupted();
+            return run.counts(workspace);
+        }
+    }
+
+    private void keepTime(Agent agent, long timeout) {
+        if (tenure == null) {
+            return;
+        }
+        long elapsed = Machine.monotonicMillis() - startedAt;
+        // A fresh allocation is the best chance that any task will get.
+        long expected = timeout > 0
+                ? timeout
+                : durations.stream().mapToLong(Long::longValue).max().orElse(0);
+        outOfTime |= elapsed >= tenure.warnAt()
+                || (!tenure.fits(elapsed, expected) && (started > 0 || elapsed > tenure.length() / 4));
+        if (outOfTime) {
+            agent.setStarting(false);
+        }
+        if (elapsed >= tenure.warnAt()) {
+            agent.stopAll(StopReason.OUT_OF_TIME);
+        }
+        if (elapsed >= tenure.killAt()) {
+            agent.killAll();
+        }
+    }
+
+    private boolean mayLeave(Agent agent, PoolRequest.Stay stay) {
+        long now = Machine.monotonicMillis();
+        busyAt = agent.running() > 0 ? now : busyAt;
+        // The first moments go to reading the GPUs, which is no idleness.
+        long patience = Math.max(stay.linger(), started == 0 ? 5 * Units.SECOND : Units.SECOND / 2);
+        return agent.running() == 0 && (outOfTime || started >= stay.mostTasks() || now - busyAt >= patience);
+    }
+
+    private void learn(Task task) {
+        if (task.state() == TaskState.SUCCEEDED && task.latest() != null) {
+            durations.addLast(task.latest().elapsed(0));
+            if (durations.size() > TASKS_TIMED) {
+                durations.removeFirst();
+            }
+        }
+    }
+}

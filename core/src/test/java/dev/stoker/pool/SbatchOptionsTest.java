@@ -1,0 +1,60 @@
+package dev.stoker.pool;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.stoker.model.Units;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SbatchOptionsTest {
+    @ParameterizedTest
+    @CsvSource({
+        "-t 90, 90",
+        "-t4:00:00, 240",
+        "--time=0:10, 1",
+        "--time 2-12, 3600",
+        "-t 1-0:30, 1470",
+        "'', 5",
+        "-t UNLIMITED, 0",
+        "-t 0, 0"
+    })
+    void theCommandLinesTimeLimitWinsOverTheTemplates(String words, long minutes) {
+        SbatchOptions options = new SbatchOptions(SbatchOptions.split(words), "#!/bin/bash\n#SBATCH --time=5\n{cmd}");
+
+        assertThat(options.timeLimit().orElse(0)).isEqualTo(minutes * Units.MINUTE);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "--gres=gpu:2, 2",
+        "'--gres tmp:9,gpu:a100:4', 4",
+        "--gres=gpu, 1",
+        "-G 3, 3",
+        "--gpus-per-node=v100:8, 8",
+        "-p gpu, 0"
+    })
+    void theGpusAreCounted(String words, int gpus) {
+        assertThat(new SbatchOptions(SbatchOptions.split(words), "").gpus().orElse(0))
+                .isEqualTo(gpus);
+    }
+
+    @Test
+    void wordsAreSplitWithoutAShell() {
+        assertThat(SbatchOptions.split("-C 'a|b'  --comment=\"my $run\" $(x)"))
+                .containsExactly("-C", "a|b", "--comment=my $run", "$(x)");
+        assertThatThrownBy(() -> SbatchOptions.split("-C 'a")).hasMessageContaining("not closed");
+    }
+
+    @Test
+    void aTaskStartsOnlyIfItCanEndBeforeTheWarning() {
+        Tenure tenure = new Tenure(4 * Units.HOUR, 30 * Units.SECOND);
+
+        assertThat(4 * Units.HOUR - tenure.warnAt()).isEqualTo(90 * Units.SECOND);
+        assertThat(tenure.fits(2 * Units.HOUR, Units.HOUR)).isTrue();
+        assertThat(tenure.fits(3 * Units.HOUR, Units.HOUR)).isFalse();
+        assertThat(tenure.misfit(3 * Units.HOUR)).isEmpty();
+        assertThat(tenure.misfit(4 * Units.HOUR)).isPresent();
+    }
+}
