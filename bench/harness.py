@@ -76,11 +76,11 @@ class Scratch:
         return {name: statistics.median(values) for name, values in times.items()}
 
 
-def until(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + 120
+def until(condition: Callable[[], object], patience: float = 120) -> None:
+    deadline = time.monotonic() + patience
     while not condition():
         if time.monotonic() > deadline:
-            raise SystemExit("a benchmark waited two minutes in vain")
+            raise SystemExit(f"a benchmark waited {patience} s in vain")
         time.sleep(0.05)
 
 

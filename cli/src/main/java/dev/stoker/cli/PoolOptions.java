@@ -46,10 +46,10 @@ final class PoolOptions {
     String mostUserJobs;
 
     @Option(
-            names = "--sbatch",
+            names = "--sbatch", parameterConsumer = ForeignOptions.class,
             paramLabel = "OPTIONS",
             description = "Options for sbatch, like '--gres=gpu:1 -t 4:00:00'.")
-    List<String> sbatch = new ArrayList<>();
+    String sbatch = "";
 
     @Option(
             names = "--template",
@@ -94,7 +94,7 @@ final class PoolOptions {
                 mostUserJobs == null
                         ? PoolRequest.NO_LIMIT
                         : Values.whole("--max-user-jobs", mostUserJobs, 1, 1_000_000),
-                PoolRequest.words(String.join(" ", sbatch)),
+                PoolRequest.words(sbatch),
                 PoolRequest.readTemplate(template),
                 Objects.requireNonNullElse(setup, ""),
                 new PoolRequest.Stay(

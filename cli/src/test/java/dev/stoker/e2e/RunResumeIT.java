@@ -163,4 +163,16 @@ class RunResumeIT {
         run.signal(Processes.KILL);
         run.end().exits(137);
     }
+
+    @Test
+    void aRunBringsBackTheAgentOfTheJobThatItComesAfter() {
+        String first = box.submit("--ids", "A", "--chunks", "2", "-c", "echo {chunk} >> ran; " + Sandbox.gate("go"));
+        box.awaitLines("ran", 1);
+        Processes.signal(box.stoker("agent", "status", "--json").json().integer("pid"), Processes.KILL);
+        box.open("go");
+
+        box.stoker("run", "--ids", "B", "--after", first, "-c", "echo last >> ran").succeeds();
+
+        assertThat(box.lines("ran")).containsExactly("0", "1", "last");
+    }
 }

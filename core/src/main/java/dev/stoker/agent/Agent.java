@@ -46,6 +46,7 @@ public final class Agent implements AutoCloseable {
     private @Nullable String trouble;
     private boolean starting = true;
     private boolean killing;
+    private long lastEnding = Machine.monotonicMillis();
     private long turnAt = Long.MIN_VALUE;
     private long housekeepingAt = Machine.monotonicMillis() + HOUSEKEEPING / 4;
 
@@ -225,6 +226,7 @@ public final class Agent implements AutoCloseable {
         // While the disk is in trouble, results are stored by themselves first: a start that fails would undo them.
         Dispatcher.Result result = dispatcher.turn(ended, starting && (trouble == null || ended.isEmpty()));
         ended.forEach(goneSince::remove);
+ lastEnding = ended.isEmpty() ? lastEnding : now;
         boolean recovering = trouble != null && !ended.isEmpty();
         if (!recovering) {
             report(result.trouble());
@@ -236,7 +238,8 @@ public final class Agent implements AutoCloseable {
             turnAt = now + HOUSEKEEPING;
         } else {
             boolean external = allocator.awaitsReading() || waits.stream().anyMatch(WaitReason::isExternal);
-            turnAt = external ? now + Allocator.RECHECK : nextRetry(now);
+            // After a task has ended, a device that went to a colleague's short task is soon back.
+            turnAt = external ? now + Math.clamp((now - lastEnding) / 4, 2, Allocator.RECHECK) : nextRetry(now);
         }
         allocator.sampler().setEager(executions.stream().anyMatch(Agent::isBeingMeasured));
     }

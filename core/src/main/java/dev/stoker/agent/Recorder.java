@@ -23,6 +23,9 @@ final class Recorder {
     private static final Pattern OUT_OF_MEMORY = Pattern.compile(
             "(?i)out.?of.?memory|RESOURCE_?EXHAUSTED|STATUS_ALLOC_FAILED|cudaErrorMemoryAllocation|OOM when allocating");
 
+    private static final Pattern HARDWARE_ERROR = Pattern.compile("(?i)uncorrectable (ECC|NVLink)|GPU is lost|fallen off the bus|no CUDA.capable device"
+            + "|No CUDA GPUs are available|busy or unavailable|CUDA (unknown error|error: unknown error|driver initialization failed)");
+
     private final Source source;
     private final Allocator allocator;
     private final AgentListener listener;
@@ -68,8 +71,7 @@ final class Recorder {
         }
         boolean shared = !booking.devices().isEmpty() && !booking.isExclusive();
         if (shared
-                && LogTail.lines(execution.attempt().log(), LINES_SEARCHED).stream()
-                        .anyMatch(OUT_OF_MEMORY.asPredicate())) {
+                && logShows(execution.attempt(), OUT_OF_MEMORY)) {
             return new Outcome.Displaced(exited.code(), Outcome.Displaced.Cause.OUT_OF_SHARED_MEMORY);
         }
         return exited;
@@ -85,6 +87,10 @@ final class Recorder {
         }
     }
 
+    private static boolean logShows(Attempt attempt, Pattern error) {
+        return LogTail.lines(attempt.log(), LINES_SEARCHED).stream().anyMatch(error.asPredicate());
+    }
+
     private void watchHealth(ServedJob served, Attempt attempt, boolean succeeded, long now) {
         List<String> devices = attempt.seat().booking().devices();
         if (devices.size() != 1 || Device.isOpaqueKey(devices.getFirst())) {
@@ -93,6 +99,9 @@ final class Recorder {
         String device = devices.getFirst();
         DeviceHealth health = served.health();
         int index = attempt.task().index();
+        if (!succeeded && logShows(attempt, HARDWARE_ERROR)) {
+            health.distrust(device);
+        }
         boolean wasAside = health.setAside(now).containsKey(device);
         List<Integer> again =
                 succeeded ? health.succeeded(device, index) : health.failed(device, index, served.deviceCount(), now);

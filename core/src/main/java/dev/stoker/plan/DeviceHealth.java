@@ -29,6 +29,7 @@ public final class DeviceHealth {
         private long asideUntil;
         private @Nullable Integer witness;
         private boolean confirmed;
+        private boolean distrusted;
     }
 
     /** Returns the tasks that should run again. */
@@ -79,6 +80,20 @@ public final class DeviceHealth {
             return anySuccess && own.witness == null ? List.of(callWitness(own)) : List.of();
         }
         return List.of();
+    }
+
+    /** For a job that can run nowhere else and has never succeeded: the command is the likelier fault. Says whether a device was cleared. */
+    public boolean acquit() {
+        List<Record> suspects = records.values().stream().filter(each -> !anySuccess && each.asideUntil != 0).toList();
+        suspects.forEach(each -> clear(each, 4 * each.threshold));
+        return !suspects.isEmpty();
+    }
+
+    /** The device's next failure is enough to set it aside, unless it has been cleared before. */
+    public void distrust(String device) {
+        Record record = record(device);
+        record.threshold = record.distrusted ? record.threshold : 1;
+        record.distrusted = true;
     }
 
     /** Why each device that is set aside is. After its rest it gets one more chance. */

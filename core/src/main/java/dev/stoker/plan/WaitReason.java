@@ -64,6 +64,11 @@ public sealed interface WaitReason {
 
     /** Too few of its devices are free. {@code obstacles} has the ids of the others, by what is in the way. */
     record DevicesTaken(int needed, Map<Obstacle, List<String>> obstacles) implements WaitReason {
+        /** Whether a device is with someone else, and not just about to be freed by this agent. */
+        public boolean lacksOthersDevices() {
+            return obstacles.keySet().stream().noneMatch(obstacle -> obstacle.kind() == Obstacle.Kind.BUSY);
+        }
+
         @Override
         public String describe() {
             return (needed > 1 ? "it needs " + needed + " devices at once; " : "")

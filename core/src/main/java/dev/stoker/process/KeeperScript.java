@@ -28,6 +28,9 @@ final class KeeperScript {
     /** The reply of a keeper that Slurm has signalled along with its task, which may have saved its state and exited with 0. */
     static final String TERMINATED = "TERM";
 
+    /** The task may get its TERM and end before the keeper gets its own, but CONT goes to both before that. */
+    private static final String IN_ALLOCATION = "trap __stoker_reply=" + TERMINATED + " TERM; trap '__stoker_woken=$SECONDS' CONT\n";
+
     static final String LOOP = "while read -r -N 8 __stoker && read -r -N $((__stoker)) __stoker;"
             + " do eval \"$__stoker\"; done; __stoker_leave";
 
@@ -60,6 +63,7 @@ final class KeeperScript {
                 __stoker=-
               fi
               __stoker_last="$1 $__stoker"
+              [[ -v __stoker_woken ]] && ((SECONDS - __stoker_woken < 5)) && command -p sleep 2
               __stoker_note stays
               echo "${__stoker_reply-$__stoker}"
             }
@@ -105,7 +109,7 @@ final class KeeperScript {
         String redirect =
                 policy.has(Policy.Trait.SHARES_OUTPUT) ? "exec >&" + STDOUT_FD + "- 2>&" + STDERR_FD + "-" : "";
         return request(FUNCTIONS.replace("REDIRECT", redirect)
-                + (policy.has(Policy.Trait.IN_ALLOCATION) ? "trap __stoker_reply=" + TERMINATED + " TERM\n" : "")
+                + (policy.has(Policy.Trait.IN_ALLOCATION) ? IN_ALLOCATION : "")
                 + "umask " + Integer.toOctalString(origin.umask())
                 + "\n__stoker_journal=" + Shell.quoteAscii(OsPaths.text(journal))
                 + "\n__stoker_directory=" + Shell.quoteAscii(origin.runDirectory())

@@ -21,6 +21,7 @@ public final class Run implements Foreground {
     private final AtomicInteger interruptions = new AtomicInteger();
     private @Nullable StreamFeeder feeder;
     private volatile @Nullable Agent agent;
+    private long attendAt = Long.MIN_VALUE;
     private boolean cancelled;
     private boolean over;
 
@@ -67,7 +68,10 @@ public final class Run implements Foreground {
         try (Allocator allocator = workspace.allocator(job);
                 Agent own = workspace.agent(candidate -> candidate.id() == job.id(), allocator, listener)) {
             agent = own;
-            own.runUntil(() -> obey(own), () -> isOver(own));
+            own.runUntil(() -> {
+                obey(own);
+                attendToAwaitedJobs();
+            }, () -> isOver(own));
         }
         // Wakes whoever waits for this job.
         FileBell.ring(workspace.home().queue().bell());
@@ -99,6 +103,22 @@ public final class Run implements Foreground {
         }
         if (interruptions.get() > 1) {
             own.killAll();
+        }
+    }
+
+    /** The jobs that this one comes after may have lost their agent. */
+    private void attendToAwaitedJobs() {
+        if (Machine.monotonicMillis() < attendAt) {
+            return;
+        }
+        List<Long> awaited = workspace.jobs().awaited(job.id());
+        attendAt = awaited.isEmpty() ? Long.MAX_VALUE : Machine.monotonicMillis() + 2 * Units.SECOND;
+        try {
+            if (awaited.stream().anyMatch(parent -> !workspace.jobs().get(parent).foreground())) {
+                new AgentControl(workspace).revive();
+            }
+        } catch (StorageException e) {
+            // It is tried again shortly.
         }
     }
 

@@ -1,0 +1,14 @@
+package dev.stoker.cli;
+
+import java.util.Stack;
+
+/** Takes another program's options as a value, even if they start like one of Stoker's. Repeats add up. */
+final class ForeignOptions implements CommandLine.IParameterConsumer {
+    @Override
+    public void consumeParameters(Stack<String> words, CommandLine.Model.ArgSpec option, CommandSpec command) {
+        if (words.isEmpty()) {
+            throw new ParameterException(command.commandLine(), "the options for sbatch are missing");
+        }
+        option.setValue(option.<String>getValue() + " " + words.pop());
+    }
+}
