@@ -1,6 +1,9 @@
 package dev.stoker.cli;
 
 import java.util.Stack;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.ParameterException;
 
 /** Takes another program's options as a value, even if they start like one of Stoker's. Repeats add up. */
 final class ForeignOptions implements CommandLine.IParameterConsumer {

@@ -13,8 +13,6 @@ import dev.stoker.os.Signals;
 import dev.stoker.service.Inspector;
 import dev.stoker.service.PoolRequest;
 import dev.stoker.service.PoolRun;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -46,7 +44,8 @@ final class PoolOptions {
     String mostUserJobs;
 
     @Option(
-            names = "--sbatch", parameterConsumer = ForeignOptions.class,
+            names = "--sbatch",
+            parameterConsumer = ForeignOptions.class,
             paramLabel = "OPTIONS",
             description = "Options for sbatch, like '--gres=gpu:1 -t 4:00:00'.")
     String sbatch = "";

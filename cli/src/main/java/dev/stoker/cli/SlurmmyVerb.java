@@ -28,7 +28,11 @@ final class SlurmmyVerb implements Verb {
     @Parameters(paramLabel = "FILE", description = "A bash command on each line.")
     String file = "";
 
-    @Option(names = "--slurm-args", parameterConsumer = ForeignOptions.class, paramLabel = "OPTIONS", description = "Options for sbatch.")
+    @Option(
+            names = "--slurm-args",
+            parameterConsumer = ForeignOptions.class,
+            paramLabel = "OPTIONS",
+            description = "Options for sbatch.")
     String sbatch = "";
 
     @Option(

@@ -93,7 +93,8 @@ class FaultyGpusIT {
 
     @Test
     void oneHardwareErrorIsEnoughToSetACardAside() {
-        String task = "[ {gpu} = 1 ] || { echo 'CUDA error: uncorrectable ECC error encountered'; exit 1; }; " + Sandbox.gate("go");
+        String task = "[ {gpu} = 1 ] || { echo 'CUDA error: uncorrectable ECC error encountered'; exit 1; }; "
+                + Sandbox.gate("go");
         Started run = box.start("run", "--gpus", "0,1", "--chunks", "3", "-c", task);
         Sandbox.until(() -> assertThat(run.err()).contains("GPU 0 is set aside"));
 
@@ -108,11 +109,13 @@ class FaultyGpusIT {
         blocker.send("echo >> held; " + Sandbox.gate("go") + "\n");
         box.awaitLines("held", 1);
 
-        assertThat(box.stoker("run", "--gpus", "0,1", "--chunks", "30", "--", "false").exits(1).err()).contains("30 failed");
+        assertThat(box.stoker("run", "--gpus", "0,1", "--chunks", "30", "--", "false")
+                        .exits(1)
+                        .err())
+                .contains("30 failed");
     }
 
     @Test
-
     void failureOnEveryGpuIsABadCommand() {
         assertThat(box.stoker("run", "--gpus", "0,1", "--chunks", "20", "--", "false")
                         .exits(1)

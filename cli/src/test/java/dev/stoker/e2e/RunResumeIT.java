@@ -171,7 +171,8 @@ class RunResumeIT {
         Processes.signal(box.stoker("agent", "status", "--json").json().integer("pid"), Processes.KILL);
         box.open("go");
 
-        box.stoker("run", "--ids", "B", "--after", first, "-c", "echo last >> ran").succeeds();
+        box.stoker("run", "--ids", "B", "--after", first, "-c", "echo last >> ran")
+                .succeeds();
 
         assertThat(box.lines("ran")).containsExactly("0", "1", "last");
     }

@@ -73,6 +73,18 @@ class SharedFaultsIT {
     }
 
     @Test
+    void anErrorAtTheStartIsTriedAgain() {
+        box.write("job/machines", "in the way");
+        Started runner = machines.join("--ids a -c 'echo done > ran'");
+        Sandbox.until(() -> assertThat(runner.err()).contains("trying again"));
+
+        box.shell("rm job/machines").succeeds();
+
+        runner.end().succeeds();
+        assertThat(box.lines("ran")).containsExactly("done");
+    }
+
+    @Test
     void aPassingErrorOnlyPausesTheRun() {
         Started runner = machines.join("--ids a --chunks 2 -c 'echo {chunk} >> ran; " + Sandbox.gate("go") + "'");
         box.awaitLines("ran", 1);

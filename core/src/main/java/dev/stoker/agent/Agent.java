@@ -226,7 +226,7 @@ public final class Agent implements AutoCloseable {
         // While the disk is in trouble, results are stored by themselves first: a start that fails would undo them.
         Dispatcher.Result result = dispatcher.turn(ended, starting && (trouble == null || ended.isEmpty()));
         ended.forEach(goneSince::remove);
- lastEnding = ended.isEmpty() ? lastEnding : now;
+        lastEnding = ended.isEmpty() ? lastEnding : now;
         boolean recovering = trouble != null && !ended.isEmpty();
         if (!recovering) {
             report(result.trouble());
@@ -282,7 +282,7 @@ public final class Agent implements AutoCloseable {
         if (latest != null && trouble == null) {
             listener.notice("paused: " + latest + ". Running tasks go on, and new ones start when that passes.");
         } else if (latest == null && trouble != null) {
-            listener.notice("resumed: there is space again");
+            listener.notice("resumed: the cause has passed");
         }
         trouble = latest;
     }

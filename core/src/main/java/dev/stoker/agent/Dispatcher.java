@@ -161,7 +161,10 @@ final class Dispatcher {
             ServedJob served = roster.get(demand.job());
             WaitReason reason = turn.plan.waits().get(demand.job());
             turn.again |= reason == null && !turn.plan.placements().isEmpty();
-            turn.again |= reason instanceof WaitReason.DevicesTaken taken && taken.lacksOthersDevices() && served.running() == 0 && served.health().acquit();
+            turn.again |= reason instanceof WaitReason.DevicesTaken taken
+                    && taken.lacksOthersDevices()
+                    && served.running() == 0
+                    && served.health().acquit();
             if (served.explain(reason)) {
                 turn.actions.add(() -> listener.waiting(served.job(), reason));
             }

@@ -23,8 +23,9 @@ final class Recorder {
     private static final Pattern OUT_OF_MEMORY = Pattern.compile(
             "(?i)out.?of.?memory|RESOURCE_?EXHAUSTED|STATUS_ALLOC_FAILED|cudaErrorMemoryAllocation|OOM when allocating");
 
-    private static final Pattern HARDWARE_ERROR = Pattern.compile("(?i)uncorrectable (ECC|NVLink)|GPU is lost|fallen off the bus|no CUDA.capable device"
-            + "|No CUDA GPUs are available|busy or unavailable|CUDA (unknown error|error: unknown error|driver initialization failed)");
+    private static final Pattern HARDWARE_ERROR = Pattern.compile(
+            "(?i)uncorrectable (ECC|NVLink)|GPU is lost|fallen off the bus|no CUDA.capable device"
+                    + "|No CUDA GPUs are available|busy or unavailable|CUDA (unknown error|error: unknown error|driver initialization failed)");
 
     private final Source source;
     private final Allocator allocator;
@@ -70,8 +71,7 @@ final class Recorder {
             return new Outcome.Displaced(exited.code(), Outcome.Displaced.Cause.FAULTY_DEVICE);
         }
         boolean shared = !booking.devices().isEmpty() && !booking.isExclusive();
-        if (shared
-                && logShows(execution.attempt(), OUT_OF_MEMORY)) {
+        if (shared && logShows(execution.attempt(), OUT_OF_MEMORY)) {
             return new Outcome.Displaced(exited.code(), Outcome.Displaced.Cause.OUT_OF_SHARED_MEMORY);
         }
         return exited;

@@ -3,10 +3,8 @@ package dev.stoker.input;
 import dev.stoker.json.Json;
 import dev.stoker.model.Limits;
 import dev.stoker.model.Retries;
-import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
-import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -66,10 +64,7 @@ public record OctoConfig(
         if (bytes.length > Limits.JSON_BYTES) {
             throw new UsageException(name + " is larger than 1 MiB, the limit for a config");
         }
-        boolean utf16 = bytes.length > 1 && (bytes[0] & 0xFE) == 0xFE && (bytes[1] & 0xFE) == 0xFE;
-        String text = (utf16 ? new String(bytes, StandardCharsets.UTF_16) : Text.decode(bytes))
-                .replaceFirst("^\uFEFF", "")
-                .replaceAll("\r\n?", "\n");
+        String text = SavedText.decode(bytes);
         Fields fields = new Fields(parse(text, name), text, name);
         fields.json.keys().stream()
                 .filter(key -> !KEYS.contains(key))

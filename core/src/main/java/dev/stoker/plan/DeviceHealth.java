@@ -84,7 +84,9 @@ public final class DeviceHealth {
 
     /** For a job that can run nowhere else and has never succeeded: the command is the likelier fault. Says whether a device was cleared. */
     public boolean acquit() {
-        List<Record> suspects = records.values().stream().filter(each -> !anySuccess && each.asideUntil != 0).toList();
+        List<Record> suspects = records.values().stream()
+                .filter(each -> !anySuccess && each.asideUntil != 0)
+                .toList();
         suspects.forEach(each -> clear(each, 4 * each.threshold));
         return !suspects.isEmpty();
     }

@@ -29,7 +29,8 @@ final class KeeperScript {
     static final String TERMINATED = "TERM";
 
     /** The task may get its TERM and end before the keeper gets its own, but CONT goes to both before that. */
-    private static final String IN_ALLOCATION = "trap __stoker_reply=" + TERMINATED + " TERM; trap '__stoker_woken=$SECONDS' CONT\n";
+    private static final String IN_ALLOCATION =
+            "trap __stoker_reply=" + TERMINATED + " TERM; trap '__stoker_woken=$SECONDS' CONT\n";
 
     static final String LOOP = "while read -r -N 8 __stoker && read -r -N $((__stoker)) __stoker;"
             + " do eval \"$__stoker\"; done; __stoker_leave";

@@ -8,8 +8,11 @@ import dev.stoker.model.Counts;
 import dev.stoker.model.Job;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.StorageException;
+import dev.stoker.model.Units;
 import dev.stoker.os.FileBell;
+import dev.stoker.os.Machine;
 import dev.stoker.source.queue.Transitions;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -68,10 +71,12 @@ public final class Run implements Foreground {
         try (Allocator allocator = workspace.allocator(job);
                 Agent own = workspace.agent(candidate -> candidate.id() == job.id(), allocator, listener)) {
             agent = own;
-            own.runUntil(() -> {
-                obey(own);
-                attendToAwaitedJobs();
-            }, () -> isOver(own));
+            own.runUntil(
+                    () -> {
+                        obey(own);
+                        attendToAwaitedJobs();
+                    },
+                    () -> isOver(own));
         }
         // Wakes whoever waits for this job.
         FileBell.ring(workspace.home().queue().bell());
@@ -114,7 +119,8 @@ public final class Run implements Foreground {
         List<Long> awaited = workspace.jobs().awaited(job.id());
         attendAt = awaited.isEmpty() ? Long.MAX_VALUE : Machine.monotonicMillis() + 2 * Units.SECOND;
         try {
-            if (awaited.stream().anyMatch(parent -> !workspace.jobs().get(parent).foreground())) {
+            if (awaited.stream()
+                    .anyMatch(parent -> !workspace.jobs().get(parent).foreground())) {
                 new AgentControl(workspace).revive();
             }
         } catch (StorageException e) {

@@ -53,6 +53,7 @@ public final class SharedJobs {
     Machines machines(Inspector.JobStatus status) {
         SharedJob job = of(status.job().directory());
         List<Machine> machines = job.runners().stream()
+                .filter(runner -> !status.job().isFinished())
                 .map(runner -> new Machine(
                         runner.heartbeat().host(),
                         runner.heartbeat().pid(),

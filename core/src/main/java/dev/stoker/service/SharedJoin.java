@@ -4,7 +4,6 @@ import dev.stoker.model.Job;
 import dev.stoker.model.JobSpec;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Signals;
-import dev.stoker.source.directory.Claims;
 import dev.stoker.source.directory.DirectorySource;
 import dev.stoker.source.directory.SharedDirectory;
 import dev.stoker.source.directory.StokerClaims;
@@ -57,9 +56,13 @@ public final class SharedJoin {
         Terms terms = admission.terms();
         JobSpec spec = setup.spec().withTerms(terms.devices(), terms.needs(), terms.policy());
         Job job = Job.shared(directory.name(), spec, setup.manifest().tasks(), System.currentTimeMillis(), false);
-        Claims claims = new StokerClaims(directory, setup.manifest(), spec.policy()).boundingHandBacks(mostHandBacks);
-        DirectorySource source =
-                new DirectorySource(job, directory.inputs(setup.manifest()), workspace.environment(), claims);
+        DirectorySource source = SharedSetup.patiently(
+                workspace,
+                () -> new DirectorySource(
+                        job,
+                        directory.inputs(setup.manifest()),
+                        workspace.environment(),
+                        new StokerClaims(directory, setup.manifest(), spec.policy()).boundingHandBacks(mostHandBacks)));
         source.limitClaims(mostTasks);
         return new DirectoryRun(workspace, job, admission, source, counts -> {
             if (!spec.policy().notifyCommand().isEmpty() && directory.takeNotification()) {

@@ -10,6 +10,7 @@ import dev.stoker.model.Placeholders;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Shell;
 import dev.stoker.model.Shuffle;
+import dev.stoker.model.StorageException;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
@@ -23,6 +24,7 @@ import dev.stoker.source.directory.Manifest;
 import dev.stoker.source.directory.SharedDirectory;
 import dev.stoker.source.directory.SharedJob;
 import java.io.IOException;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.EnumSet;
@@ -33,6 +35,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +48,7 @@ public record SharedSetup(SharedDirectory directory, Manifest manifest, JobSpec 
     /** Where a pool's jobs go, under the working directory, unless the user names a place. */
     static final String DEFAULT_PARENT = ".stoker";
 
+    private static final int TRIES_AT_START = 6;
     private static final long DEFAULT_LEASE = Units.MINUTE;
 
     /**
@@ -89,7 +93,7 @@ public record SharedSetup(SharedDirectory directory, Manifest manifest, JobSpec 
         refuseQueueFeatures(request.job());
         SharedSetup setup;
         if (request.bare()) {
-            setup = asItIs(workspace, request);
+            setup = patiently(workspace, () -> asItIs(workspace, request));
             admit.accept(setup.terms());
             checkProgram(workspace, checksProgram ? setup.spec.work().template() : null, setup.spec.origin());
         } else {
@@ -103,6 +107,21 @@ public record SharedSetup(SharedDirectory directory, Manifest manifest, JobSpec 
             new SharedJob(setup.directory, setup.manifest).retry(null);
         }
         return setup;
+    }
+
+    /** Rides out a passing I/O error at the start. One that lasts is more likely a mistake, which the user should see. */
+    static <T> T patiently(Workspace workspace, Supplier<T> step) {
+        for (int tries = 1; ; tries++) {
+            try {
+                return step.get();
+            } catch (StorageException e) {
+                if (tries == TRIES_AT_START || e.getCause() instanceof AccessDeniedException) {
+                    throw e;
+                }
+                workspace.note(e.getMessage() + "; trying again");
+                Poll.pause(tries * Units.SECOND);
+            }
+        }
     }
 
     static Manifest existing(SharedDirectory directory) {
@@ -152,7 +171,7 @@ public record SharedSetup(SharedDirectory directory, Manifest manifest, JobSpec 
         Terms terms = job.terms();
         Optional<SharedDirectory> named =
                 Optional.ofNullable(request.directory()).map(SharedDirectory::new);
-        WorkRequest work = withSeedOf(named.flatMap(SharedDirectory::manifest), job.work());
+        WorkRequest work = withSeedOf(patiently(workspace, () -> named.flatMap(SharedDirectory::manifest)), job.work());
         try (LoadedWork loaded = LoadedWork.load(workspace, work, !work.verbatim(), false)) {
             if (loaded.stream() != null) {
                 throw new UsageException("a shared directory cannot take a stream; write the commands to a file first");
@@ -166,8 +185,10 @@ public record SharedSetup(SharedDirectory directory, Manifest manifest, JobSpec 
             Manifest own =
                     new Manifest(spec, loaded.tasks(), loaded.spool().digest(""), lease, System.currentTimeMillis());
             SharedDirectory directory = named.orElseGet(() -> namedAfter(own));
-            directory.prepare(workspace::note);
-            Manifest there = directory.publish(own, loaded.spool());
+            Manifest there = patiently(workspace, () -> {
+                directory.prepare(workspace::note);
+                return directory.publish(own, loaded.spool());
+            });
             there.difference(own).ifPresent(difference -> {
                 throw new UsageException(directory.name() + " holds a different job (" + difference
                         + ")\nRepeat its command, leave the command out to join it, or choose another directory.");

@@ -161,6 +161,13 @@ public final class StatusView {
                 .allocations(status.job())
                 .forEach(allocation -> lines.add(Text.printable("Slurm job " + allocation.id() + " is "
                         + allocation.state() + (allocation.reason().isEmpty() ? "" : ": " + allocation.reason()))));
+        int stranded = machines.all().stream()
+                .filter(machine -> !machine.alive())
+                .mapToInt(machine -> machine.tasks().size())
+                .sum();
+        if (stranded > 0) {
+            wrap("Tasks of dead machines (" + stranded + ") show as running until a live one takes them over.", lines);
+        }
         if (!machines.all().isEmpty()) {
             lines.add("");
             Table table =
