@@ -13,6 +13,7 @@ import dev.stoker.os.Signals;
 import dev.stoker.service.Inspector;
 import dev.stoker.service.PoolRequest;
 import dev.stoker.service.PoolRun;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -119,7 +120,11 @@ final class PoolOptions {
                 "TERM");
         console.note("job " + job.reference() + ": " + Text.count(job.tasks(), "task") + " through Slurm");
         long began = Machine.monotonicMillis();
-        run.execute(line -> console.say(Text.printable(line)));
+        if (!run.execute(line -> console.say(Text.printable(line)))) {
+            // The allocations are no longer this command's to cancel.
+            Signals.on(number -> System.exit(Processes.SIGNALLED + number), "INT", "TERM");
+            return WaitVerb.await(call, List.of(new Inspector.Target(job, null)));
+        }
         Inspector inspector = new Inspector(call.workspace());
         Inspector.JobStatus status = inspector.status(job);
         new Summary(console, inspector, status).print(" in " + Units.duration(Machine.monotonicMillis() - began), true);

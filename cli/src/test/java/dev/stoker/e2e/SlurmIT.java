@@ -124,6 +124,41 @@ class SlurmIT {
     }
 
     @Test
+    void theTasksOfAKilledAgentGetANewAllocation() {
+        Started run =
+                run(POOL + "--shared job --lease 3s --linger 0 -c 'echo >> ran; [ $STOKER_ATTEMPT = 2 ] || sleep 600'");
+        box.awaitLines("ran", 1);
+
+        Processes.signal(
+                box.job("./job")
+                        .objects("machines", machine -> machine.integer("pid"))
+                        .getFirst(),
+                Processes.KILL);
+
+        run.end().succeeds();
+        assertThat(box.lines("ran")).hasSize(2);
+    }
+
+    @Test
+    void ctrlCOnALaterCommandIsNotUndoneByTheWatcherOfAnEarlierOne() {
+        String flags = POOL + "--shared job --chunks 1" + GATED;
+        box.shell("stoker submit " + flags).succeeds();
+        box.awaitLines("ran", 1);
+        Started again = run(flags);
+        Sandbox.until(() -> assertThat(again.err()).contains("allocations: 1 running"));
+
+        again.signal(Processes.INT);
+
+        again.end().exits(130);
+        Sandbox.until(() -> assertThat(box.processes()).isEmpty());
+        assertThat(queue()).isSubsetOf("COMPLETING");
+        assertThat(box.shell("stoker submit --sbatch '-p nope' " + flags)
+                        .exits(2)
+                        .err())
+                .contains("Invalid partition");
+    }
+
+    @Test
     void anIdleAgentLeavesAfterItsLinger() {
         Started run = run(POOL + "--linger 1s --chunks 2 -c 'echo {chunk} >> ran; " + Sandbox.gate("go-{chunk}") + "'");
         box.awaitLines("ran", 2);

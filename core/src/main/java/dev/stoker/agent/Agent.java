@@ -104,7 +104,9 @@ public final class Agent implements AutoCloseable {
     /** Starts nothing more, and ends what runs: TERM, then KILL after the grace time. */
     public void stopAll(StopReason reason) {
         setStarting(false);
-        executions.forEach(execution -> stop(execution, reason));
+        executions.stream()
+                .filter(execution -> !execution.isStoppedFor(reason))
+                .forEach(execution -> stop(execution, reason));
     }
 
     /** Cuts the grace time short. */

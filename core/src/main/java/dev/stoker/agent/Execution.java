@@ -100,6 +100,10 @@ final class Execution {
         return gone;
     }
 
+    boolean isStoppedFor(StopReason reason) {
+        return stop == reason;
+    }
+
     boolean isStopping() {
         return stop != null || outcome != null;
     }

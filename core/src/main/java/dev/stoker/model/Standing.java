@@ -4,7 +4,7 @@ package dev.stoker.model;
  * A task's state and what its earlier attempts mean for the next.
  *
  * @param failures its own, which spend retries
- * @param mishaps attempts that were lost, displaced or out of time, which spend none
+ * @param mishaps attempts that were lost or displaced, which spend none
  * @param alone whether it must have its devices to itself
  * @param notBefore the end of its retry delay
  */
@@ -36,8 +36,7 @@ public record Standing(TaskState state, int failures, int mishaps, boolean alone
                 switch (stopped.reason()) {
                     case CANCELLED -> in(TaskState.CANCELLED);
                     case TIMED_OUT, STALLED -> in(TaskState.TIMED_OUT);
-                    case PREEMPTED, HANDED_BACK -> in(TaskState.QUEUED);
-                    case OUT_OF_TIME -> new Standing(TaskState.QUEUED, failures, mishaps + 1, alone, 0);
+                    case PREEMPTED, HANDED_BACK, OUT_OF_TIME -> in(TaskState.QUEUED);
                 };
         };
     }

@@ -30,6 +30,9 @@ public final class Pool {
     /** How long the provider must deny knowing an allocation whose start got no answer. */
     private static final long DOUBT = 20 * Units.SECOND;
 
+    /** Another process may still be waiting for the answer to its start. */
+    private static final long STRANGERS_DOUBT = 3 * Units.MINUTE;
+
     private static final int MOST_DEATHS = 3;
 
     private final Provider provider;
@@ -48,6 +51,7 @@ public final class Pool {
     private int deaths;
     private int lastDead;
     private boolean unlisted;
+    private boolean optionsTrusted;
     private @Nullable String halt;
 
     /**
@@ -64,6 +68,11 @@ public final class Pool {
         this.settings = settings;
         this.notices = notices;
         slots = settings.slots;
+    }
+
+    /** Once the provider has taken the options, a refusal means a passing state, such as a drained partition. */
+    public void trustOptions() {
+        optionsTrusted = true;
     }
 
     /** The pool's allocations at the last look. */
@@ -153,7 +162,8 @@ public final class Pool {
             }
             // The events were read before the listing, so what they call accepted would be in it if it lived.
             if (!happened.contains(Tags.Event.ACCEPTED)
-                    && now - doubtedSince.computeIfAbsent(number, unused -> now) < DOUBT) {
+                    && now - doubtedSince.computeIfAbsent(number, unused -> now)
+                            < (started.contains(number) ? DOUBT : STRANGERS_DOUBT)) {
                 doubtful++;
             } else {
                 bury(number, happened.contains(Tags.Event.ACCEPTED));
@@ -176,9 +186,13 @@ public final class Pool {
         }
         if (deaths >= MOST_DEATHS && halt == null) {
             String log = OsPaths.text(tags.log(lastDead));
-            halt = "the pool is paused, because its agents keep dying at start-up. The last one's log, " + log
-                    + ", ends:\n"
-                    + LogTail.lines(log, 20).stream().map(line -> "  | " + line).collect(Collectors.joining("\n"));
+            halt =
+                    "the pool is paused, because its agents keep dying at start-up, or start no task. The last one's log, "
+                            + log
+                            + ", ends:\n"
+                            + LogTail.lines(log, 20).stream()
+                                    .map(line -> "  | " + line)
+                                    .collect(Collectors.joining("\n"));
             if (!own.isEmpty()) {
                 notices.accept(halt);
             }
@@ -186,7 +200,7 @@ public final class Pool {
     }
 
     private boolean resize(Counts counts, NavigableMap<Integer, Set<Tags.Event>> events, int doubtful, int userJobs) {
-        boolean hasWork = counts.of(TaskState.QUEUED) > 0 && halt == null;
+        boolean hasWork = counts.of(TaskState.QUEUED) > 0;
         int useful = hasWork ? Math.min(settings.mostAgents, Math.ceilDiv(counts.unsettled(), slots)) : 0;
         List<Provider.Allocation> surplus = own.reversed().stream()
                 .filter(Provider.Allocation::pending)
@@ -195,6 +209,9 @@ public final class Pool {
         for (Provider.Allocation allocation : surplus) {
             started.removeIf(number -> tags.tag(number).equals(allocation.tag()));
             provider.stop(allocation.tag(), true);
+        }
+        if (halt != null) {
+            return !surplus.isEmpty();
         }
         int room = Math.min(useful - own.size(), settings.mostUserJobs - userJobs) - doubtful;
         if (room <= 0 && useful > own.size() + doubtful) {
@@ -212,7 +229,10 @@ public final class Pool {
         Provider.Start result =
                 provider.start(tags.tag(number), number, settings.command.apply(number), tags.log(number));
         switch (result) {
-            case Provider.Start.Accepted _ -> tags.note(number, Tags.Event.ACCEPTED, "");
+            case Provider.Start.Accepted _ -> {
+                optionsTrusted = true;
+                tags.note(number, Tags.Event.ACCEPTED, "");
+            }
             case Provider.Start.Unknown unknown ->
                 sayOnce("waiting to see whether an allocation was made: " + unknown.why());
             case Provider.Start.Later later -> {
@@ -222,10 +242,10 @@ public final class Pool {
             }
             case Provider.Start.Refused refused -> {
                 tags.note(number, Tags.Event.GONE, "");
-                if (said.isEmpty() && departures == 0 && started.isEmpty()) {
+                if (!optionsTrusted) {
                     throw new UsageException(refused.why());
                 }
-                halt = refused.why();
+                sayOnce("waiting to submit more: " + refused.why());
                 return false;
             }
         }

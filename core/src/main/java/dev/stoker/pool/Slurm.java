@@ -22,6 +22,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -33,6 +34,7 @@ public final class Slurm implements Provider {
     private static final long SBATCH_DEADLINE = 150 * Units.SECOND;
 
     private static final long DEADLINE = 30 * Units.SECOND;
+    private static final Pattern HEADER = Pattern.compile("(?:[ \\t]*+(?:#.*+)?\n)*+");
     private static final Pattern NO_ANSWER =
             Pattern.compile("(?i)timed out|zero bytes|receive failure|unexpected (missing socket|message)");
     private static final Pattern PASSING =
@@ -73,8 +75,7 @@ public final class Slurm implements Provider {
             return new Start.Accepted();
         }
         Disk.discard(script);
-        if (result.code() == Captured.TIMED_OUT
-                || NO_ANSWER.matcher(result.stderr()).find()) {
+        if (isUnanswered(result)) {
             return new Start.Unknown(result.complaint());
         }
         return PASSING.matcher(result.stderr()).find()
@@ -129,9 +130,17 @@ public final class Slurm implements Provider {
         return SbatchOptions.parseTime(result.text());
     }
 
-    /** Sends this process's allocation to the back of the queue, which works at the submit limit too. Slurm then ends it. */
+    /** Sends this process's allocation to the back of the queue, which works at the submit limit too. Slurm then ends it.
+     * Returns its words if it refuses.
+     *
+     * @throws StorageException if it cannot be reached for now
+     */
     public Optional<String> requeue() {
         Captured result = run("scontrol", List.of("requeue", ownJob()), DEADLINE);
+        if (!result.succeeded()
+                && (isUnanswered(result) || PASSING.matcher(result.stderr()).find())) {
+            throw new StorageException(result.complaint());
+        }
         return result.succeeded() ? Optional.empty() : Optional.of(result.complaint());
     }
 
@@ -145,7 +154,18 @@ public final class Slurm implements Provider {
                 .format(DateTimeFormatter.ofPattern("uuuuMMdd-HHmmss", Locale.ROOT));
         // Templates written for Python's format double the braces of the shell's variables.
         String template = options.template().replaceAll("\\$\\{(\\{[^{}]*})}", "\\$$1");
-        return Placeholders.fill(template, Map.of("cmd", line, "time", time, "job_index", Integer.toString(number)));
+        // If the batch shell died of TERM, Slurm would kill the rest at once. Directives must stay ahead of any
+        // command.
+        Matcher header = HEADER.matcher(template);
+        int body = header.lookingAt() ? header.end() : 0;
+        return Placeholders.fill(
+                template.substring(0, body) + "trap : TERM\n" + template.substring(body),
+                Map.of("cmd", line, "time", time, "job_index", Integer.toString(number)));
+    }
+
+    private static boolean isUnanswered(Captured result) {
+        return result.code() == Captured.TIMED_OUT
+                || NO_ANSWER.matcher(result.stderr()).find();
     }
 
     private String ownJob() {

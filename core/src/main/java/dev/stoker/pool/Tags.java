@@ -3,6 +3,7 @@ package dev.stoker.pool;
 import dev.stoker.json.Json;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.Text;
+import dev.stoker.os.Disk;
 import dev.stoker.os.OsPaths;
 import dev.stoker.source.directory.SharedFiles;
 import java.nio.file.Path;
@@ -78,6 +79,20 @@ public final class Tags {
 
     public void note(int number, Event event, String detail) {
         SharedFiles.create(folder.resolve(name(number, event)), detail);
+    }
+
+    /** Makes the caller the one process that starts and trims allocations, and returns its number. */
+    public int takeLead() {
+        String nonce = UUID.randomUUID().toString();
+        int lead = 1;
+        while (!SharedFiles.create(SharedFiles.folder(folder).resolve("lead-" + lead), nonce)) {
+            lead++;
+        }
+        return lead;
+    }
+
+    public boolean leads(int lead) {
+        return Disk.attributes(folder.resolve("lead-" + (lead + 1))).isEmpty();
     }
 
     String detail(int number, Event event) {

@@ -31,19 +31,19 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.EnumSet;
 import java.util.Objects;
-import java.util.OptionalLong;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The agent inside a Slurm allocation. It knows its end time, hands its tasks back before then, and requeues itself. */
 public final class AllocationAgent implements AgentListener {
     private static final int TASKS_TIMED = 32;
-    private static final int TIME_QUERIES = 6;
+    private static final long ASKING_INTERVAL = 10 * Units.SECOND;
 
     private final Workspace workspace;
     private final Slurm slurm;
     private final long startedAt = Machine.monotonicMillis();
     private final Deque<Long> durations = new ArrayDeque<>();
-    private @Nullable Tenure tenure;
+    private volatile @Nullable Tenure tenure;
     private long busyAt = startedAt;
     private int started;
     private boolean outOfTime;
@@ -75,12 +75,18 @@ public final class AllocationAgent implements AgentListener {
                 number,
                 Tags.Event.UP,
                 Integer.toString(stay.mostTasks() == PoolRequest.NO_LIMIT ? slots : stay.mostTasks()));
-        Counts counts = agent.work(join, setup, stay);
-        if (agent.outOfTime && counts.of(TaskState.QUEUED) > 0) {
-            workspace.note("requeueing this allocation, as work remains");
-            agent.slurm.requeue().ifPresent(complaint -> workspace.note("that failed: " + complaint));
+        agent.work(join, setup, stay);
+        SharedJob job = new SharedJob(directory, manifest);
+        job.refresh();
+        Counts counts = job.outstanding();
+        boolean workRemains = counts.of(TaskState.QUEUED) > 0;
+        // One that could start none of the waiting tasks counts as dead, or it would be replaced for ever.
+        if (agent.started > 0 || !workRemains) {
+            tags.note(number, Tags.Event.DOWN, "");
         }
-        tags.note(number, Tags.Event.DOWN, "");
+        if (agent.outOfTime && workRemains && agent.started > 0) {
+            agent.requeue();
+        }
         if (counts.unsettled() == 0) {
             PoolRun.stop(workspace, tags, true);
         }
@@ -126,31 +132,47 @@ public final class AllocationAgent implements AgentListener {
             throw new UsageException("they have no GPU; add --gres=gpu:1 to --sbatch, or give -g 0");
         }
         TimeLimits limits = spec.policy().limits();
-        OptionalLong left = timeLeft();
-        if (left.isPresent()) {
-            tenure = new Tenure(left.getAsLong() + Machine.monotonicMillis() - startedAt, limits.grace());
-            tenure.misfit(limits.timeout()).ifPresent(misfit -> {
-                throw new UsageException(misfit);
+        if (!learnTenure(limits)) {
+            notice("Slurm does not say when this allocation ends; going on, and asking again");
+            Thread.ofPlatform().daemon().start(() -> {
+                do {
+                    Poll.pause(ASKING_INTERVAL);
+                } while (!learnTenure(limits));
             });
         }
+        Optional.ofNullable(tenure)
+                .flatMap(known -> known.misfit(limits.timeout()))
+                .ifPresent(misfit -> {
+                    throw new UsageException(misfit);
+                });
         return join;
     }
 
-    private OptionalLong timeLeft() {
-        for (int tries = 1; ; tries++) {
+    private boolean learnTenure(TimeLimits limits) {
+        try {
+            slurm.timeLeft()
+                    .ifPresent(
+                            left -> tenure = new Tenure(left + Machine.monotonicMillis() - startedAt, limits.grace()));
+            return true;
+        } catch (StorageException e) {
+            return false;
+        }
+    }
+
+    /** With the submitter gone, nothing else would bring the job another allocation, so an outage is waited out. */
+    private void requeue() {
+        notice("requeueing this allocation, as work remains");
+        while (true) {
             try {
-                return slurm.timeLeft();
+                slurm.requeue().ifPresent(refusal -> notice("Slurm refuses: " + refusal));
+                return;
             } catch (StorageException e) {
-                if (tries == TIME_QUERIES) {
-                    notice("going on without knowing when this allocation ends: " + e.getMessage());
-                    return OptionalLong.empty();
-                }
-                Poll.pause(tries * Units.SECOND);
+                Poll.pause(ASKING_INTERVAL);
             }
         }
     }
 
-    private Counts work(SharedJoin join, SharedSetup setup, PoolRequest.Stay stay) {
+    private void work(SharedJoin join, SharedSetup setup, PoolRequest.Stay stay) {
         if (tenure != null) {
             new SharedJob(setup.directory(), setup.manifest()).visit(EnumSet.of(TaskState.SUCCEEDED), task -> {
                 learn(task);
@@ -162,9 +184,12 @@ public final class AllocationAgent implements AgentListener {
                     + (tenure == null ? "" : " for " + Units.duration(tenure.warnAt())));
             Signals.on(signal -> run.interrupt(), "TERM", "INT");
             long timeout = setup.spec().policy().limits().timeout();
-            run.execute(this, agent -> keepTime(agent, timeout), agent -> mayLeave(agent, stay));
+            run.execute(
+                    this,
+                    agent -> keepTime(agent, timeout),
+                    agent -> mayLeave(
+                            agent, stay, run.counts(workspace), setup.manifest().lease()));
             outOfTime &= !run.isInterrupted();
-            return run.counts(workspace);
         }
     }
 
@@ -190,11 +215,12 @@ public final class AllocationAgent implements AgentListener {
         }
     }
 
-    private boolean mayLeave(Agent agent, PoolRequest.Stay stay) {
+    private boolean mayLeave(Agent agent, PoolRequest.Stay stay, Counts counts, long lease) {
         long now = Machine.monotonicMillis();
         busyAt = agent.running() > 0 ? now : busyAt;
-        // The first moments go to reading the GPUs, which is no idleness.
-        long patience = Math.max(stay.linger(), started == 0 ? 5 * Units.SECOND : Units.SECOND / 2);
+        // A new agent needs a moment to read its GPUs, and a whole lease to tell whether other claims are dead.
+        long warmUp = 5 * Units.SECOND + (counts.of(TaskState.RUNNING) > 0 ? lease : 0);
+        long patience = Math.max(stay.linger(), started == 0 ? warmUp : Units.SECOND / 2);
         return agent.running() == 0 && (outOfTime || started >= stay.mostTasks() || now - busyAt >= patience);
     }
 

@@ -7,10 +7,8 @@ import dev.stoker.model.Counts;
 import dev.stoker.model.Job;
 import dev.stoker.model.StopReason;
 import dev.stoker.source.directory.DirectorySource;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
 /** This machine's part in a job that lives in a directory. It stays until the whole job is settled. */
 public final class DirectoryRun implements Foreground {
@@ -19,8 +17,7 @@ public final class DirectoryRun implements Foreground {
     private final Admission admission;
     private final DirectorySource source;
     private final Consumer<Counts> whenSettled;
-    private final AtomicInteger interruptions = new AtomicInteger();
-    private volatile @Nullable Agent agent;
+    private final Interrupts interrupts = new Interrupts();
 
     DirectoryRun(
             Workspace workspace, Job job, Admission admission, DirectorySource source, Consumer<Counts> whenSettled) {
@@ -47,7 +44,7 @@ public final class DirectoryRun implements Foreground {
     }
 
     boolean isInterrupted() {
-        return interruptions.get() > 0;
+        return interrupts.any();
     }
 
     /** {@code steer} is called before each step of the agent, and {@code mayLeave} after it. */
@@ -59,15 +56,15 @@ public final class DirectoryRun implements Foreground {
                         workspace.home().journals(),
                         workspace.home().queue().bell(),
                         listener)) {
-            agent = own;
+            interrupts.direct(own);
             own.runUntil(
                     () -> {
-                        obey(own);
+                        interrupts.obey(own, StopReason.HANDED_BACK);
                         steer.accept(own);
                     },
                     () -> source.isOver()
                             || mayLeave.test(own)
-                            || (interruptions.get() > 0 && (own.running() == 0 || own.isStuck())));
+                            || (interrupts.any() && (own.running() == 0 || own.isStuck())));
         }
         if (source.isOver()) {
             whenSettled.accept(source.counts());
@@ -77,11 +74,7 @@ public final class DirectoryRun implements Foreground {
     /** Only this machine leaves, and its tasks go back to the others. */
     @Override
     public void interrupt() {
-        interruptions.incrementAndGet();
-        Agent running = agent;
-        if (running != null) {
-            running.wake();
-        }
+        interrupts.add();
     }
 
     @Override
@@ -92,14 +85,5 @@ public final class DirectoryRun implements Foreground {
     @Override
     public void close() {
         source.close();
-    }
-
-    private void obey(Agent own) {
-        if (interruptions.get() > 0) {
-            own.stopAll(StopReason.HANDED_BACK);
-        }
-        if (interruptions.get() > 1) {
-            own.killAll();
-        }
     }
 }

@@ -44,15 +44,18 @@ public final class PoolRun {
     private final Slurm slurm;
     private final Tags tags;
     private final Pool pool;
+    private final int lead;
     private volatile boolean interrupted;
 
-    private PoolRun(Workspace workspace, SharedSetup setup, PoolRequest request) {
+    /** {@code inheritedLead} is that of the command that started this process, or 0 to take the lead. */
+    private PoolRun(Workspace workspace, SharedSetup setup, PoolRequest request, int inheritedLead) {
         this.workspace = workspace;
         this.setup = setup;
         this.request = request;
         job = new SharedJob(setup.directory(), setup.manifest());
         slurm = new Slurm(workspace.environment(), request.options(), request.setup());
         tags = tags(setup.directory(), setup.manifest());
+        lead = inheritedLead == 0 ? tags.takeLead() : inheritedLead;
         Json order = new Json()
                 .put("spec", SpecJson.of(setup.spec()))
                 .put("stay", request.stay().json());
@@ -67,6 +70,9 @@ public final class PoolRun {
                 new Pool.Settings(
                         request.mostAgents(), request.mostUserJobs(), slots, order, number -> agent + " " + number),
                 workspace::note);
+        if (inheritedLead != 0) {
+            pool.trustOptions();
+        }
     }
 
     /** Stores the job, or finds it stored. Nothing is allocated for tasks that could fit no allocation. */
@@ -81,12 +87,15 @@ public final class PoolRun {
                 SharedSetup.prepare(workspace, job, sameSoftware, terms -> refuseMisfit(terms, request.options()));
         // The agents will run what the directory says.
         setup.directory().requireOwn(setup.manifest());
-        return new PoolRun(workspace, setup, request);
+        return new PoolRun(workspace, setup, request, 0);
     }
 
     public static void main(String[] arguments) {
         Detached.serve((workspace, order) -> new PoolRun(
-                        workspace, SharedSetup.ordered(order), PoolRequest.of(order.object("pool")))
+                        workspace,
+                        SharedSetup.ordered(order),
+                        PoolRequest.of(order.object("pool")),
+                        order.integer("lead"))
                 .execute(line -> {}));
     }
 
@@ -98,15 +107,19 @@ public final class PoolRun {
     public String detach() {
         Counts counts = job.refresh();
         if (counts.unsettled() > 0) {
-            pool.step(counts, Machine.monotonicMillis());
+            pool.step(job.outstanding(), Machine.monotonicMillis());
             Detached.spawn(
-                    workspace, PoolRun.class, setup.directory(), setup.order().put("pool", request.json()));
+                    workspace,
+                    PoolRun.class,
+                    setup.directory(),
+                    setup.order().put("pool", request.json()).put("lead", lead));
         }
         return OsPaths.text(setup.directory().root());
     }
 
-    /** Returns when the job is settled or the run is interrupted. {@code progress} gets a line at each change. */
-    public void execute(Consumer<String> progress) {
+    /** Returns true when the job is settled or the run is interrupted, and false when a later command has taken over.
+     * {@code progress} gets a line at each change. */
+    public boolean execute(Consumer<String> progress) {
         String shown = "";
         for (long tick = 0; !interrupted; tick++, Poll.pause(TICK)) {
             // A large job's directory is costly to read, and a small one's end should not keep the user waiting.
@@ -118,7 +131,13 @@ public final class PoolRun {
                 if (counts.unsettled() == 0) {
                     break;
                 }
-                pool.step(counts, Machine.monotonicMillis());
+                if (!tags.leads(lead)) {
+                    workspace.note("a later command has taken over the allocations");
+                    return false;
+                }
+                if (tick % TICKS_PER_LOOK == 0) {
+                    pool.step(job.outstanding(), Machine.monotonicMillis());
+                }
                 String line = describe(counts);
                 if (tick % TICKS_PER_LOOK == 0 && !line.equals(shown)) {
                     shown = line;
@@ -134,6 +153,7 @@ public final class PoolRun {
         }
         // When the job is settled, running agents leave by themselves.
         stop(workspace, tags, !interrupted);
+        return true;
     }
 
     /** Cancels the allocations; the job stays, to be resumed. Any thread may call this. */

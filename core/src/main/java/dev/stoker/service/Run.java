@@ -13,7 +13,6 @@ import dev.stoker.os.FileBell;
 import dev.stoker.os.Machine;
 import dev.stoker.source.queue.Transitions;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** {@code stoker run}: a submission plus an agent in the same process that serves that job alone. */
@@ -21,9 +20,8 @@ public final class Run implements Foreground {
     private final Workspace workspace;
     private final Submission submission;
     private final Job job;
-    private final AtomicInteger interruptions = new AtomicInteger();
+    private final Interrupts interrupts = new Interrupts();
     private @Nullable StreamFeeder feeder;
-    private volatile @Nullable Agent agent;
     private long attendAt = Long.MIN_VALUE;
     private boolean cancelled;
     private boolean over;
@@ -52,11 +50,7 @@ public final class Run implements Foreground {
 
     @Override
     public void interrupt() {
-        interruptions.incrementAndGet();
-        Agent running = agent;
-        if (running != null) {
-            running.wake();
-        }
+        interrupts.add();
     }
 
     @Override
@@ -70,7 +64,7 @@ public final class Run implements Foreground {
         }
         try (Allocator allocator = workspace.allocator(job);
                 Agent own = workspace.agent(candidate -> candidate.id() == job.id(), allocator, listener)) {
-            agent = own;
+            interrupts.direct(own);
             own.runUntil(
                     () -> {
                         obey(own);
@@ -94,8 +88,8 @@ public final class Run implements Foreground {
     }
 
     private void obey(Agent own) {
-        if (interruptions.get() > 0 && !cancelled) {
-            own.stopAll(StopReason.CANCELLED);
+        interrupts.obey(own, StopReason.CANCELLED);
+        if (interrupts.any() && !cancelled) {
             try {
                 workspace.queue().request(() -> {
                     workspace.queue().transitions().cancel(Transitions.Scope.of(job.id()));
@@ -105,9 +99,6 @@ public final class Run implements Foreground {
             } catch (StorageException e) {
                 over = own.isStuck();
             }
-        }
-        if (interruptions.get() > 1) {
-            own.killAll();
         }
     }
 
@@ -129,7 +120,7 @@ public final class Run implements Foreground {
     }
 
     private boolean isOver(Agent own) {
-        if (over || (interruptions.get() > 0 && own.isStuck())) {
+        if (over || (interrupts.any() && own.isStuck())) {
             return true;
         }
         return own.running() == 0

@@ -19,6 +19,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -144,6 +145,21 @@ public final class SharedJob {
             }
         }
         return 0;
+    }
+
+    /** The counts of the last refresh, with the tasks of dead runners as queued: they wait for a live one. */
+    public Counts outstanding() {
+        Counts counts = ledger.counts();
+        int stranded = counts.of(TaskState.QUEUED) > 0 || counts.of(TaskState.RUNNING) == 0
+                ? 0
+                : runners().stream()
+                        .filter(runner -> !runner.alive)
+                        .mapToInt(runner -> runner.tasks.size())
+                        .sum();
+        Map<TaskState, Integer> byState = new EnumMap<>(counts.byState());
+        byState.merge(TaskState.QUEUED, stranded, Integer::sum);
+        byState.merge(TaskState.RUNNING, -stranded, Integer::sum);
+        return new Counts(byState);
     }
 
     /** Queues one task, or with null every task, that did not succeed. Returns how many that is. */

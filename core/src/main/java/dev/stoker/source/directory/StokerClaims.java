@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -156,8 +157,7 @@ public final class StokerClaims implements Claims {
     public @Nullable Standing finish(Attempt attempt, Ending ending, Retries retries) {
         int index = attempt.task().index();
         TaskRecord result = Objects.requireNonNull(claims.get(attempt.id())).ended(runner, ending, retries);
-        if (ending.outcome().equals(new Outcome.Stopped(StopReason.OUT_OF_TIME))
-                && result.standing().mishaps() > mostHandBacks) {
+        if (result.ranOutOfTime() && handBacks(index, result.step()) >= mostHandBacks) {
             result = new TaskRecord(result.step(), runner, result.standing().in(TaskState.TIMED_OUT), result.attempt());
         }
         if (!ledger.append(index, result)) {
@@ -255,6 +255,17 @@ public final class StokerClaims implements Claims {
         return staleness.isStale(
                 watched,
                 () -> SharedFiles.read(directory.machines().resolve(watched)).orElse(""));
+    }
+
+    /** How often the task has outlasted an allocation before this step, since it was last retried by hand. */
+    private long handBacks(int index, int step) {
+        return IntStream.iterate(step - 1, earlier -> earlier > 0, earlier -> earlier - 1)
+                .mapToObj(earlier -> directory.read(index, earlier))
+                .takeWhile(record -> !record.state().isSettled())
+                .filter(record -> record.ranOutOfTime())
+                .map(TaskRecord::attempts)
+                .distinct()
+                .count();
     }
 
     private boolean isDue(int index, TaskRecord record) {

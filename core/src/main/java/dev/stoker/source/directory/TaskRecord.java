@@ -38,6 +38,12 @@ record TaskRecord(
         return standing.state();
     }
 
+    boolean ranOutOfTime() {
+        return attempt != null
+                && attempt.ending() != null
+                && attempt.ending().outcome().equals(new Outcome.Stopped(StopReason.OUT_OF_TIME));
+    }
+
     int attempts() {
         return attempt == null ? 0 : attempt.number();
     }

@@ -16,6 +16,7 @@ import dev.stoker.model.Outcome;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Retries;
 import dev.stoker.model.Standing;
+import dev.stoker.model.StopReason;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.TaskId;
 import dev.stoker.model.TaskState;
@@ -26,6 +27,7 @@ import dev.stoker.source.Source;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -84,6 +86,21 @@ class StokerClaimsTest {
         assertThat(owner.finish(attempt(1, 1), SUCCESS, Retries.NONE))
                 .isEqualTo(first)
                 .isEqualTo(Standing.FRESH.in(TaskState.SUCCEEDED));
+    }
+
+    @Test
+    void aTaskMayOutlastSoManyAllocationsAtNoOtherCost() {
+        StokerClaims agent = runner().boundingHandBacks(4);
+        Ending outlasted = new Ending(new Outcome.Stopped(StopReason.OUT_OF_TIME), 1, Usage.UNKNOWN);
+        List<Standing> results = new ArrayList<>();
+
+        for (int number = 1; number <= 5; number++) {
+            agent.claim(attempt(number, number));
+            results.add(agent.finish(attempt(number, number), outlasted, Retries.NONE));
+        }
+
+        assertThat(results.subList(0, 4)).containsOnly(Standing.FRESH);
+        assertThat(results.getLast().state()).isEqualTo(TaskState.TIMED_OUT);
     }
 
     @Test
