@@ -2,10 +2,12 @@
 @SuppressWarnings("module")
 module dev.stoker.core {
     requires com.fasterxml.jackson.core;
+    requires java.net.http;
     requires java.sql;
     requires jdk.unsupported;
     requires org.apache.commons.csv;
     requires static transitive org.jspecify;
+    requires org.postgresql.jdbc;
     requires org.xerial.sqlitejdbc;
 
     exports dev.stoker.agent to

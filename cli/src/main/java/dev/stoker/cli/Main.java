@@ -128,6 +128,12 @@ public final class Main {
         verbs.put("reserve", ReserveVerb::new);
         verbs.put("release", ReleaseVerb::new);
         verbs.put("agent", AgentVerbs::new);
+        verbs.put("queue", QueueVerbs::new);
+        verbs.put("pool", PoolVerb::new);
+        verbs.put("top", TopVerb::new);
+        verbs.put("web", WebVerb::new);
+        verbs.put("report", ReportVerb::new);
+        verbs.put("bench", BenchVerb::new);
         verbs.put("doctor", DoctorVerb::new);
         verbs.put("clean", CleanVerb::new);
         verbs.put("completion", CompletionVerb::new);

@@ -1,0 +1,6 @@
+package dev.stoker.cli;
+
+import picocli.CommandLine.Command;
+
+@Command(name = "web", hidden = true)
+final class WebVerb {}
