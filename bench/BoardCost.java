@@ -24,7 +24,7 @@ final class BoardCost {
         // The first turn loads classes, which a packaged run has in its start-up cache.
         for (int task = -1; task < tasks; task++) {
             start = task == 0 ? System.nanoTime() : start;
-            try (Fd _ = board.lock()) {
+            try (Fd _ = board.lock(1000)) {
                 long now = System.currentTimeMillis();
                 board.read(now);
                 Booking booking = new Booking(List.of(devices.get(task & 3)), Needs.WHOLE, 0, List.of(), 0);

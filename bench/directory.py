@@ -63,3 +63,6 @@ def octorun(scratch: Scratch) -> bool:
     (scratch.path / "config.json").write_text(json.dumps(config))
     busy = 8 * 10 / (4 * scratch.cost("stoker octorun run").seconds)
     return target(f"{busy:.1%} busy (over 95%)", busy > 0.95)
+
+
+BENCHMARKS = {"claims": claims, "octorun": octorun}

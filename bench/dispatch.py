@@ -58,3 +58,6 @@ def idle(scratch: Scratch) -> bool:
         run.terminate()
         run.wait()
     return target(f"{percent:.2f}% of one core (under 1)", percent < 1)
+
+
+BENCHMARKS = {"dispatch": rate, "memory": memory, "idle": idle}

@@ -32,3 +32,6 @@ def board(scratch: Scratch) -> bool:
     scratch.output(f"'{jdk}/bin/javac' -cp '{lib}/*' -d . '{PROJECT}/bench/BoardCost.java'")
     own = float(scratch.output(f"'{PACKAGE}/runtime/bin/java' '@{lib}/jvm.options' -cp '.:{lib}/*' BoardCost {TASKS}"))
     return target(f"{own:.0f} of {task:.0f} µs, {own / task:.1%} (under 10%)", own < task / 10)
+
+
+BENCHMARKS = {"packing": vram_auto, "board": board}

@@ -59,3 +59,6 @@ def latency(scratch: Scratch) -> bool:
         delays.append(1000 * (float(log.read_text()) - datetime.fromisoformat(submitted).timestamp()))
     median = statistics.median(delays)
     return target(f"median {median:.0f} ms, worst {max(delays):.0f} ms (within 50)", median <= 50)
+
+
+BENCHMARKS = {"million": million, "latency": latency}

@@ -24,3 +24,6 @@ def pool(scratch: Scratch) -> bool:
         scratch.output(cluster % "stop")
     print(f"  a job each: {jobs:.1f} s; stoker: {pooled:.1f} s")
     return target(f"{jobs / pooled:.1f}x sooner (at least 10)", jobs >= 10 * pooled)
+
+
+BENCHMARKS = {"slurm": pool}
