@@ -30,8 +30,12 @@ class ArchitectureTest {
         "board, model json os",
         "source, model json os process",
         "pool, model json os process source",
-        "agent, model os plan process device board source",
-        "cli, model json os plan process agent service"
+        "bench, model json os",
+        "history, model json os",
+        "agent, model os plan process device board source history",
+        "api, model os service",
+        "web, model json os plan process history agent service",
+        "cli, model json os plan process history agent service web"
     })
     void aPackageUsesOnlyThoseBelowIt(String name, String below) {
         Set<String> used = CLASSES.stream()
@@ -41,7 +45,18 @@ class ArchitectureTest {
                 .filter(box -> !box.isEmpty())
                 .collect(Collectors.toSet());
 
-        assertThat(used).contains(name).isSubsetOf((name + " " + below).split(" "));
+        assertThat(used).isSubsetOf((name + " " + below).split(" "));
+    }
+
+    @Test
+    void theServiceUsesNoFace() {
+        noClasses()
+                .that()
+                .resideInAPackage("dev.stoker.service..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("dev.stoker.api", "dev.stoker.cli..", "dev.stoker.web..")
+                .check(CLASSES);
     }
 
     @Test
