@@ -129,7 +129,10 @@ public final class Inspector {
                 : shared.of(task.directory()).attempts(task.index());
     }
 
-    /** Visits tasks in order until the visitor returns false. */
+    /** The path of a file on this machine that holds the attempt's output so far. */
+public String log(Attempt attempt) { return attempt.log(); }
+
+/** Visits tasks in order until the visitor returns false. */
     public void visit(Job job, Set<TaskState> states, Predicate<Task> visitor) {
         if (job.isShared()) {
             shared.of(job.directory()).visit(states, visitor);

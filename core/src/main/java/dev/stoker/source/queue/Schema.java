@@ -71,6 +71,8 @@ final class Schema {
               stop TEXT, ending TEXT,
               PRIMARY KEY (job, idx, number)) WITHOUT ROWID
 
+            CREATE INDEX attempts_by_start ON attempts (started_at)
+
             CREATE TABLE borrowed_logs (job INTEGER NOT NULL, lender INTEGER NOT NULL, PRIMARY KEY (lender, job)) WITHOUT ROWID
 
             CREATE TABLE counts (

@@ -1,5 +1,9 @@
 package dev.stoker.source.queue;
 
+import dev.stoker.model.Ending;
+import java.util.Comparator;
+import java.util.HashSet;
+
 import dev.stoker.json.AttemptJson;
 import dev.stoker.json.Json;
 import dev.stoker.model.Attempt;
@@ -84,7 +88,29 @@ public final class TaskStore {
                 "SELECT " + ATTEMPT + " FROM tasks t JOIN" + LATEST + "WHERE t.state = 'running'", this::attempt);
     }
 
-    /** How many of a job's queued tasks are in their retry delay. */
+    /** Visits the attempts of all jobs that ran at or after a time, until the visitor returns false. No lock is kept meanwhile. */
+public void visitAttempts(long since, Predicate<Attempt> visitor) {
+  // A job that resumed another has copies of its attempts.
+  Set<Long> related = Set.copyOf(database.list("SELECT job FROM borrowed_logs UNION SELECT lender FROM borrowed_logs", row -> row.getLong(1)));
+  Set<Long> seen = new HashSet<>();
+  for (long job : database.list("SELECT id FROM jobs WHERE finished_at = 0 OR finished_at >= ? ORDER BY id", row -> row.getLong(1), since)) {
+    for (List<Attempt> page = attemptsAfter(job, -1, 0); !page.isEmpty(); page = attemptsAfter(job, page.getLast().task().index(), page.getLast().number())) {
+      for (Attempt attempt : page) {
+        if (ranSince(attempt, since) && (!related.contains(job) || seen.add(attempt.id())) && !visitor.test(attempt)) { return; }
+      }
+    }
+  }
+}
+
+/** Those of the {@code most} newest attempts that ran at or after a time, and all that still run, newest first. */
+public List<Attempt> recentAttempts(long since, int most) {
+  Map<Long, Attempt> found = new HashMap<>();
+  database.list("SELECT " + ATTEMPT + " FROM attempts a ORDER BY started_at DESC LIMIT ?", this::attempt, most).forEach(attempt -> found.put(attempt.id(), attempt));
+  running().forEach(attempt -> found.put(attempt.id(), attempt));
+  return found.values().stream().filter(attempt -> ranSince(attempt, since)).sorted(Comparator.comparingLong(Attempt::startedAt).reversed()).toList();
+}
+
+/** How many of a job's queued tasks are in their retry delay. */
     public long delayed(long job, long now) {
         return database.number(
                 "SELECT count(*) FROM tasks WHERE state = 'queued' AND job = ? AND not_before > ?", job, now);
@@ -123,7 +149,16 @@ public final class TaskStore {
                 row.getLong(first + 4));
     }
 
-    private long firstStored(Job job, Set<TaskState> states, long from) {
+    private List<Attempt> attemptsAfter(long job, int index, int number) {
+  return database.list("SELECT " + ATTEMPT + " FROM attempts a WHERE job = ? AND (idx, number) > (?, ?) ORDER BY idx, number LIMIT ?", this::attempt, job, index, number, PAGE);
+}
+
+private static boolean ranSince(Attempt attempt, long since) {
+  Ending ending = attempt.ending();
+  return ending == null || ending.at() >= since;
+}
+
+private long firstStored(Job job, Set<TaskState> states, long from) {
         long first = job.tasks();
         for (TaskState state : states) {
             // Only a queued task has a delay; naming the others' 0 lets the index give the answer at once.
