@@ -52,6 +52,11 @@ public interface Source {
     /** Whether there is space for logs and results. */
     boolean hasSpace();
 
+    /** The task to claim in place of one in hand, which other agents may have taken; null if there is none. */
+    default @Nullable Candidate choose(Job job, Candidate inHand, long now) {
+        return inHand;
+    }
+
     /** Makes the attempt the task's owner, unless the task may no longer start. */
     boolean claim(Attempt attempt);
 
