@@ -33,6 +33,10 @@ public record Attempt(
         return new Attempt(id, task, number, startedAt, seat, log, reason, ending);
     }
 
+    public Attempt withLog(String path) {
+        return new Attempt(id, task, number, startedAt, seat, path, stop, ending);
+    }
+
     public Attempt ended(Ending end) {
         return new Attempt(id, task, number, startedAt, seat, log, stop, end);
     }

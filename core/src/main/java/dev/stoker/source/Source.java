@@ -60,6 +60,11 @@ public interface Source {
     /** Makes the attempt the task's owner, unless the task may no longer start. */
     boolean claim(Attempt attempt);
 
+    /** Whether the attempt should give way now. Another agent may have made room already. */
+    default boolean mayPreempt(Attempt attempt, long now) {
+        return true;
+    }
+
     void noteStop(Attempt attempt, StopReason reason);
 
     /** Stores an ending. Null if the attempt no longer owns its task. */
