@@ -19,7 +19,24 @@ public final class Self {
     private static final int PID = (int) CFunction.libc("getpid").call();
     private static final Map<String, String> ENVIRONMENT = readEnvironment();
 
+    private static final String SQLITE_FOLDER = "org.sqlite.lib.path";
+    private static volatile boolean embedded;
+
     private Self() {}
+
+    /** Says that this JVM is a user's program, whose children and signals are not Stoker's business. */
+    public static void embed() {
+        embedded = true;
+        // The packaged SQLite driver has its library beside it and not inside.
+        ClassPath.sourceOf(Self.class)
+                .map(jar -> Path.of(jar).resolveSibling("libsqlitejdbc.so"))
+                .filter(library -> Files.exists(library) && System.getProperty(SQLITE_FOLDER) == null)
+                .ifPresent(library -> System.setProperty(SQLITE_FOLDER, String.valueOf(library.getParent())));
+    }
+
+    public static boolean isEmbedded() {
+        return embedded;
+    }
 
     public static int pid() {
         return PID;
@@ -67,11 +84,24 @@ public final class Self {
         if (lib != null) {
             command.addAll(
                     List.of("@" + lib + "/jvm.options", "-XX:AOTCache=" + lib + "/stoker.aot", "-Dstoker.lib=" + lib));
-        } else {
-            command.addAll(
-                    List.of("--enable-native-access=ALL-UNNAMED", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"));
+            command.addAll(List.of("-cp", System.getProperty("java.class.path"), mainClass));
+            return command;
         }
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), mainClass));
+        command.addAll(List.of(
+                "--enable-native-access=ALL-UNNAMED",
+                "-XX:+UseSerialGC",
+                "-XX:TieredStopAtLevel=1",
+                "-Xms48m",
+                "-Xmn16m"));
+        for (String name : List.of(SQLITE_FOLDER, "org.sqlite.tmpdir", "java.io.tmpdir")) {
+            String value = System.getProperty(name);
+            if (value != null) {
+                command.add("-D" + name + "=" + Path.of(value).toAbsolutePath());
+            }
+        }
+        List<String> classes = new ArrayList<>(ClassPath.modules().values());
+        classes.addAll(ClassPath.of(Self.class.getClassLoader()));
+        command.addAll(List.of("-cp", String.join(":", classes), mainClass));
         return command;
     }
 
