@@ -80,17 +80,29 @@ public final class SharedJob {
 
     /** Visits tasks in order until the visitor returns false. */
     public void visit(Set<TaskState> states, Predicate<Task> visitor) {
+        visit(states, 0, visitor);
+    }
+
+    public void visit(Set<TaskState> states, int from, Predicate<Task> visitor) {
         refresh();
-        for (int index = 0; index < manifest.tasks(); index++) {
-            boolean succeeded = ledger.hasSucceeded(index);
-            if (states.contains(
-                            succeeded
-                                    ? TaskState.SUCCEEDED
-                                    : ledger.shown(ledger.known(index).state()))
-                    && !visitor.test(succeeded ? task(index) : task(index, ledger.known(index)))) {
+        for (int index = from; index < manifest.tasks(); index++) {
+            if (states.contains(knownState(index))
+                    && !visitor.test(ledger.hasSucceeded(index) ? task(index) : task(index, ledger.known(index)))) {
                 return;
             }
         }
+    }
+
+    /** The state as of the last refresh, without reading a file. */
+    public TaskState knownState(int index) {
+        return ledger.hasSucceeded(index)
+                ? TaskState.SUCCEEDED
+                : ledger.shown(ledger.known(index).state());
+    }
+
+    /** Whether the task had any step at the last refresh. */
+    public boolean hasRun(int index) {
+        return ledger.hasSucceeded(index) || ledger.open().containsKey(index);
     }
 
     /** Ages go by the file system's clock, which is the same for every machine. */
