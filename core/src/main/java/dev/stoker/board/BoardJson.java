@@ -14,7 +14,7 @@ import dev.stoker.model.Waiter;
 import java.util.List;
 
 /** The format of the board's files. Whatever is read may be anyone's, so every value is bounded. */
-final class BoardJson {
+public final class BoardJson {
     static final int VERSION = 1;
 
     private static final int LONGEST_PURPOSE = 100;
@@ -28,7 +28,7 @@ final class BoardJson {
         return new Json().put("version", VERSION);
     }
 
-    static Json of(Hold hold) {
+    public static Json of(Hold hold) {
         return empty().put(
                         "hold",
                         with(hold.party(), AttemptJson.of(hold.booking()))
@@ -50,7 +50,7 @@ final class BoardJson {
                         waiters.stream().limit(MOST_WAITERS).map(BoardJson::of).toList());
     }
 
-    static Hold hold(Json json, String user) {
+    public static Hold hold(Json json, String user) {
         Booking booking = AttemptJson.booking(json);
         require(within(booking.thousandths(), Needs.WHOLE)
                 && within(booking.vram(), LARGEST_SIZE)
