@@ -152,7 +152,8 @@ final class Dispatcher {
             turn.idle.forEach(slot -> slot.post().clear());
         });
         for (Execution execution : executions) {
-            if (turn.plan.preempted().contains(execution.attempt().id())) {
+            if (turn.plan.preempted().contains(execution.attempt().id())
+                    && source.mayPreempt(execution.attempt(), turn.now)) {
                 source.noteStop(execution.attempt(), StopReason.PREEMPTED);
                 turn.actions.add(() -> execution.stop(StopReason.PREEMPTED, Machine.monotonicMillis()));
             }

@@ -135,7 +135,10 @@ final class ServedJob {
     Attempt claimNext(Attempt.Seat seat, long now) {
         while (alike > 0) {
             alike--;
-            Source.Candidate candidate = ready.removeFirst();
+            Source.Candidate candidate = source.choose(job, ready.removeFirst(), now);
+            if (candidate == null) {
+                break;
+            }
             TaskId task = job.task(candidate.index());
             long id = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
             Attempt attempt = new Attempt(

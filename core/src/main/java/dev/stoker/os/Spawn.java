@@ -3,6 +3,7 @@ package dev.stoker.os;
 import dev.stoker.model.StorageException;
 import java.io.IOException;
 import java.lang.foreign.Arena;
+import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.file.Files;
@@ -10,6 +11,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedMap;
 import java.util.TreeMap;
 
 /** Starts a program with exactly the given bytes, default signal handling and no descriptors but those named. */
@@ -24,9 +26,15 @@ public final class Spawn {
     /** Signals 32 and 33, which posix_spawn would otherwise leave ignored. */
     private static final long GLIBC_SIGNALS = 3L << 31;
 
+    /** Since glibc 2.34. */
+    private static final String CLOSE_FROM = "posix_spawn_file_actions_addclosefrom_np";
+
+    private static final boolean CLOSES_RANGES =
+            CFunction.find(Linker.nativeLinker().defaultLookup(), CLOSE_FROM).isPresent();
+
     private final List<String> arguments;
     private final Map<String, String> environment;
-    private final Map<Integer, Fd> passed = new TreeMap<>();
+    private final SortedMap<Integer, Fd> passed = new TreeMap<>();
     private String program;
     private boolean attached;
 
@@ -132,6 +140,10 @@ public final class Spawn {
             if (number >= STANDARD_STREAMS && !passed.containsKey(number) && (!attached || holdsClasses(number))) {
                 call("posix_spawn_file_actions_addclose", actions, number);
             }
+        }
+        if (!attached && CLOSES_RANGES) {
+            // Another thread may have opened something since the listing.
+            call(CLOSE_FROM, actions, Math.max(STANDARD_STREAMS, passed.isEmpty() ? 0 : passed.lastKey() + 1));
         }
     }
 

@@ -26,7 +26,7 @@ public final class Orphans implements AutoCloseable {
 
     public Orphans() {
         // The kernel gives orphans to the first thread, in which the Java launcher starts nothing of its own.
-        boolean adopts = CFunction.libc("prctl").system(SET_CHILD_SUBREAPER, 1) == 0;
+        boolean adopts = !Self.isEmbedded() && CFunction.libc("prctl").system(SET_CHILD_SUBREAPER, 1) == 0;
         children = adopts ? Fd.tryOpen(Path.of("/proc/self/task/" + Self.pid() + "/children"), Fd.READ) : null;
     }
 
@@ -52,6 +52,10 @@ public final class Orphans implements AutoCloseable {
 
     /** Reaps the orphans that have ended. Children in this process's own session are somebody else's to wait for. */
     public void reap() {
+        if (Self.isEmbedded()) {
+            // The program around this library waits for its own children.
+            return;
+        }
         List<Integer> candidates = children == null ? Processes.all() : pids(children.readFromStart(32 * LIST_BYTES));
         for (int pid : candidates) {
             Processes.stat(pid)

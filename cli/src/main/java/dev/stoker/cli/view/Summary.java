@@ -66,9 +66,10 @@ public final class Summary {
         inspector.visit(status.job(), EnumSet.of(TaskState.FAILED, TaskState.TIMED_OUT, TaskState.LOST), task -> {
             Attempt attempt = task.latest();
             if (attempt != null && attempt.ending() != null) {
+                Attempt readable = attempt.withLog(inspector.log(attempt));
                 Cause cause = new Cause(
-                        Text.printable(attempt.ending().outcome().describe()), LogTail.lastLine(attempt.log()));
-                groups.computeIfAbsent(cause, unused -> new ArrayList<>()).add(attempt);
+                        Text.printable(attempt.ending().outcome().describe()), LogTail.lastLine(readable.log()));
+                groups.computeIfAbsent(cause, unused -> new ArrayList<>()).add(readable);
             }
             return examined.incrementAndGet() < MOST_EXAMINED;
         });
