@@ -8,11 +8,11 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.stream.Collectors;
 
-/** An inventory on its way from the probe. Both ends are the same build, so this is no stored format. */
-final class InventoryJson {
+/** An inventory as the probe sends it and a lab publishes it. Fields may be added, and none may change. */
+public final class InventoryJson {
     private InventoryJson() {}
 
-    static Json of(Inventory inventory) {
+    public static Json of(Inventory inventory) {
         return new Json()
                 .put(
                         "devices",
@@ -21,7 +21,7 @@ final class InventoryJson {
                                 .toList());
     }
 
-    static Inventory inventory(Json json) {
+    public static Inventory inventory(Json json) {
         Map<Device, Reading> found = new LinkedHashMap<>();
         for (Json entry : json.objects("devices", entry -> entry)) {
             found.put(device(entry), reading(entry));
