@@ -10,7 +10,9 @@ final class ForeignOptions implements CommandLine.IParameterConsumer {
     @Override
     public void consumeParameters(Stack<String> words, CommandLine.Model.ArgSpec option, CommandSpec command) {
         if (words.isEmpty()) {
-            throw new ParameterException(command.commandLine(), "the options for sbatch are missing");
+            throw new ParameterException(
+                    command.commandLine(),
+                    "the options after " + ((CommandLine.Model.OptionSpec) option).longestName() + " are missing");
         }
         option.setValue(option.<String>getValue() + " " + words.pop());
     }

@@ -9,6 +9,7 @@ import dev.stoker.model.TimeLimits;
 import dev.stoker.service.JobRequest;
 import dev.stoker.service.PoolRequest;
 import dev.stoker.service.PoolRun;
+import dev.stoker.service.PoolSite;
 import dev.stoker.service.SharedSetup;
 import dev.stoker.service.Terms;
 import dev.stoker.service.WorkRequest;
@@ -61,9 +62,9 @@ final class SlurmmyVerb implements Verb {
     public int run(Invocation call) {
         int most = Values.whole("--num-machines", machines, 1, 10_000);
         PoolRequest.Stay stay = new PoolRequest.Stay(
-                0, Values.taskCount("--tasks-per-allocation", tasks), PoolRequest.Stay.DEFAULT.mostHandBacks());
-        PoolRequest pool =
-                new PoolRequest(most, most, PoolRequest.words(sbatch), PoolRequest.readTemplate(template), "", stay);
+                0, 0, Values.taskCount("--tasks-per-allocation", tasks), PoolRequest.Stay.DEFAULT.mostHandBacks());
+        PoolSite site = new PoolSite.Slurm(PoolRequest.words("sbatch", sbatch), PoolRequest.readTemplate(template));
+        PoolRequest pool = new PoolRequest(site, most, most, PoolRequest.UNSTATED, "", 0, stay);
         Policy policy = new Policy(
                 Values.whole("--num-processes", processes, 1, Limits.DEVICES),
                 Retries.NONE,

@@ -178,7 +178,7 @@ class SlurmIT {
                 "--sbatch --time=abc, 2, Invalid --time specification",
                 "--sbatch '--gres=gpu:1 -t 10' --timeout 1h, 2, --timeout 1h fits no allocation",
                 "--sbatch --gres=gpu:1 -g 2, 2, -g 2 fits no allocation",
-                "--max-agents 1, 3, they have no GPU",
+                "--max-agents 1, 3, it has no GPU",
                 "-g 0 --setup 'echo no such module; false', 3, | no such module"
             })
     void whatCannotWorkIsReportedOnceAndNothingStaysAllocated(String flags, int code, String cause) {

@@ -7,8 +7,8 @@ import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
-import dev.stoker.os.OsPaths;
 import dev.stoker.process.LogTail;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -16,13 +16,15 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
-import java.util.function.IntFunction;
+import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps as many agents alive as a job's remaining work can use. It reconciles by tag, and a failed query means unknown. */
+/** Keeps as many agents alive as the remaining work can use. It reconciles by tag, and a failed query means unknown. */
 public final class Pool {
     private static final long FIRST_INTERVAL = 2 * Units.SECOND;
     private static final long LONGEST_INTERVAL = 30 * Units.SECOND;
@@ -33,7 +35,11 @@ public final class Pool {
     /** Another process may still be waiting for the answer to its start. */
     private static final long STRANGERS_DOUBT = 3 * Units.MINUTE;
 
+    /** An agent that has worked for this long did not die of how it was started. */
+    private static final long PROVEN = 10 * Units.MINUTE;
+
     private static final int MOST_DEATHS = 3;
+    private static final int LOG_LINES = 20;
 
     private final Provider provider;
     private final Tags tags;
@@ -41,15 +47,18 @@ public final class Pool {
     private final Consumer<String> notices;
     private final Set<Integer> started = new HashSet<>();
     private final Map<Integer, Long> doubtedSince = new HashMap<>();
+    private final Map<Integer, Long> awaitedSince = new HashMap<>();
+    private final Map<Integer, Report> reports = new HashMap<>();
     private final Set<String> said = new HashSet<>();
+    private Map<String, Integer> full = Map.of();
     private List<Provider.Allocation> own = List.of();
+    private Set<Integer> ended = Set.of();
     private long interval = FIRST_INTERVAL;
     private long listedAt = Long.MIN_VALUE / 2;
     private long departures;
-    private int leastUnsettled = Integer.MAX_VALUE;
+    private int unsettled;
     private int slots;
     private int deaths;
-    private int lastDead;
     private boolean unlisted;
     private boolean optionsTrusted;
     private @Nullable String halt;
@@ -57,10 +66,13 @@ public final class Pool {
     /**
      * @param mostUserJobs counts the user's other allocations in
      * @param slots a guess at how many tasks an agent takes, until one has said
+     * @param startWithin the milliseconds after which a machine that runs without an agent is given back
      * @param order what each agent is told
-     * @param command gives the bash line that runs the agent of an allocation
      */
-    public record Settings(int mostAgents, int mostUserJobs, int slots, Json order, IntFunction<String> command) {}
+    public record Settings(int mostAgents, int mostUserJobs, int slots, long startWithin, Json order) {}
+
+    /** What an agent said when it came up, and when the pool first saw that. */
+    private record Report(int slots, long at) {}
 
     public Pool(Provider provider, Tags tags, Settings settings, Consumer<String> notices) {
         this.provider = provider;
@@ -80,9 +92,45 @@ public final class Pool {
         return own;
     }
 
+    /** Such as "1 pending (Resources), 2 running"; empty if there are none. */
+    public String describe() {
+        return own.stream()
+                .collect(Collectors.groupingBy(
+                        each -> each.state() + (each.reason().isEmpty() ? "" : " (" + each.reason() + ")"),
+                        TreeMap::new,
+                        Collectors.counting()))
+                .entrySet()
+                .stream()
+                .map(state -> state.getValue() + " " + state.getKey())
+                .collect(Collectors.joining(", "));
+    }
+
+    /** Whether the last look found the allocation to be over. */
+    public boolean hasEnded(int number) {
+        return ended.contains(number);
+    }
+
+    /** Why the pool starts no more allocations. */
+    public Optional<String> pause() {
+        return Optional.ofNullable(halt);
+    }
+
     /** Why the pool cannot go on, once its last allocation has ended. */
     public Optional<String> failure() {
-        return own.isEmpty() && !unlisted ? Optional.ofNullable(halt) : Optional.empty();
+        return own.isEmpty() && !unlisted ? pause() : Optional.empty();
+    }
+
+    /** Ends a pause. One more death brings it back. */
+    public void resume() {
+        halt = null;
+        deaths = Math.min(deaths, MOST_DEATHS - 1);
+        interval = FIRST_INTERVAL;
+    }
+
+    /** Tells, by tag, how many tasks the agents run that take no more although work waits. That beats what they said. */
+    public void observeFull(Map<String, Integer> running) {
+        interval = running.keySet().equals(full.keySet()) ? interval : FIRST_INTERVAL;
+        full = Map.copyOf(running);
     }
 
     /**
@@ -92,17 +140,15 @@ public final class Pool {
      */
     public void step(Counts counts, long now) {
         NavigableMap<Integer, Set<Tags.Event>> events = tags.read();
-        long departed = events.values().stream()
-                .filter(each -> each.contains(Tags.Event.DOWN))
-                .count();
+        long departed = events.values().stream().filter(Pool::hasLeft).count();
         boolean surplus = counts.of(TaskState.QUEUED) == 0 && own.stream().anyMatch(Provider.Allocation::pending);
-        interval = departed != departures || surplus ? FIRST_INTERVAL : interval;
+        interval = departed != departures || surplus || counts.unsettled() > unsettled ? FIRST_INTERVAL : interval;
         if (now - listedAt < interval) {
             return;
         }
         departures = departed;
-        deaths = counts.unsettled() < leastUnsettled ? 0 : deaths;
-        leastUnsettled = Math.min(leastUnsettled, counts.unsettled());
+        deaths = counts.unsettled() < unsettled ? 0 : deaths;
+        unsettled = counts.unsettled();
         listedAt = now;
         List<Provider.Allocation> all;
         try {
@@ -113,121 +159,196 @@ public final class Pool {
             return;
         }
         List<Provider.Allocation> before = own;
-        own = all.stream().filter(tags::isOwn).toList();
+        own = all.stream().filter(each -> tags.isOwn(each.tag())).toList();
         unlisted = false;
-        boolean acted = resize(counts, events, inDoubt(events, now), all.size());
+        int doubtful = reconcile(events, now);
+        List<Provider.Allocation> working = new ArrayList<>();
+        for (Provider.Allocation each : own) {
+            if (!giveBackIfSpent(each, events, now) && !each.state().equals(Provider.Allocation.UNREACHABLE)) {
+                working.add(each);
+            }
+        }
+        boolean acted = resize(counts, working, doubtful, all.size(), events.isEmpty() ? 0 : events.lastKey() + 1);
         interval = acted || !own.equals(before) ? FIRST_INTERVAL : Math.min(LONGEST_INTERVAL, interval * 3 / 2);
     }
 
     /** Stops every allocation that may exist, and says whether all the requests got through. */
     public static boolean stopAll(Provider provider, Tags tags, boolean onlyPending) {
-        Set<String> open = new TreeSet<>();
-        tags.read().forEach((number, events) -> {
-            if (!events.contains(Tags.Event.GONE)) {
-                open.add(tags.tag(number));
-            }
-        });
+        NavigableMap<Integer, Set<Tags.Event>> events = tags.read();
+        Set<Integer> open = new TreeSet<>(tags.open());
         if (open.isEmpty()) {
             return true;
         }
+        // Whatever the provider fails to stop, or does not list yet, will leave as it arrives.
+        Set<Integer> spent = new HashSet<>();
+        for (int number : open) {
+            if (tags.withdraw(number) || hasLeft(events.getOrDefault(number, Set.of()))) {
+                spent.add(number);
+            }
+        }
+        IntPredicate isDue = number -> !onlyPending || (provider.outlivesAgent() && spent.contains(number));
         try {
             List<Provider.Allocation> listed = provider.list();
             open.clear();
             listed.stream()
-                    .filter(each -> tags.isOwn(each) && (each.pending() || !onlyPending))
-                    .forEach(each -> open.add(each.tag()));
+                    .filter(each -> tags.isOwn(each.tag()) && (each.pending() || isDue.test(tags.number(each.tag()))))
+                    .forEach(each -> open.add(tags.number(each.tag())));
         } catch (StorageException e) {
             // Stopping by tag needs no listing.
         }
-        return open.stream().allMatch(tag -> provider.stop(tag, onlyPending));
+        boolean allThrough = true;
+        for (int number : open) {
+            allThrough &= provider.stop(tags.tag(number), !isDue.test(number));
+        }
+        return allThrough;
     }
 
     /** Closes the books on what has ended, and counts what may exist without being listed. */
-    private int inDoubt(NavigableMap<Integer, Set<Tags.Event>> events, long now) {
+    private int reconcile(NavigableMap<Integer, Set<Tags.Event>> events, long now) {
         Set<String> listed = own.stream().map(Provider.Allocation::tag).collect(Collectors.toSet());
+        Set<Integer> over = new HashSet<>();
         int doubtful = 0;
         for (Map.Entry<Integer, Set<Tags.Event>> entry : events.entrySet()) {
             int number = entry.getKey();
             Set<Tags.Event> happened = entry.getValue();
-            if (happened.contains(Tags.Event.UP)
-                    && !happened.contains(Tags.Event.GONE)
-                    && tags.detail(number, Tags.Event.UP).matches("[1-9]\\d{0,6}")) {
-                slots = Integer.parseInt(tags.detail(number, Tags.Event.UP));
+            boolean isListed = listed.contains(tags.tag(number));
+            if (isListed || !happened.contains(Tags.Event.GONE)) {
+                hear(number, happened, now);
             }
-            if (happened.contains(Tags.Event.UNFIT) && started.contains(number)) {
-                halt = tags.detail(number, Tags.Event.UNFIT);
-            }
-            if (happened.contains(Tags.Event.GONE) || listed.contains(tags.tag(number))) {
-                continue;
-            }
-            // The events were read before the listing, so what they call accepted would be in it if it lived.
-            if (!happened.contains(Tags.Event.ACCEPTED)
-                    && now - doubtedSince.computeIfAbsent(number, unused -> now)
-                            < (started.contains(number) ? DOUBT : STRANGERS_DOUBT)) {
+            if (isListed) {
+                doubtedSince.remove(number);
+            } else if (happened.contains(Tags.Event.GONE)) {
+                over.add(number);
+            } else if (now - doubtedSince.computeIfAbsent(number, unused -> now) < doubt(number, happened)) {
                 doubtful++;
             } else {
-                bury(number, happened.contains(Tags.Event.ACCEPTED));
+                bury(number, happened.contains(Tags.Event.ACCEPTED), now);
+                over.add(number);
             }
         }
+        ended = over;
+        Stream.of(doubtedSince, awaitedSince, reports)
+                .forEach(map -> map.keySet().removeAll(over));
         return doubtful;
     }
 
-    private void bury(int number, boolean existed) {
-        tags.note(number, Tags.Event.GONE, "");
-        Set<Tags.Event> happened = tags.read().getOrDefault(number, Set.of());
-        if (!started.remove(number) || !existed) {
-            return;
+    private long doubt(int number, Set<Tags.Event> happened) {
+        long lag = provider.lag(tags.tag(number));
+        // The events were read before the listing, so what they call accepted would be in it if it lived.
+        return happened.contains(Tags.Event.ACCEPTED)
+                ? lag
+                : Math.max(lag, started.contains(number) ? DOUBT : STRANGERS_DOUBT);
+    }
+
+    private void hear(int number, Set<Tags.Event> happened, long now) {
+        if (happened.contains(Tags.Event.UP) && !reports.containsKey(number)) {
+            String told = tags.detail(number, Tags.Event.UP);
+            slots = told.matches("[1-9]\\d{0,6}") ? Integer.parseInt(told) : slots;
+            reports.put(number, new Report(slots, now));
         }
-        if (happened.contains(Tags.Event.UNFIT)) {
-            halt = tags.detail(number, Tags.Event.UNFIT);
-        } else if (!happened.contains(Tags.Event.DOWN)) {
-            lastDead = number;
-            deaths++;
-        }
-        if (deaths >= MOST_DEATHS && halt == null) {
-            String log = OsPaths.text(tags.log(lastDead));
-            halt =
-                    "the pool is paused, because its agents keep dying at start-up, or start no task. The last one's log, "
-                            + log
-                            + ", ends:\n"
-                            + LogTail.lines(log, 20).stream()
-                                    .map(line -> "  | " + line)
-                                    .collect(Collectors.joining("\n"));
-            if (!own.isEmpty()) {
-                notices.accept(halt);
+        if (happened.contains(Tags.Event.UNFIT) && started.contains(number)) {
+            String why = tags.detail(number, Tags.Event.UNFIT);
+            started.remove(number);
+            if (provider.tryElsewhere(tags.tag(number))) {
+                sayOnce("trying other machines: " + why);
+            } else {
+                halt = why;
             }
         }
     }
 
-    private boolean resize(Counts counts, NavigableMap<Integer, Set<Tags.Event>> events, int doubtful, int userJobs) {
-        boolean hasWork = counts.of(TaskState.QUEUED) > 0;
-        int useful = hasWork ? Math.min(settings.mostAgents, Math.ceilDiv(counts.unsettled(), slots)) : 0;
-        List<Provider.Allocation> surplus = own.reversed().stream()
-                .filter(Provider.Allocation::pending)
-                .limit(Math.max(0, own.size() - useful))
-                .toList();
-        for (Provider.Allocation allocation : surplus) {
-            started.removeIf(number -> tags.tag(number).equals(allocation.tag()));
-            provider.stop(allocation.tag(), true);
+    private void bury(int number, boolean existed, long now) {
+        tags.note(number, Tags.Event.GONE, "");
+        Set<Tags.Event> happened = tags.read().getOrDefault(number, Set.of());
+        hear(number, happened, now);
+        String tag = tags.tag(number);
+        if (!started.remove(number) || !existed || happened.contains(Tags.Event.DOWN) || provider.wasTakenAway(tag)) {
+            return;
         }
-        if (halt != null) {
-            return !surplus.isEmpty();
+        Report report = reports.get(number);
+        if (report == null || happened.contains(Tags.Event.FAILED)) {
+            if (provider.tryElsewhere(tag)) {
+                notices.accept("trying other machines, as an agent was of no use." + lastWords(number));
+                return;
+            }
+        } else if (now - report.at >= PROVEN) {
+            return;
         }
-        int room = Math.min(useful - own.size(), settings.mostUserJobs - userJobs) - doubtful;
-        if (room <= 0 && useful > own.size() + doubtful) {
+        if (++deaths >= MOST_DEATHS && halt == null) {
+            halt = "the pool is paused, because its agents keep dying at start-up, or start no task."
+                    + lastWords(number);
+        }
+    }
+
+    private String lastWords(int number) {
+        String why = tags.detail(number, Tags.Event.FAILED);
+        List<String> lines = provider.log(tags.tag(number)).strip().lines().toList();
+        return (why.isEmpty() ? "" : " The last one " + why + ".")
+                + (lines.isEmpty() ? "" : " The log of " + tags.tag(number) + " ends:")
+                + lines.stream()
+                        .skip(Math.max(0, lines.size() - LOG_LINES))
+                        .map(line -> "\n  | " + LogTail.lastState(line))
+                        .collect(Collectors.joining());
+    }
+
+    /** A machine ends itself after its agent. This is for one that fails to, or on which no agent ever comes up. */
+    private boolean giveBackIfSpent(Provider.Allocation allocation, Map<Integer, Set<Tags.Event>> events, long now) {
+        int number = tags.number(allocation.tag());
+        Set<Tags.Event> happened = events.getOrDefault(number, Set.of());
+        if (!provider.outlivesAgent() || allocation.pending()) {
+            return false;
+        }
+        boolean spent = hasLeft(happened) || (happened.contains(Tags.Event.DECIDED) && tags.isWithdrawn(number));
+        if (!spent
+                && !happened.contains(Tags.Event.DECIDED)
+                && now - awaitedSince.computeIfAbsent(number, unused -> now) >= settings.startWithin
+                && tags.withdraw(number)) {
+            tags.note(number, Tags.Event.FAILED, "had no agent after " + Units.duration(settings.startWithin));
+            spent = true;
+        }
+        if (spent && !provider.stop(allocation.tag(), false)) {
+            sayOnce(allocation.id() + " could not be given back yet; trying again");
+        }
+        return spent;
+    }
+
+    private boolean resize(Counts counts, List<Provider.Allocation> working, int doubtful, int userJobs, int next) {
+        long work = counts.of(TaskState.QUEUED) > 0 ? counts.unsettled() : 0;
+        int usual = full.values().stream()
+                .filter(tasks -> tasks > 0)
+                .max(Integer::compare)
+                .orElse(slots);
+        long capacity = working.stream().mapToLong(each -> slots(each, usual)).sum();
+        int trimmed = 0;
+        for (Provider.Allocation each : working.reversed()) {
+            if (each.pending()
+                    && (capacity - slots(each, usual) >= work || own.size() - trimmed > settings.mostAgents)) {
+                started.remove(tags.number(each.tag()));
+                tags.withdraw(tags.number(each.tag()));
+                provider.stop(each.tag(), true);
+                capacity -= slots(each, usual);
+                trimmed++;
+            }
+        }
+        long wanted = Math.min(Math.ceilDiv(work - capacity, usual), settings.mostAgents - own.size()) - doubtful;
+        long room = halt != null ? 0 : Math.min(wanted, (long) settings.mostUserJobs - userJobs - doubtful);
+        if (halt == null && room <= 0 && wanted > 0) {
             sayOnce("waiting, as you have " + Text.count(userJobs, "job") + " in the cluster's queue already");
         }
-        int next = events.isEmpty() ? 0 : events.lastKey() + 1;
         int made = 0;
-        while (made < room && tags.take(next + made, settings.order) && start(next + made)) {
+        while (made < room && provider.hasRoom() && tags.take(next + made, settings.order) && start(next + made)) {
             made++;
         }
-        return made > 0 || !surplus.isEmpty();
+        return made > 0 || trimmed > 0;
+    }
+
+    private int slots(Provider.Allocation allocation, int usual) {
+        Report report = reports.get(tags.number(allocation.tag()));
+        return full.getOrDefault(allocation.tag(), report == null ? usual : report.slots);
     }
 
     private boolean start(int number) {
-        Provider.Start result =
-                provider.start(tags.tag(number), number, settings.command.apply(number), tags.log(number));
+        Provider.Start result = provider.start(tags.tag(number), number);
         switch (result) {
             case Provider.Start.Accepted _ -> {
                 optionsTrusted = true;
@@ -252,6 +373,10 @@ public final class Pool {
         started.add(number);
         unlisted = true;
         return result instanceof Provider.Start.Accepted;
+    }
+
+    private static boolean hasLeft(Set<Tags.Event> happened) {
+        return happened.contains(Tags.Event.DOWN) || happened.contains(Tags.Event.FAILED);
     }
 
     private void sayOnce(String message) {

@@ -1,9 +1,11 @@
 package dev.stoker.pool;
 
-import java.nio.file.Path;
 import java.util.List;
 
-/** Starts, lists and stops the allocations in which agents run. Each is known by a tag that the pool has chosen. */
+/**
+ * Starts, lists and stops the allocations in which agents run. Each is known by a tag that the pool has chosen. The
+ * methods with a default tell the pool where a provider differs from a batch system.
+ */
 public interface Provider {
     /** What came of a start. */
     sealed interface Start {
@@ -20,13 +22,16 @@ public interface Provider {
     }
 
     /** One of the user's allocations that has not ended, with the provider's words for its state. */
-    record Allocation(String tag, String id, boolean pending, String state, String reason) {}
+    record Allocation(String tag, String id, boolean pending, String state, String reason) {
+        /** The state of one that may exist, but cannot be counted on to work. */
+        static final String UNREACHABLE = "unreachable";
+    }
 
-    /** {@code command} is the bash line that runs the agent; {@code number} counts the pool's allocations from 0. */
-    Start start(String tag, int number, String command, Path log);
+    /** {@code number} counts the pool's allocations from 0. */
+    Start start(String tag, int number);
 
     /**
-     * All of the user's allocations, those of other pools too.
+     * The pool's allocations, oldest first, and perhaps the user's others.
      *
      * @throws StorageException if that is unknown for now
      */
@@ -34,4 +39,42 @@ public interface Provider {
 
     /** Says whether the request got through. */
     boolean stop(String tag, boolean onlyIfPending);
+
+    /** Throws a UsageException if it could start nothing at all. */
+    default void check() {}
+
+    /** Whether a start could succeed now. */
+    default boolean hasRoom() {
+        return true;
+    }
+
+    /** Whether an allocation is a machine that goes on, and costs, until something ends it. */
+    default boolean outlivesAgent() {
+        return false;
+    }
+
+    /** For how many milliseconds listings may omit this allocation although it lives. */
+    default long lag(String tag) {
+        return 0;
+    }
+
+    /** Whether an allocation that has ended was taken away through no fault of its agent, as a spot instance is. */
+    default boolean wasTakenAway(String tag) {
+        return false;
+    }
+
+    /** Whether the tasks of an allocation that has ended are surely dead, given whether its agent has fallen silent. */
+    default boolean provesDeath(String tag, boolean silent) {
+        return false;
+    }
+
+    /** Shuns the machine of an allocation that was of no use, and says whether there are others to try. */
+    default boolean tryElsewhere(String tag) {
+        return false;
+    }
+
+    /** The end of what an allocation has printed; empty if that cannot be had. */
+    default String log(String tag) {
+        return "";
+    }
 }

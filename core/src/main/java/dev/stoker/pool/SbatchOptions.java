@@ -19,9 +19,9 @@ public record SbatchOptions(List<String> words, String template) {
     private static final Pattern TIME = Pattern.compile("(?:(\\d{1,5})-)?(\\d{1,7})(?::(\\d{1,7}))?(?::(\\d{1,7}))?");
 
     /** Splits at spaces outside quotes, and expands nothing. */
-    public static List<String> split(String text) {
+    public static List<String> split(String program, String text) {
         if (!WORD.matcher(text).replaceAll("").isBlank()) {
-            throw new UsageException("a quote is not closed in the options for sbatch: " + text);
+            throw new UsageException("a quote is not closed in the options for " + program + ": " + text);
         }
         return WORD.matcher(text)
                 .results()

@@ -1,7 +1,6 @@
 package dev.stoker.pool;
 
 import dev.stoker.model.Placeholders;
-import dev.stoker.model.Shell;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
@@ -9,6 +8,7 @@ import dev.stoker.os.Captured;
 import dev.stoker.os.Disk;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Self;
+import dev.stoker.process.LogTail;
 import dev.stoker.source.directory.SharedFiles;
 import java.nio.file.Path;
 import java.time.LocalDateTime;
@@ -35,6 +35,7 @@ public final class Slurm implements Provider {
 
     private static final long DEADLINE = 30 * Units.SECOND;
     private static final Pattern HEADER = Pattern.compile("(?:[ \\t]*+(?:#.*+)?\n)*+");
+    private static final Pattern CLUSTER = Pattern.compile("(?m)^ClusterName\\s*=\\s*(\\S+)");
     private static final Pattern NO_ANSWER =
             Pattern.compile("(?i)timed out|zero bytes|receive failure|unexpected (missing socket|message)");
     private static final Pattern PASSING =
@@ -42,28 +43,31 @@ public final class Slurm implements Provider {
 
     private final Map<String, String> environment;
     private final SbatchOptions options;
-    private final String setup;
+    private final Launch launch;
+    private final Path files;
 
-    /** {@code setup} is a bash line to run before the agent, or empty. */
-    public Slurm(Map<String, String> environment, SbatchOptions options, String setup) {
+    /** {@code files} is a folder that the nodes share, for scripts and logs. */
+    public Slurm(Map<String, String> environment, SbatchOptions options, Launch launch, Path files) {
         this.environment = new LinkedHashMap<>(environment);
         // A mask of the login node's would pass for the allocation's, and squeue's defaults could hide jobs.
         this.environment
                 .keySet()
                 .removeIf(name -> name.endsWith("_VISIBLE_DEVICES") || name.matches("(SQUEUE|SCANCEL)_.*"));
         this.options = options;
-        this.setup = setup;
+        this.launch = launch;
+        this.files = files;
     }
 
     /** For all but starting allocations. */
     public Slurm(Map<String, String> environment) {
-        this(environment, new SbatchOptions(List.of(), DEFAULT_TEMPLATE), "");
+        this(environment, new SbatchOptions(List.of(), DEFAULT_TEMPLATE), Launch.NONE, Path.of("/"));
     }
 
     @Override
-    public Start start(String tag, int number, String command, Path log) {
-        Path script = log.resolveSibling(number + ".sh");
-        SharedFiles.create(script, script(number, command));
+    public Start start(String tag, int number) {
+        Path log = logFile(tag);
+        Path script = files.resolve(number + ".sh");
+        SharedFiles.create(script, script(number));
         List<String> arguments = new ArrayList<>(List.of("--parsable", "--requeue", "--open-mode=append"));
         if (options.value("--output", "-o").isEmpty()) {
             arguments.add("--output=" + OsPaths.text(log).replace("%", "%%"));
@@ -144,12 +148,37 @@ public final class Slurm implements Provider {
         return result.succeeded() ? Optional.empty() : Optional.of(result.complaint());
     }
 
+    /** Slurm ends all of a job's processes with it. The agent's silence guards against a listing that hides jobs. */
+    @Override
+    public boolean provesDeath(String tag, boolean silent) {
+        return silent;
+    }
+
+    @Override
+    public String log(String tag) {
+        return String.join("\n", LogTail.lines(OsPaths.text(logFile(tag)), 20));
+    }
+
+    /** The name of the cluster that the commands talk to. */
+    public String cluster() {
+        requireInstalled();
+        Captured result = run("scontrol", List.of("show", "config"), DEADLINE);
+        return CLUSTER.matcher(result.text())
+                .results()
+                .findFirst()
+                .orElseThrow(() -> new StorageException("Slurm does not answer: " + result.complaint()))
+                .group(1);
+    }
+
     public void requireInstalled() {
         program("sbatch");
     }
 
-    private String script(int number, String command) {
-        String line = (setup.isEmpty() ? "" : "eval " + Shell.quote(setup) + " && ") + command;
+    private Path logFile(String tag) {
+        return files.resolve(tag.substring(tag.lastIndexOf('-') + 1) + ".log");
+    }
+
+    private String script(int number) {
         String time = LocalDateTime.now(ZoneId.systemDefault())
                 .format(DateTimeFormatter.ofPattern("uuuuMMdd-HHmmss", Locale.ROOT));
         // Templates written for Python's format double the braces of the shell's variables.
@@ -160,7 +189,7 @@ public final class Slurm implements Provider {
         int body = header.lookingAt() ? header.end() : 0;
         return Placeholders.fill(
                 template.substring(0, body) + "trap : TERM\n" + template.substring(body),
-                Map.of("cmd", line, "time", time, "job_index", Integer.toString(number)));
+                Map.of("cmd", launch.line(number), "time", time, "job_index", Integer.toString(number)));
     }
 
     private static boolean isUnanswered(Captured result) {

@@ -3,11 +3,9 @@ package dev.stoker.pool;
 import dev.stoker.json.Json;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.Text;
-import dev.stoker.os.Disk;
-import dev.stoker.os.OsPaths;
-import dev.stoker.source.directory.SharedFiles;
-import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
@@ -16,49 +14,64 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * A pool's record of its allocations, as files in the job's directory. Allocation N is written down as file {@code N}
- * before it is started. Only one process can create that, so pools that run side by side start nothing twice.
+ * A pool's record of its allocations. Allocation N is written down as the note {@code N} before it is started. Only one
+ * process can create that, so pools that run side by side start nothing twice.
  */
 public final class Tags {
-    private final Path folder;
-    private final String prefix;
+    private static final String WITHDRAWN = "withdrawn";
+    private static final String PRESENT = "present";
 
-    /** What has become of an allocation, as the file {@code N.event}. */
+    private final Notebook notes;
+    private final String pool;
+
+    /** What has become of an allocation, as the note {@code N.event}. */
     public enum Event {
+        /** The provider has chosen a machine, which the note names. */
+        PLACED,
         /** The provider has taken it. */
         ACCEPTED,
-        /** Its agent works; the file holds how many tasks it can run at once. */
+        /** Either its agent has come or the pool has withdrawn it, whichever was first. */
+        DECIDED,
+        /** Its agent works; the note holds how many tasks it can run at once. */
         UP,
         /** Its agent has left in good order. */
         DOWN,
-        /** Its agent can run none of the tasks; the file says why. */
+        /** Its agent can run none of the tasks; the note says why. */
         UNFIT,
+        /** Its agent has left, or never came, with nothing done; the note says why. */
+        FAILED,
         /** It has ended, or never was. */
         GONE
     }
 
-    /** {@code identity} is the same for one job on every machine, and differs between jobs. */
-    public Tags(Path directory, String identity) {
-        folder = directory.resolve("pool");
-        prefix = "stoker-" + Text.digest(Text.encode(identity)).substring(0, 10) + "-";
+    /** {@code identity} is the same for one pool on every machine, and differs between pools. */
+    public Tags(Notebook notes, String identity) {
+        this.notes = notes;
+        pool = "stoker-" + Text.digest(Text.encode(identity)).substring(0, 10);
+    }
+
+    /** What all of the pool's tags start with. */
+    public String pool() {
+        return pool;
     }
 
     public String tag(int number) {
-        return prefix + number;
+        return pool + "-" + number;
     }
 
-    public boolean isOwn(Provider.Allocation allocation) {
-        return allocation.tag().startsWith(prefix);
+    public boolean isOwn(String tag) {
+        return tag.matches(pool + "-\\d{1,9}");
     }
 
-    public Path log(int number) {
-        return folder.resolve(number + ".log");
+    /** Of one of the pool's own tags. */
+    public int number(String tag) {
+        return Integer.parseInt(tag.substring(pool.length() + 1));
     }
 
     /** The events of each allocation. */
     public NavigableMap<Integer, Set<Event>> read() {
         NavigableMap<Integer, Set<Event>> all = new TreeMap<>();
-        Set<String> names = Set.copyOf(SharedFiles.names(folder));
+        Set<String> names = Set.copyOf(notes.names());
         names.stream()
                 .filter(name -> name.matches("\\d{1,9}"))
                 .map(Integer::valueOf)
@@ -70,39 +83,70 @@ public final class Tags {
         return all;
     }
 
+    /** The allocations that may still exist, oldest first. */
+    public List<Integer> open() {
+        return read().entrySet().stream()
+                .filter(entry -> !entry.getValue().contains(Event.GONE))
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
     /** What the allocation's agent is to do. */
     public Json order(int number) {
-        Path file = folder.resolve(Integer.toString(number));
-        return Json.parse(
-                SharedFiles.read(file).orElseThrow(() -> new StokerException(OsPaths.text(file) + " is missing")));
+        return Json.parse(notes.read(Integer.toString(number))
+                .orElseThrow(() -> new StokerException("the pool has no record of " + tag(number))));
     }
 
     public void note(int number, Event event, String detail) {
-        SharedFiles.create(folder.resolve(name(number, event)), detail);
+        notes.create(name(number, event), detail);
+    }
+
+    /** An agent's first act. It may take tasks only if this is true, and from then on it cannot be withdrawn. */
+    public boolean arrive(int number) {
+        return decide(number, PRESENT);
     }
 
     /** Makes the caller the one process that starts and trims allocations, and returns its number. */
     public int takeLead() {
         String nonce = UUID.randomUUID().toString();
         int lead = 1;
-        while (!SharedFiles.create(SharedFiles.folder(folder).resolve("lead-" + lead), nonce)) {
+        while (!notes.create("lead-" + lead, nonce)) {
             lead++;
         }
         return lead;
     }
 
     public boolean leads(int lead) {
-        return Disk.attributes(folder.resolve("lead-" + (lead + 1))).isEmpty();
+        return notes.read("lead-" + (lead + 1)).isEmpty();
+    }
+
+    /** Removes the notes of an allocation that is gone. The last one's must stay, or its number would be used again. */
+    public void forget(int number) {
+        notes.remove(Integer.toString(number));
+        Stream.of(Event.values()).forEach(event -> notes.remove(name(number, event)));
+    }
+
+    /** If this is true, the allocation's agent has taken no task and never will. */
+    boolean withdraw(int number) {
+        return decide(number, WITHDRAWN);
+    }
+
+    boolean isWithdrawn(int number) {
+        return detail(number, Event.DECIDED).equals(WITHDRAWN);
     }
 
     String detail(int number, Event event) {
-        return SharedFiles.read(folder.resolve(name(number, event))).orElse("");
+        return notes.read(name(number, event)).orElse("");
     }
 
     boolean take(int number, Json order) {
-        return SharedFiles.create(
-                SharedFiles.folder(folder).resolve(Integer.toString(number)),
-                order.put("nonce", UUID.randomUUID().toString()) + "\n");
+        return notes.create(
+                Integer.toString(number), order.put("nonce", UUID.randomUUID().toString()) + "\n");
+    }
+
+    private boolean decide(int number, String verdict) {
+        return notes.create(name(number, Event.DECIDED), verdict)
+                || detail(number, Event.DECIDED).equals(verdict);
     }
 
     private static String name(int number, Event event) {

@@ -19,6 +19,7 @@ import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Cores;
 import dev.stoker.os.Machine;
+import dev.stoker.os.OsPaths;
 import dev.stoker.os.Poll;
 import dev.stoker.os.Signals;
 import dev.stoker.pool.Slurm;
@@ -27,6 +28,7 @@ import dev.stoker.pool.Tenure;
 import dev.stoker.source.directory.Manifest;
 import dev.stoker.source.directory.SharedDirectory;
 import dev.stoker.source.directory.SharedJob;
+import java.nio.file.Files;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.EnumSet;
@@ -34,13 +36,13 @@ import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The agent inside a Slurm allocation. It knows its end time, hands its tasks back before then, and requeues itself. */
+/** The agent of a shared job in an allocation. Under Slurm it hands its tasks back before its end time, and requeues itself. */
 public final class AllocationAgent implements AgentListener {
     private static final int TASKS_TIMED = 32;
     private static final long ASKING_INTERVAL = 10 * Units.SECOND;
 
     private final Workspace workspace;
-    private final Slurm slurm;
+    private final @Nullable Slurm slurm;
     private final long startedAt = Machine.monotonicMillis();
     private final Deque<Long> durations = new ArrayDeque<>();
     private volatile @Nullable Tenure tenure;
@@ -48,9 +50,9 @@ public final class AllocationAgent implements AgentListener {
     private int started;
     private boolean outOfTime;
 
-    private AllocationAgent(Workspace workspace) {
+    private AllocationAgent(Workspace workspace, PoolSite site) {
         this.workspace = workspace;
-        slurm = new Slurm(workspace.environment());
+        slurm = site instanceof PoolSite.Slurm ? new Slurm(workspace.environment()) : null;
     }
 
     public static void serve(Workspace workspace, String directoryName, int number) {
@@ -59,16 +61,27 @@ public final class AllocationAgent implements AgentListener {
         directory.requireOwn(manifest);
         Tags tags = PoolRun.tags(directory, manifest);
         Json order = tags.order(number);
+        PoolRequest.Stay stay = PoolRequest.Stay.of(order.object("stay"));
+        if (stay.cutOff() > 0) {
+            CutOff.after(stay.cutOff(), PoolRun.files(directory).resolve(Integer.toString(number)));
+        }
+        if (!tags.arrive(number)) {
+            workspace.note("leaving, as the pool no longer needs this allocation");
+            return;
+        }
         SharedSetup setup = new SharedSetup(directory, manifest, SpecJson.spec(order.object("spec")));
-        AllocationAgent agent = new AllocationAgent(workspace);
+        AllocationAgent agent = new AllocationAgent(workspace, Providers.site(order.object("site")));
         SharedJoin join;
         try {
             join = agent.admit(setup);
         } catch (UsageException e) {
-            tags.note(number, Tags.Event.UNFIT, "no task fits the allocations: " + e.getMessage());
+            tags.note(
+                    number,
+                    Tags.Event.UNFIT,
+                    "no task fits the allocation on " + Machine.host() + ": " + e.getMessage());
+            tags.note(number, Tags.Event.FAILED, "could run no task");
             throw e;
         }
-        PoolRequest.Stay stay = PoolRequest.Stay.of(order.object("stay"));
         int slots = slots(
                 setup.spec(), join.admission().devices().size(), Cores.allowed().size());
         tags.note(
@@ -83,12 +96,15 @@ public final class AllocationAgent implements AgentListener {
         // One that could start none of the waiting tasks counts as dead, or it would be replaced for ever.
         if (agent.started > 0 || !workRemains) {
             tags.note(number, Tags.Event.DOWN, "");
+        } else {
+            tags.note(number, Tags.Event.FAILED, "started no task on " + Machine.host());
         }
-        if (agent.outOfTime && workRemains && agent.started > 0) {
-            agent.requeue();
+        Slurm slurm = agent.slurm;
+        if (slurm != null && agent.outOfTime && workRemains && agent.started > 0) {
+            agent.requeue(slurm);
         }
-        if (counts.unsettled() == 0) {
-            PoolRun.stop(workspace, tags, true);
+        if (slurm != null && counts.unsettled() == 0) {
+            PoolRun.stop(workspace, slurm, tags, true);
         }
     }
 
@@ -125,11 +141,16 @@ public final class AllocationAgent implements AgentListener {
 
     private SharedJoin admit(SharedSetup setup) {
         JobSpec spec = setup.spec();
+        if (!Files.isDirectory(OsPaths.of(spec.origin().runDirectory()))) {
+            throw new UsageException("it has no " + spec.origin().runDirectory() + ", where the tasks run");
+        }
         JobSpec inAllocation =
                 spec.withTerms(spec.devices(), spec.needs(), spec.policy().with(Policy.Trait.IN_ALLOCATION));
         SharedJoin join = new SharedJoin(workspace, new SharedSetup(setup.directory(), setup.manifest(), inAllocation));
         if (join.admission().terms().policy().has(Policy.Trait.CPU_STANDS_IN)) {
-            throw new UsageException("they have no GPU; add --gres=gpu:1 to --sbatch, or give -g 0");
+            throw new UsageException(
+                    "it has no GPU; " + (slurm == null ? "use machines that have one" : "add --gres=gpu:1 to --sbatch")
+                            + ", or give -g 0");
         }
         TimeLimits limits = spec.policy().limits();
         if (!learnTenure(limits)) {
@@ -149,6 +170,9 @@ public final class AllocationAgent implements AgentListener {
     }
 
     private boolean learnTenure(TimeLimits limits) {
+        if (slurm == null) {
+            return true;
+        }
         try {
             slurm.timeLeft()
                     .ifPresent(
@@ -160,11 +184,11 @@ public final class AllocationAgent implements AgentListener {
     }
 
     /** With the submitter gone, nothing else would bring the job another allocation, so an outage is waited out. */
-    private void requeue() {
+    private void requeue(Slurm cluster) {
         notice("requeueing this allocation, as work remains");
         while (true) {
             try {
-                slurm.requeue().ifPresent(refusal -> notice("Slurm refuses: " + refusal));
+                cluster.requeue().ifPresent(refusal -> notice("Slurm refuses: " + refusal));
                 return;
             } catch (StorageException e) {
                 Poll.pause(ASKING_INTERVAL);

@@ -1,38 +1,46 @@
 package dev.stoker.service;
 
+import dev.stoker.json.Json;
 import dev.stoker.model.Job;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.UsageException;
-import dev.stoker.pool.Slurm;
+import dev.stoker.pool.Launch;
+import dev.stoker.pool.Provider;
 import dev.stoker.pool.Tags;
+import dev.stoker.source.directory.Manifest;
 import dev.stoker.source.directory.SharedDirectory;
 import java.util.List;
+import java.util.Optional;
 
-/** The Slurm allocations of a shared job, for those who look at it or cancel it. */
+/** The allocations of a shared job, for those who look at it or cancel it. */
 public final class Allocations {
     private final Workspace workspace;
+    private final SharedDirectory directory;
+    private final Manifest manifest;
     private final Tags tags;
 
-    /** {@code reason} is Slurm's reason for waiting, or empty. */
-    public record Row(String id, String state, String reason) {}
+    /** {@code noun} goes before the id. {@code reason} is the provider's reason for waiting, or empty. */
+    public record Row(String noun, String id, String state, String reason) {}
 
     Allocations(Workspace workspace, Job job) {
-        this.workspace = workspace;
-        SharedDirectory directory = new SharedDirectory(job.directory());
-        tags = PoolRun.tags(directory, SharedSetup.existing(directory));
+        this(workspace, new SharedDirectory(job.directory()));
     }
 
-    /** Asks Slurm only if the job has used it. Nothing is listed, with a note, if Slurm cannot say. */
+    Allocations(Workspace workspace, SharedDirectory directory) {
+        this.workspace = workspace;
+        this.directory = directory;
+        manifest = SharedSetup.existing(directory);
+        tags = PoolRun.tags(directory, manifest);
+    }
+
+    /** Asks a provider only if the job has used it. Nothing is listed, with a note, if it cannot say. */
     List<Row> list() {
         try {
-            return tags.read().values().stream().allMatch(events -> events.contains(Tags.Event.GONE))
-                    ? List.of()
-                    : new Slurm(workspace.environment())
-                            .list().stream()
-                                    .filter(tags::isOwn)
-                                    .map(allocation ->
-                                            new Row(allocation.id(), allocation.state(), allocation.reason()))
-                                    .toList();
+            return site().stream()
+                    .flatMap(site -> provider(site).list().stream()
+                            .filter(each -> tags.isOwn(each.tag()))
+                            .map(each -> new Row(site.noun(), each.id(), each.state(), each.reason())))
+                    .toList();
         } catch (StorageException | UsageException e) {
             workspace.note("the allocations are unknown: " + e.getMessage());
             return List.of();
@@ -42,9 +50,39 @@ public final class Allocations {
     /** Running agents see the stored request too, and pending ones would leave at once, so a failure loses nothing. */
     void cancel() {
         try {
-            PoolRun.stop(workspace, tags, false);
+            site().ifPresent(site -> PoolRun.stop(workspace, provider(site), tags, false));
         } catch (UsageException e) {
             workspace.note("the allocations were not cancelled: " + e.getMessage());
         }
+    }
+
+    /** A job has one pool, which would take the allocations of another place for ended and lose sight of them. */
+    void refuseMove(PoolSite site, String place) {
+        List<Integer> open = tags.open();
+        if (open.isEmpty()) {
+            return;
+        }
+        Json last = tags.order(open.getLast());
+        String kind = last.object("site").string("kind");
+        if (!(kind.equals(site.kind()) && last.string("place").equals(place)) && !list().isEmpty()) {
+            throw new UsageException(directory.name() + " still has allocations of another pool (" + kind
+                    + "); to end them, repeat its `stoker run` and press Ctrl-C");
+        }
+    }
+
+    private Optional<PoolSite> site() {
+        List<Integer> open = tags.open();
+        return open.isEmpty()
+                ? Optional.empty()
+                : Optional.of(Providers.site(tags.order(open.getLast()).object("site")));
+    }
+
+    private Provider provider(PoolSite site) {
+        if (!(site instanceof PoolSite.Slurm)) {
+            // The directory says which commands to run and which hosts to call.
+            directory.requireOwn(manifest);
+        }
+        PoolRequest nothing = new PoolRequest(site, 0, 0, 0, "", 0, PoolRequest.Stay.DEFAULT);
+        return Providers.of(workspace, nothing, tags, Launch.NONE, PoolRun.files(directory));
     }
 }

@@ -4,10 +4,9 @@ import dev.stoker.json.Json;
 import dev.stoker.json.SpecJson;
 import dev.stoker.model.Counts;
 import dev.stoker.model.Job;
-import dev.stoker.model.JobSpec;
-import dev.stoker.model.Shell;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.StorageException;
+import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.model.TimeLimits;
 import dev.stoker.model.Units;
@@ -15,22 +14,23 @@ import dev.stoker.model.UsageException;
 import dev.stoker.os.Machine;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Poll;
+import dev.stoker.os.Self;
+import dev.stoker.pool.FileNotebook;
+import dev.stoker.pool.Launch;
 import dev.stoker.pool.Pool;
-import dev.stoker.pool.SbatchOptions;
+import dev.stoker.pool.Provider;
 import dev.stoker.pool.Slurm;
 import dev.stoker.pool.Tags;
 import dev.stoker.pool.Tenure;
 import dev.stoker.source.directory.Manifest;
 import dev.stoker.source.directory.SharedDirectory;
 import dev.stoker.source.directory.SharedJob;
+import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 
 /**
- * A shared job whose agents run in Slurm allocations. This process only submits and watches: the agents finish the job
+ * A shared job whose agents run in the allocations of a pool. This process only submits and watches: the agents finish the job
  * without it. It is also the main class that does so in the background.
  */
 public final class PoolRun {
@@ -41,35 +41,36 @@ public final class PoolRun {
     private final SharedSetup setup;
     private final PoolRequest request;
     private final SharedJob job;
-    private final Slurm slurm;
+    private final String place;
+    private final Provider provider;
     private final Tags tags;
     private final Pool pool;
     private final int lead;
     private volatile boolean interrupted;
 
     /** {@code inheritedLead} is that of the command that started this process, or 0 to take the lead. */
-    private PoolRun(Workspace workspace, SharedSetup setup, PoolRequest request, int inheritedLead) {
+    private PoolRun(Workspace workspace, SharedSetup setup, PoolRequest request, String place, int inheritedLead) {
         this.workspace = workspace;
         this.setup = setup;
         this.request = request;
         job = new SharedJob(setup.directory(), setup.manifest());
-        slurm = new Slurm(workspace.environment(), request.options(), request.setup());
+        this.place = place;
         tags = tags(setup.directory(), setup.manifest());
+        Launch launch = new Launch(
+                request.setup(),
+                Providers.installation(),
+                List.of("pool-agent", OsPaths.text(setup.directory().root())),
+                false);
+        provider = Providers.of(workspace, request, tags, launch, files(setup.directory()));
+        if (inheritedLead == 0) {
+            provider.check();
+        }
         lead = inheritedLead == 0 ? tags.takeLead() : inheritedLead;
-        Json order = new Json()
-                .put("spec", SpecJson.of(setup.spec()))
-                .put("stay", request.stay().json());
-        String agent = Shell.join(
-                List.of(launcher(), "pool-agent", OsPaths.text(setup.directory().root())));
+        Json order = new Json().put("spec", SpecJson.of(setup.spec())).put("place", place);
         int slots = request.stay().mostTasks() != PoolRequest.NO_LIMIT
                 ? request.stay().mostTasks()
-                : slots(request, setup.spec());
-        pool = new Pool(
-                slurm,
-                tags,
-                new Pool.Settings(
-                        request.mostAgents(), request.mostUserJobs(), slots, order, number -> agent + " " + number),
-                workspace::note);
+                : AllocationAgent.slots(setup.spec(), request.gpus(), 1);
+        pool = new Pool(provider, tags, request.settings(slots, order), workspace::note);
         if (inheritedLead != 0) {
             pool.trustOptions();
         }
@@ -77,17 +78,26 @@ public final class PoolRun {
 
     /** Stores the job, or finds it stored. Nothing is allocated for tasks that could fit no allocation. */
     public static PoolRun prepare(Workspace workspace, SharedSetup.Request job, PoolRequest request) {
-        new Slurm(workspace.environment()).requireInstalled();
         if (!job.job().terms().devices().isAny()) {
             throw new UsageException(
-                    "under --pool, an agent uses the GPUs of its allocation; ask for them with --sbatch, not --gpus or --ids");
+                    "under --pool, an agent uses the GPUs of its allocation, so leave out --gpus and --ids");
         }
-        boolean sameSoftware = request.setup().isEmpty() && request.template().equals(Slurm.DEFAULT_TEMPLATE);
-        SharedSetup setup =
-                SharedSetup.prepare(workspace, job, sameSoftware, terms -> refuseMisfit(terms, request.options()));
+        boolean sameSoftware = false;
+        String place = "";
+        if (request.site() instanceof PoolSite.Slurm slurm) {
+            // A job's directory is on one cluster, and a controller that is away is waited for.
+            new Slurm(workspace.environment()).requireInstalled();
+            sameSoftware = request.setup().isEmpty() && slurm.template().equals(Slurm.DEFAULT_TEMPLATE);
+        } else {
+            place = Providers.place(workspace, request.site());
+        }
+        SharedSetup setup = SharedSetup.prepare(workspace, job, sameSoftware, terms -> refuseMisfit(terms, request));
         // The agents will run what the directory says.
         setup.directory().requireOwn(setup.manifest());
-        return new PoolRun(workspace, setup, request, 0);
+        new Allocations(workspace, setup.directory()).refuseMove(request.site(), place);
+        PoolRequest filled = request.withDefaults(
+                setup.spec().needs().deviceCount(), Self.uid() == 0 ? "" : Integer.toString(Self.uid()));
+        return new PoolRun(workspace, setup, filled, place, 0);
     }
 
     public static void main(String[] arguments) {
@@ -95,12 +105,17 @@ public final class PoolRun {
                         workspace,
                         SharedSetup.ordered(order),
                         PoolRequest.of(order.object("pool")),
+                        order.string("place"),
                         order.integer("lead"))
                 .execute(line -> {}));
     }
 
     public Job job() {
         return job.job(false);
+    }
+
+    public String kind() {
+        return request.site().kind();
     }
 
     /** Makes the first allocations, so that a wrong option fails here, and leaves the rest to a background process. */
@@ -112,7 +127,10 @@ public final class PoolRun {
                     workspace,
                     PoolRun.class,
                     setup.directory(),
-                    setup.order().put("pool", request.json()).put("lead", lead));
+                    setup.order()
+                            .put("pool", request.json())
+                            .put("place", place)
+                            .put("lead", lead));
         }
         return OsPaths.text(setup.directory().root());
     }
@@ -121,6 +139,7 @@ public final class PoolRun {
      * {@code progress} gets a line at each change. */
     public boolean execute(Consumer<String> progress) {
         String shown = "";
+        boolean toldOfPause = false;
         for (long tick = 0; !interrupted; tick++, Poll.pause(TICK)) {
             // A large job's directory is costly to read, and a small one's end should not keep the user waiting.
             if (tick % TICKS_PER_LOOK != 0 && setup.manifest().tasks() > 1000) {
@@ -150,10 +169,19 @@ public final class PoolRun {
             pool.failure().ifPresent(failure -> {
                 throw new StokerException(failure);
             });
+            if (!toldOfPause && pool.pause().isPresent() && workGoesOn()) {
+                toldOfPause = true;
+                workspace.note(pool.pause().get());
+            }
         }
         // When the job is settled, running agents leave by themselves.
-        stop(workspace, tags, !interrupted);
+        stop(workspace, provider, tags, !interrupted);
         return true;
+    }
+
+    /** Whether the end, at which a pause is reported anyway, may be far off. */
+    private boolean workGoesOn() {
+        return job.outstanding().of(TaskState.RUNNING) > 0;
     }
 
     /** Cancels the allocations; the job stays, to be resumed. Any thread may call this. */
@@ -161,62 +189,47 @@ public final class PoolRun {
         interrupted = true;
     }
 
+    static Path files(SharedDirectory directory) {
+        return directory.root().resolve("pool");
+    }
+
     static Tags tags(SharedDirectory directory, Manifest manifest) {
         return new Tags(
-                directory.root(),
+                new FileNotebook(files(directory)),
                 manifest.createdAt()
                         + manifest.inputs()
                         + manifest.spec().origin().directory()
                         + manifest.spec().title());
     }
 
-    static void stop(Workspace workspace, Tags tags, boolean onlyPending) {
-        if (!Pool.stopAll(new Slurm(workspace.environment()), tags, onlyPending)) {
+    static void stop(Workspace workspace, Provider provider, Tags tags, boolean onlyPending) {
+        if (!Pool.stopAll(provider, tags, onlyPending)) {
             workspace.note(
-                    "Slurm did not answer, so some allocations may remain; `stoker status` on the directory lists them");
+                    "some allocations could not be ended and may remain; `stoker status` on the directory lists them");
         }
     }
 
     private String describe(Counts counts) {
-        Map<String, Long> states = pool.allocations().stream()
-                .collect(Collectors.groupingBy(
-                        allocation -> allocation.state()
-                                + (allocation.reason().isEmpty() ? "" : " (" + allocation.reason() + ")"),
-                        TreeMap::new,
-                        Collectors.counting()));
         return "[" + (counts.total() - counts.unsettled()) + "/" + counts.total() + "] " + counts.describe()
-                + (states.isEmpty()
-                        ? ""
-                        : states.entrySet().stream()
-                                .map(state -> state.getValue() + " " + state.getKey())
-                                .collect(Collectors.joining(", ", "; allocations: ", "")));
+                + (pool.allocations().isEmpty() ? "" : "; allocations: " + pool.describe());
     }
 
-    private static void refuseMisfit(Terms terms, SbatchOptions options) {
-        TimeLimits limits = terms.policy().limits();
-        options.timeLimit().stream()
-                .boxed()
-                .flatMap(limit -> new Tenure(limit, limits.grace()).misfit(limits.timeout()).stream())
-                .forEach(misfit -> {
-                    throw new UsageException(misfit);
-                });
+    private static void refuseMisfit(Terms terms, PoolRequest request) {
+        if (request.site() instanceof PoolSite.Slurm slurm) {
+            TimeLimits limits = terms.policy().limits();
+            slurm.options().timeLimit().stream()
+                    .boxed()
+                    .flatMap(limit -> new Tenure(limit, limits.grace()).misfit(limits.timeout()).stream())
+                    .forEach(misfit -> {
+                        throw new UsageException(misfit);
+                    });
+        }
         int needed = terms.needs().deviceCount();
-        if (options.gpus().orElse(needed) < needed) {
-            throw new UsageException("-g " + needed + " fits no allocation: each has "
-                    + Text.count(options.gpus().orElse(0), "GPU") + "; ask for more with --sbatch");
+        int gpus = request.withDefaults(needed, "").gpus();
+        if (gpus < needed) {
+            throw new UsageException(
+                    "-g " + needed + " fits no allocation: each has " + Text.count(gpus, "GPU") + "; ask for more with "
+                            + (request.site() instanceof PoolSite.Slurm ? "--sbatch" : "--gpus-per-agent"));
         }
-    }
-
-    private static int slots(PoolRequest request, JobSpec spec) {
-        return AllocationAgent.slots(spec, request.options().gpus().orElse(1), 1);
-    }
-
-    /** The nodes run this very installation, from the shared file system. */
-    private static String launcher() {
-        String lib = System.getProperty("stoker.lib");
-        if (lib == null) {
-            throw new StokerException("a pool needs the installed Stoker, which its nodes can run");
-        }
-        return lib.substring(0, lib.lastIndexOf('/')) + "/bin/stoker";
     }
 }

@@ -21,7 +21,8 @@ class SbatchOptionsTest {
         "-t 0, 0"
     })
     void theCommandLinesTimeLimitWinsOverTheTemplates(String words, long minutes) {
-        SbatchOptions options = new SbatchOptions(SbatchOptions.split(words), "#!/bin/bash\n#SBATCH --time=5\n{cmd}");
+        SbatchOptions options =
+                new SbatchOptions(SbatchOptions.split("sbatch", words), "#!/bin/bash\n#SBATCH --time=5\n{cmd}");
 
         assertThat(options.timeLimit().orElse(0)).isEqualTo(minutes * Units.MINUTE);
     }
@@ -36,15 +37,17 @@ class SbatchOptionsTest {
         "-p gpu, 0"
     })
     void theGpusAreCounted(String words, int gpus) {
-        assertThat(new SbatchOptions(SbatchOptions.split(words), "").gpus().orElse(0))
+        assertThat(new SbatchOptions(SbatchOptions.split("sbatch", words), "")
+                        .gpus()
+                        .orElse(0))
                 .isEqualTo(gpus);
     }
 
     @Test
     void wordsAreSplitWithoutAShell() {
-        assertThat(SbatchOptions.split("-C 'a|b'  --comment=\"my $run\" $(x)"))
+        assertThat(SbatchOptions.split("sbatch", "-C 'a|b'  --comment=\"my $run\" $(x)"))
                 .containsExactly("-C", "a|b", "--comment=my $run", "$(x)");
-        assertThatThrownBy(() -> SbatchOptions.split("-C 'a")).hasMessageContaining("not closed");
+        assertThatThrownBy(() -> SbatchOptions.split("sbatch", "-C 'a")).hasMessageContaining("not closed");
     }
 
     @Test

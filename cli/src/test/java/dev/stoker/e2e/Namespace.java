@@ -1,0 +1,60 @@
+package dev.stoker.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.stoker.model.Shell;
+import dev.stoker.os.OsPaths;
+import dev.stoker.os.Self;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/** A network of its own that has only loopback, so nothing in it can reach another machine and any port is free. */
+final class Namespace implements AutoCloseable {
+    private final Sandbox holder;
+    private final int pid;
+
+    Namespace() {
+        assumeTrue(Self.uid() == 0, "only root can make a network namespace");
+        holder = new Sandbox();
+        // Resolvers take a machine with no address but 127.0.0.1 for one without IPv4.
+        Started sleeper = holder.startShell("exec unshare --net bash -c "
+                + "'ip link set lo up && ip addr add 127.0.0.2/8 dev lo && echo up && exec sleep infinity'");
+        Sandbox.until(() -> assertThat(sleeper.out()).as(sleeper.err()).isEqualTo("up\n"));
+        pid = sleeper.pid();
+    }
+
+    /** The folder of a program on the PATH of the tests. Skips the test if there is none. */
+    static String folderOf(String program) {
+        Optional<Path> found = OsPaths.program(program, System.getenv(), Sandbox.PROJECT);
+        assumeTrue(found.isPresent(), program + " is not on the PATH");
+        return String.valueOf(found.orElseThrow().getParent());
+    }
+
+    /** The shell words that run the words after them in here. */
+    String enter() {
+        return "nsenter --net=/proc/" + pid + "/ns/net ";
+    }
+
+    Started start(Sandbox box, String script) {
+        return box.startShell("exec " + enter() + "bash -c " + Shell.quote(script));
+    }
+
+    Result shell(Sandbox box, String script) {
+        return start(box, script).finish();
+    }
+
+    /** Starts a script as the first process of a machine: KILL to what is returned ends everything that it started. */
+    Started boot(Sandbox box, String script) {
+        return start(box, "exec unshare --pid --uts --fork --mount-proc --kill-child bash -c " + Shell.quote(script));
+    }
+
+    void awaitPort(String address) {
+        Sandbox.until(() -> assertThat(shell(holder, "ss -Hltn").out()).contains(address + " "));
+    }
+
+    @Override
+    public void close() {
+        holder.close();
+    }
+}

@@ -1,0 +1,50 @@
+package dev.stoker.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.stoker.json.Json;
+import dev.stoker.model.Shell;
+import java.util.List;
+
+/** A real Ray of one node, with two GPUs that it only counts. Its jobs get an environment of the cluster's own. */
+final class RayCluster implements AutoCloseable {
+    /** Where the Jobs API answers, inside the namespace. */
+    static final String ADDRESS = "http://127.0.0.1:8265";
+
+    private final Namespace network;
+    private final Sandbox node;
+
+    RayCluster(Namespace network) {
+        String programs = Namespace.folderOf("ray");
+        this.network = network;
+        node = new Sandbox();
+        node.environment.merge("PATH", programs, (path, last) -> path + ":" + last);
+        node.environment.put("RAY_USAGE_STATS_ENABLED", "0");
+        Started head = network.boot(
+                node,
+                "ray start --head --node-ip-address=127.0.0.1 --num-cpus=1 --num-gpus=2 --disable-usage-stats"
+                        + " --object-store-memory=80000000 --temp-dir=" + node.root + "/r --block & wait");
+        Sandbox.until(() -> assertThat(head.out()).as(head.err()).contains("Ray runtime started"));
+        network.awaitPort("127.0.0.1:8265");
+    }
+
+    /** Every job that the cluster has had, as its API describes them. */
+    List<Json> jobs() {
+        return Json.parse("{\"jobs\":" + request("GET", "", "") + "}").objects("jobs", job -> job);
+    }
+
+    /** {@code path} follows {@code /api/jobs/}. */
+    String request(String method, String path, String body) {
+        return network.shell(
+                        node,
+                        Shell.join(
+                                List.of("curl", "-sSf", "-X", method, "--json", body, ADDRESS + "/api/jobs/" + path)))
+                .succeeds()
+                .out();
+    }
+
+    @Override
+    public void close() {
+        node.close();
+    }
+}

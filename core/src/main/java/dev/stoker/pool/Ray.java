@@ -1,0 +1,233 @@
+package dev.stoker.pool;
+
+import dev.stoker.json.Json;
+import dev.stoker.model.StorageException;
+import dev.stoker.model.UsageException;
+import dev.stoker.os.Disk;
+import dev.stoker.os.OsPaths;
+import java.net.ConnectException;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Agents as jobs of a running Ray cluster, through its Jobs API. A job's submission id is its tag. */
+public final class Ray implements Provider {
+    private static final Duration DEADLINE = Duration.ofSeconds(60);
+    private static final int OK = 200;
+    private static final int NOT_FOUND = 404;
+    private static final int SERVER_ERROR = 500;
+    private static final Set<String> LIVE = Set.of("PENDING", "RUNNING");
+
+    private final HttpClient client = HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .connectTimeout(Duration.ofSeconds(10))
+            .build();
+    private final String address;
+    private final String token;
+    private final int gpus;
+    private final Launch launch;
+    private Set<String> neverPlaced = Set.of();
+
+    /** {@code address} comes from {@link #address}, and each job asks for {@code gpus}. */
+    public Ray(String address, Map<String, String> environment, int gpus, Launch launch) {
+        this.address = address;
+        this.gpus = gpus;
+        this.launch = launch;
+        token = token(environment);
+    }
+
+    /** The dashboard's address: the one given, else the one that Ray's own {@code ray job} would use. */
+    public static String address(@Nullable String given, Map<String, String> environment) {
+        String text = given != null
+                ? given
+                : Stream.of("RAY_API_SERVER_ADDRESS", "RAY_ADDRESS")
+                        .map(name -> environment.getOrDefault(name, ""))
+                        .filter(value -> value.startsWith("http"))
+                        .findFirst()
+                        .orElse("http://127.0.0.1:8265");
+        try {
+            URI uri = new URI(text.contains("://") ? text : "http://" + text);
+            if (uri.getScheme().matches("https?")
+                    && uri.getHost() != null
+                    && uri.getPort() < 1 << 16
+                    && Stream.of(uri.getUserInfo(), uri.getQuery(), uri.getFragment())
+                            .allMatch(Objects::isNull)) {
+                return uri.toString().replaceFirst("/+$", "");
+            }
+        } catch (URISyntaxException e) {
+            // Refused below, without repeating what may hold a password.
+        }
+        throw new UsageException(
+                "Ray's address is that of its dashboard, like http://head:8265, with no password in it");
+    }
+
+    @Override
+    public void check() {
+        try {
+            parse(get("version")).string("ray_version");
+        } catch (StorageException | Json.MalformedException e) {
+            throw new UsageException(
+                    "no Ray dashboard answers at " + address + " (" + e.getMessage() + "); name it with --ray-address",
+                    e);
+        }
+    }
+
+    @Override
+    public Start start(String tag, int number) {
+        Json job = new Json()
+                .put("submission_id", tag)
+                // Ray gives the entry point to /bin/sh.
+                .put("entrypoint", "exec bash -c '" + launch.line(number).replace("'", "'\\''") + "'")
+                .put("entrypoint_num_gpus", gpus)
+                // Ray would follow TERM with KILL after 3 s, which is no time for a task's grace.
+                .put("runtime_env", Map.of("env_vars", Map.of("RAY_JOB_STOP_WAIT_TIME_S", "120")));
+        try {
+            HttpResponse<String> answer = send("POST", "jobs/", job.toString());
+            if (answer.statusCode() == OK) {
+                return new Start.Accepted();
+            }
+            return answer.statusCode() >= SERVER_ERROR
+                    ? new Start.Unknown(complaint(answer))
+                    : new Start.Refused(complaint(answer));
+        } catch (StorageException e) {
+            String why = String.valueOf(e.getMessage());
+            return e.getCause() instanceof ConnectException ? new Start.Later(why) : new Start.Unknown(why);
+        }
+    }
+
+    @Override
+    public List<Allocation> list() {
+        try {
+            List<Json> jobs = parse("{\"jobs\":" + get("jobs/") + "}").objects("jobs", job -> job).stream()
+                    .filter(job -> job.has("submission_id"))
+                    .toList();
+            neverPlaced = jobs.stream()
+                    .filter(job -> "JOB_SUPERVISOR_ACTOR_START_TIMEOUT".equals(job.get("error_type")))
+                    .map(job -> job.string("submission_id"))
+                    .collect(Collectors.toSet());
+            return jobs.stream()
+                    .filter(job -> LIVE.contains(job.string("status")))
+                    .sorted(Comparator.comparingLong(job -> job.has("start_time") ? job.number("start_time") : 0))
+                    .map(job -> new Allocation(
+                            job.string("submission_id"),
+                            job.string("submission_id"),
+                            job.string("status").equals("PENDING"),
+                            job.string("status").toLowerCase(Locale.ROOT),
+                            ""))
+                    .toList();
+        } catch (Json.MalformedException e) {
+            throw new StorageException("Ray's list of jobs is not as expected: " + e.getMessage(), e);
+        }
+    }
+
+    @Override
+    public boolean stop(String tag, boolean onlyIfPending) {
+        try {
+            if (onlyIfPending && !"PENDING".equals(parse(get("jobs/" + tag)).get("status"))) {
+                return true;
+            }
+            int status = send("POST", "jobs/" + tag + "/stop", "").statusCode();
+            return status == OK || status == NOT_FOUND;
+        } catch (StorageException e) {
+            return false;
+        }
+    }
+
+    /** Ray fails a job that has waited a quarter of an hour for its GPUs. */
+    @Override
+    public boolean wasTakenAway(String tag) {
+        return neverPlaced.contains(tag);
+    }
+
+    /** Ray also fails the job of a node that it cannot reach, and leaves a job's detached processes alone. */
+    @Override
+    public boolean provesDeath(String tag, boolean silent) {
+        return false;
+    }
+
+    @Override
+    public String log(String tag) {
+        try {
+            // Its first line repeats the entry point.
+            return parse(get("jobs/" + tag + "/logs")).string("logs").replaceFirst("(?m)^Running entrypoint .*\n", "");
+        } catch (StorageException | Json.MalformedException e) {
+            return "";
+        }
+    }
+
+    private String get(String path) {
+        HttpResponse<String> answer = send("GET", path, "");
+        if (answer.statusCode() != OK) {
+            throw new StorageException(complaint(answer));
+        }
+        return answer.body();
+    }
+
+    private HttpResponse<String> send(String method, String path, String body) {
+        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(address + "/api/" + path))
+                .timeout(DEADLINE)
+                .header("Content-Type", "application/json")
+                .method(method, HttpRequest.BodyPublishers.ofString(body));
+        if (!token.isEmpty()) {
+            request.header("Authorization", "Bearer " + token);
+        }
+        try {
+            // The request's own timeout ends with the headers.
+            return client.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString())
+                    .orTimeout(DEADLINE.toSeconds() + 1, TimeUnit.SECONDS)
+                    .join();
+        } catch (CompletionException e) {
+            Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
+            throw new StorageException(
+                    cause instanceof ConnectException
+                            ? "cannot connect to Ray"
+                            : "Ray did not answer: " + Objects.requireNonNullElse(cause.getMessage(), "timed out"),
+                    cause);
+        }
+    }
+
+    private static Json parse(String body) {
+        try {
+            return Json.parse(body);
+        } catch (Json.MalformedException e) {
+            throw new StorageException("the answer is not Ray's JSON", e);
+        }
+    }
+
+    /** An error comes as a Python traceback, whose last line tells. */
+    private static String complaint(HttpResponse<String> answer) {
+        String last = answer.body().strip().lines().reduce("", (earlier, later) -> later);
+        return "Ray answers " + answer.statusCode() + ": " + last.substring(0, Math.min(300, last.length()));
+    }
+
+    private static String token(Map<String, String> environment) {
+        if (!environment.getOrDefault("RAY_AUTH_MODE", "").equalsIgnoreCase("token")) {
+            return "";
+        }
+        String file = environment.getOrDefault(
+                "RAY_AUTH_TOKEN_PATH", environment.getOrDefault("HOME", "") + "/.ray/auth_token");
+        String token = Optional.ofNullable(environment.get("RAY_AUTH_TOKEN"))
+                .or(() -> Disk.text(OsPaths.of(file)))
+                .orElse("")
+                .strip();
+        if (!token.matches("\\p{Graph}+")) {
+            throw new UsageException("RAY_AUTH_MODE is token, but neither RAY_AUTH_TOKEN nor " + file + " holds one");
+        }
+        return token;
+    }
+}

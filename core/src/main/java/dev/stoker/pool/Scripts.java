@@ -1,0 +1,131 @@
+package dev.stoker.pool;
+
+import dev.stoker.model.Shell;
+import dev.stoker.model.StorageException;
+import dev.stoker.model.Units;
+import dev.stoker.model.UsageException;
+import dev.stoker.os.Captured;
+import dev.stoker.os.Processes;
+import dev.stoker.process.Bash;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** Whatever the user's own three commands start, list and stop. */
+public final class Scripts implements Provider {
+    private static final long DEADLINE = 10 * Units.MINUTE;
+    private static final long LIST_DEADLINE = 2 * Units.MINUTE;
+
+    private static final String TERMINATED = "terminated";
+
+    /** EX_TEMPFAIL of sysexits.h. */
+    private static final int TRY_LATER = 75;
+
+    private final Commands commands;
+    private final Map<String, String> environment;
+    private final Tags tags;
+    private final Launch launch;
+    private final Set<String> dead = new HashSet<>();
+
+    /** Bash lines, which run in {@code directory}. */
+    public record Commands(String start, String list, String stop, String directory) {}
+
+    public Scripts(Commands commands, Map<String, String> environment, Tags tags, Launch launch) {
+        this.commands = commands;
+        this.environment = environment;
+        this.tags = tags;
+        this.launch = launch;
+    }
+
+    @Override
+    public void check() {
+        try {
+            list();
+        } catch (StorageException e) {
+            throw new UsageException(String.valueOf(e.getMessage()), e);
+        }
+    }
+
+    @Override
+    public Start start(String tag, int number) {
+        Captured result = run(commands.start, Map.of("STOKER_TAG", tag, "STOKER_AGENT", launch.line(number)), DEADLINE);
+        String why = "the start command failed: " + result.complaint();
+        if (result.succeeded()) {
+            return new Start.Accepted();
+        }
+        if (result.code() == Captured.TIMED_OUT || result.code() > Processes.SIGNALLED) {
+            return new Start.Unknown(why);
+        }
+        return result.code() == TRY_LATER ? new Start.Later(why) : new Start.Refused(why);
+    }
+
+    @Override
+    public List<Allocation> list() {
+        Captured result = run(commands.list, Map.of(), LIST_DEADLINE);
+        if (!result.succeeded()) {
+            throw new StorageException("the list command failed: " + result.complaint());
+        }
+        NavigableMap<Integer, Allocation> listed = new TreeMap<>();
+        result.text()
+                .replace("\uFEFF", "")
+                .lines()
+                .map(line -> line.strip().split("[\\s,]+", 3))
+                .filter(words -> tags.isOwn(words[0]))
+                .forEach(words -> listed.put(tags.number(words[0]), allocation(words)));
+        for (Allocation each : listed.values()) {
+            // What is left of it, such as a disk, may still cost.
+            if (each.state().equals(TERMINATED)
+                    && dead.add(each.tag())
+                    && tags.open().contains(tags.number(each.tag()))) {
+                stop(each.tag(), false);
+            }
+        }
+        return listed.values().stream()
+                .filter(each -> !each.state().equals(TERMINATED))
+                .toList();
+    }
+
+    /** The command cannot be told to spare what has begun, so only what can take no task any more counts as pending. */
+    @Override
+    public boolean stop(String tag, boolean onlyIfPending) {
+        return (onlyIfPending && !tags.isWithdrawn(tags.number(tag)))
+                || run(commands.stop, Map.of("STOKER_TAG", tag), DEADLINE).succeeded();
+    }
+
+    @Override
+    public boolean outlivesAgent() {
+        return true;
+    }
+
+    /** Absence proves nothing, as a list may know only the agent's process, which tasks outlive. */
+    @Override
+    public boolean provesDeath(String tag, boolean silent) {
+        return dead.contains(tag);
+    }
+
+    private static Allocation allocation(String[] words) {
+        String state = words.length > 1 && !words[1].isEmpty() ? words[1].toLowerCase(Locale.ROOT) : "running";
+        return new Allocation(words[0], words[0], state.equals("pending"), state, words.length > 2 ? words[2] : "");
+    }
+
+    private Captured run(String line, Map<String, String> variables, long deadline) {
+        Map<String, String> all = new LinkedHashMap<>(environment);
+        all.putAll(variables);
+        all.put("STOKER_POOL", tags.pool());
+        // Without pipefail, a query that fails into a filter would pass for an empty list.
+        return Captured.run(
+                List.of(
+                        Bash.path(),
+                        "-o",
+                        "pipefail",
+                        "-c",
+                        "cd -- " + Shell.quoteAscii(commands.directory) + " || exit\n" + line),
+                all,
+                deadline);
+    }
+}

@@ -1,0 +1,231 @@
+package dev.stoker.pool;
+
+import dev.stoker.json.Json;
+import dev.stoker.model.StorageException;
+import dev.stoker.model.Units;
+import dev.stoker.model.UsageException;
+import dev.stoker.os.Machine;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One agent on each of some hosts. The host of an allocation is written down before its agent is started. */
+public final class Ssh implements Provider {
+    /** How long it is believed that a host does, or does not, answer. */
+    private static final long BELIEF = 30 * Units.SECOND;
+
+    private static final long SHUNNED = 5 * Units.MINUTE;
+    private static final int AT_ONCE = 16;
+
+    private final List<String> hosts;
+    private final Tool ssh;
+    private final Tags tags;
+    private final Launch launch;
+    private final Consumer<String> notices;
+    private final Map<String, Contact> contacts = new HashMap<>();
+    private final Map<String, Long> shunnedAt = new HashMap<>();
+    private final Set<String> taken = new HashSet<>();
+    private @Nullable Installation installation;
+
+    /** What the last call to a host showed: {@code survey} is null if it failed, for the reason {@code why}. */
+    private record Contact(SshHost.@Nullable Survey survey, String why, long at) {}
+
+    /** {@code options} are for {@code ssh}. Hosts are used in the order given. */
+    public Ssh(
+            List<String> hosts,
+            List<String> options,
+            Map<String, String> environment,
+            Tags tags,
+            Launch launch,
+            Consumer<String> notices) {
+        this.hosts = hosts;
+        this.tags = tags;
+        this.launch = launch;
+        this.notices = notices;
+        ssh = new Tool("ssh", options, environment);
+    }
+
+    @Override
+    public void check() {
+        ssh.command(List.of());
+        if (free().isEmpty()) {
+            throw new UsageException("none of the hosts can be used; `ssh HOST true` must work without a prompt");
+        }
+    }
+
+    @Override
+    public boolean hasRoom() {
+        return !free().isEmpty();
+    }
+
+    @Override
+    public Start start(String tag, int number) {
+        installation = installation == null ? Installation.at(launch.installation()) : installation;
+        for (String name : free()) {
+            SshHost host = new SshHost(ssh, name);
+            SshHost.Identity identity = survey(name).orElseThrow().identity();
+            String folder;
+            try {
+                folder = host.install(installation, notices);
+            } catch (StorageException e) {
+                remember(name, failed(e));
+                shunnedAt.put(name, Machine.monotonicMillis());
+                continue;
+            }
+            Json place = new Json()
+                    .put("host", name)
+                    .put("machine", identity.machine())
+                    .put("boot", identity.boot());
+            tags.note(number, Tags.Event.PLACED, place.toString());
+            taken.add(name);
+            try {
+                host.start(tag, launch.from(folder).line(number));
+                return new Start.Accepted();
+            } catch (StorageException e) {
+                shunnedAt.put(name, Machine.monotonicMillis());
+                return new Start.Unknown(name + ": " + e.getMessage());
+            }
+        }
+        return new Start.Later("no other host can be used");
+    }
+
+    /** One host's silence leaves only its own allocation unknown. */
+    @Override
+    public List<Allocation> list() {
+        Map<String, List<String>> expected = new LinkedHashMap<>();
+        for (int number : tags.open()) {
+            String tag = tags.tag(number);
+            host(tag)
+                    .ifPresent(name -> expected.computeIfAbsent(name, unused -> new ArrayList<>())
+                            .add(tag));
+        }
+        ask(expected);
+        List<Allocation> all = new ArrayList<>();
+        expected.forEach((name, there) -> there.forEach(tag -> {
+            Optional<SshHost.Survey> survey = survey(name);
+            if (survey.isEmpty() || survey.get().tags().contains(tag)) {
+                all.add(new Allocation(tag, name, false, survey.isEmpty() ? Allocation.UNREACHABLE : "running", ""));
+            }
+        }));
+        taken.clear();
+        all.forEach(allocation -> taken.add(allocation.id()));
+        return all;
+    }
+
+    @Override
+    public boolean stop(String tag, boolean onlyIfPending) {
+        try {
+            if (!onlyIfPending) {
+                host(tag).ifPresent(name -> new SshHost(ssh, name).stop(tag));
+            }
+            return true;
+        } catch (StorageException e) {
+            return false;
+        }
+    }
+
+    /** Tasks outlive their agent, but not a restart of its machine. */
+    @Override
+    public boolean provesDeath(String tag, boolean silent) {
+        return place(tag)
+                .flatMap(then -> survey(then.string("host"))
+                        .map(SshHost.Survey::identity)
+                        .filter(now -> now.machine().equals(then.string("machine"))
+                                && !now.boot().equals(then.string("boot"))))
+                .isPresent();
+    }
+
+    @Override
+    public boolean tryElsewhere(String tag) {
+        host(tag).ifPresent(name -> shunnedAt.put(name, Machine.monotonicMillis()));
+        if (hosts.stream().anyMatch(name -> !isShunned(name) && survey(name).isPresent())) {
+            return true;
+        }
+        shunnedAt.clear();
+        return false;
+    }
+
+    @Override
+    public String log(String tag) {
+        try {
+            return host(tag).map(name -> new SshHost(ssh, name).log(tag)).orElse("");
+        } catch (StorageException e) {
+            return "";
+        }
+    }
+
+    /** The hosts that answer and have no agent of this pool. */
+    private List<String> free() {
+        long now = Machine.monotonicMillis();
+        List<String> candidates = hosts.stream()
+                .filter(name -> !taken.contains(name) && !isShunned(name))
+                .toList();
+        Map<String, List<String>> stale = new LinkedHashMap<>();
+        for (String name : candidates) {
+            Contact last = contacts.get(name);
+            if (last == null || now - last.at >= BELIEF) {
+                stale.put(name, List.of());
+            }
+        }
+        ask(stale);
+        return candidates.stream().filter(name -> survey(name).isPresent()).toList();
+    }
+
+    /** Asks hosts about tags, side by side, since each dead one takes its time. */
+    private void ask(Map<String, List<String>> questions) {
+        try (ExecutorService threads = Executors.newFixedThreadPool(AT_ONCE)) {
+            Map<String, CompletableFuture<Contact>> answers = new LinkedHashMap<>();
+            questions.forEach((name, about) ->
+                    answers.put(name, CompletableFuture.supplyAsync(() -> contact(name, about), threads)));
+            answers.forEach((name, answer) -> remember(name, answer.join()));
+        }
+    }
+
+    private Contact contact(String name, List<String> about) {
+        try {
+            return new Contact(new SshHost(ssh, name).survey(about), "", Machine.monotonicMillis());
+        } catch (StorageException | UsageException e) {
+            return failed(e);
+        }
+    }
+
+    private static Contact failed(RuntimeException cause) {
+        return new Contact(null, String.valueOf(cause.getMessage()), Machine.monotonicMillis());
+    }
+
+    private void remember(String name, Contact contact) {
+        Contact before = contacts.put(name, contact);
+        if (contact.survey == null && (before == null || before.survey != null)) {
+            notices.accept("skipping " + name + " for now: " + contact.why);
+        }
+    }
+
+    private Optional<SshHost.Survey> survey(String name) {
+        return Optional.ofNullable(contacts.get(name)).map(Contact::survey);
+    }
+
+    private boolean isShunned(String name) {
+        Long since = shunnedAt.get(name);
+        return since != null && Machine.monotonicMillis() - since < SHUNNED;
+    }
+
+    private Optional<String> host(String tag) {
+        return place(tag).map(place -> place.string("host"));
+    }
+
+    private Optional<Json> place(String tag) {
+        return Optional.of(tags.detail(tags.number(tag), Tags.Event.PLACED))
+                .filter(text -> !text.isEmpty())
+                .map(Json::parse);
+    }
+}
