@@ -7,10 +7,12 @@ import dev.stoker.os.OsPaths;
 import dev.stoker.os.Self;
 import dev.stoker.service.Home;
 import dev.stoker.service.Inspector;
+import dev.stoker.service.LabSetup;
 import dev.stoker.service.Workspace;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +22,9 @@ final class Invocation implements AutoCloseable {
     private final @Nullable List<String> program;
     private final Console console;
     private volatile Consumer<String> notes;
+    private Map<String, String> environment = Self.environment();
+    private @Nullable String queue;
+    private boolean embedded;
     private @Nullable Workspace workspace;
 
     Invocation(List<String> arguments, @Nullable List<String> program, Console console) {
@@ -27,6 +32,15 @@ final class Invocation implements AutoCloseable {
         this.program = program;
         this.console = console;
         notes = console::note;
+    }
+
+    /** {@code url} is that of {@code --queue}. A drop-in works on this machine, whatever the queue. */
+    void chooseQueue(@Nullable String url, boolean dropIn) {
+        queue = url;
+        embedded = dropIn;
+        if (url != null) {
+            environment = LabSetup.withQueue(environment, url, console::note);
+        }
     }
 
     int run(Verb verb) {
@@ -56,7 +70,8 @@ final class Invocation implements AutoCloseable {
 
     Workspace workspace() {
         if (workspace == null) {
-            workspace = new Workspace(Home.of(Self.environment()), Self.environment(), note -> notes.accept(note));
+            Workspace named = new Workspace(Home.of(environment), environment, note -> notes.accept(note));
+            workspace = embedded ? named.embedded() : named;
         }
         return workspace;
     }
@@ -75,6 +90,10 @@ final class Invocation implements AutoCloseable {
         if (!words.subList(0, words.size() - (program == null ? 0 : program.size()))
                 .contains("--resume")) {
             words.add(words.indexOf("run") + 1, "--resume");
+        }
+        String url = queue;
+        if (url != null && !url.isBlank()) {
+            words.replaceAll(word -> word.replace(url, LabSetup.withoutPassword(url, environment)));
         }
         words.addFirst(onPath ? "stoker" : invoked);
         return Shell.join(words);

@@ -53,38 +53,51 @@ final class LogsVerb implements Verb {
     @Nullable
     String attempt;
 
+    private @Nullable Attempt shown;
+
     @Override
     public int run(Invocation call) {
         Inspector inspector = call.inspector();
         Inspector.Target target = inspector.target(reference);
         Task task = inspector.task(target);
         Console console = call.console();
-        Attempt shown = attempt == null ? task.latest() : numbered(inspector, task, attempt);
+        shown = attempt == null ? task.latest() : numbered(inspector, task, attempt);
         LogCopier copier = new LogCopier(console);
         if (shown != null) {
-            begin(copier, console, shown);
+            begin(copier, console, shown.withLog(inspector.log(shown)));
         } else if (!follow || task.state().isSettled()) {
             console.note("task " + task.id() + " has no output: it is "
                     + task.state().words() + " and has not run");
         } else {
             console.note("task " + task.id() + " has not started: " + inspector.why(target.job(), task));
         }
-        while (follow && console.isOpen() && !isOver(inspector, target.job(), task, shown)) {
-            Poll.pause(INTERVAL);
-            task = inspector.settled().task(target);
-            copier.copyNew();
-            for (Attempt next : attempt == null ? inspector.attempts(task.id()) : List.<Attempt>of()) {
-                if (shown == null || next.number() > shown.number()) {
-                    if (shown != null) {
-                        console.note("attempt " + next.number());
-                    }
-                    shown = next;
-                    copier.open(next.log(), 0);
-                    copier.copyNew();
-                }
-            }
+        boolean over = !follow || isOver(inspector, target.job(), task, shown);
+        while (!over && console.isOpen()) {
+            Poll.pause(inspector.isLab() ? 3 * INTERVAL : INTERVAL);
+            over = inspector.patiently(() -> catchUp(inspector, target, copier, console));
         }
         return ExitCode.SUCCESS;
+    }
+
+    /** Says whether nothing more will come. */
+    private boolean catchUp(Inspector inspector, Inspector.Target target, LogCopier copier, Console console) {
+        Task task = inspector.settled().task(target);
+        if (shown != null) {
+            inspector.log(shown);
+        }
+        copier.copyNew();
+        for (Attempt next : attempt == null ? inspector.attempts(task.id()) : List.<Attempt>of()) {
+            if (shown == null || next.number() > shown.number()) {
+                String log = inspector.log(next);
+                if (shown != null) {
+                    console.note("attempt " + next.number());
+                }
+                shown = next;
+                copier.open(log, 0);
+                copier.copyNew();
+            }
+        }
+        return isOver(inspector, target.job(), task, shown);
     }
 
     private void begin(LogCopier copier, Console console, Attempt shown) {

@@ -36,10 +36,7 @@ public final class Main {
     static int execute(List<String> arguments) {
         int dashes = arguments.indexOf("--");
         List<String> own = dashes < 0 ? arguments : arguments.subList(0, dashes);
-        String verb = own.stream()
-                .filter(word -> !word.equals("--verbose"))
-                .findFirst()
-                .orElse("");
+        String verb = verbOf(own);
         // Reading a verb's annotations takes time, so only the one in use is loaded.
         CommandLine line = commandLine(VERBS.containsKey(verb) ? Set.of(verb) : VERBS.keySet());
         Console console = new Console();
@@ -52,6 +49,7 @@ public final class Main {
             }
             CommandLine chosen = parsed.asCommandLineList().getLast();
             if (chosen.getCommand() instanceof Verb command) {
+                invocation.chooseQueue(line.<Root>getCommand().queue, DROP_INS.contains(verb));
                 int code = invocation.run(command);
                 console.finish();
                 return code;
@@ -67,6 +65,16 @@ public final class Main {
         } finally {
             console.flush();
         }
+    }
+
+    private static String verbOf(List<String> words) {
+        int position = 0;
+        while (position < words.size()
+                && (words.get(position).equals("--verbose")
+                        || words.get(position).startsWith("--queue"))) {
+            position += words.get(position).equals("--queue") ? 2 : 1;
+        }
+        return position < words.size() ? words.get(position) : "";
     }
 
     static CommandLine commandLine() {
@@ -92,7 +100,7 @@ public final class Main {
                 String word = unmatched.getUnmatched().getFirst();
                 List<String> near = unmatched.getSuggestions();
                 boolean takesProgram = bad.getCommandLine().getCommand() instanceof Verb verb && verb.takesProgram();
-                return "`" + name + "` does not take " + Shell.quote(word)
+                return "`" + name + "` does not take " + Shell.quote(word.replaceFirst("(?s)://.*", "://…"))
                         + (near.isEmpty()
                                 ? ""
                                 : "; did you mean " + String.join(" or ", near.subList(0, Math.min(2, near.size())))

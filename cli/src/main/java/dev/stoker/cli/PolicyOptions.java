@@ -69,6 +69,10 @@ final class PolicyOptions {
     @Nullable
     String notifyCommand;
 
+    @Option(names = "--on", paramLabel = "HOST", description = "In a lab's queue: only that machine runs the job.")
+    @Nullable
+    String host;
+
     Terms applyTo(Terms terms) {
         Policy old = terms.policy();
         Policy policy = new Policy(
@@ -79,7 +83,8 @@ final class PolicyOptions {
                         stall == null ? old.limits().stall() : Values.positiveDuration("--stall", stall),
                         grace == null ? old.limits().grace() : Values.duration("--grace", grace)),
                 old.traits(),
-                Objects.requireNonNullElse(notifyCommand, old.notifyCommand()));
+                Objects.requireNonNullElse(notifyCommand, old.notifyCommand()),
+                Objects.requireNonNullElse(host, old.host()));
         policy = failFast ? policy.with(Policy.Trait.FAIL_FAST) : policy;
         policy = preemptible ? policy.with(Policy.Trait.PREEMPTIBLE) : policy;
         policy = repeatable ? policy.with(Policy.Trait.REPEATABLE) : policy;

@@ -1,6 +1,27 @@
 package dev.stoker.cli;
 
+import dev.stoker.model.Shell;
+import dev.stoker.service.LabSetup;
 import picocli.CommandLine.Command;
 
-@Command(name = "queue", hidden = true)
-final class QueueVerbs {}
+@Command(
+        name = "queue",
+        description = "Prepares a lab's queue on PostgreSQL.",
+        subcommands = QueueVerbs.Init.class,
+        footer = {"%nExample:", "  stoker queue init --queue postgresql://admin@db/lab"})
+final class QueueVerbs {
+    @Command(
+            name = "init",
+            description =
+                    "Makes the tables, in which each database role then keeps its own jobs. An administrator runs this once.",
+            footer = {"%nExample:", "  stoker queue init --queue postgresql://admin@db/lab"})
+    static final class Init implements Verb {
+        @Override
+        public int run(Invocation call) {
+            call.console()
+                    .note("the queue is ready for every role that can connect: export STOKER_QUEUE="
+                            + Shell.quote(LabSetup.initialise(call.workspace())));
+            return ExitCode.SUCCESS;
+        }
+    }
+}

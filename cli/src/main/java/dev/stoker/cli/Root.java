@@ -1,5 +1,6 @@
 package dev.stoker.cli;
 
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -30,6 +31,14 @@ final class Root {
             scope = CommandLine.ScopeType.INHERIT,
             description = "Shows a stack trace with an error.")
     boolean verbose;
+
+    @Option(
+            names = "--queue",
+            paramLabel = "URL",
+            scope = CommandLine.ScopeType.INHERIT,
+            description = "A lab's queue, like postgresql://db/lab. Default: STOKER_QUEUE.")
+    @Nullable
+    String queue;
 
     @Option(
             names = {"-V", "--version"},

@@ -11,6 +11,7 @@ import dev.stoker.service.DirectoryRun;
 import dev.stoker.service.Foreground;
 import dev.stoker.service.Inspector;
 import dev.stoker.service.JobRequest;
+import dev.stoker.service.LabRun;
 import dev.stoker.service.PoolRun;
 import dev.stoker.service.Run;
 import dev.stoker.service.SharedJoin;
@@ -39,7 +40,9 @@ final class RunVerb extends JobVerb {
     int start(Invocation call, JobRequest request) {
         boolean piped =
                 request.work().template() == null && request.work().file().equals(WorkRequest.STDIN);
-        try (Run run = new Run(call.workspace(), request)) {
+        try (Foreground run = call.workspace().isLab()
+                ? new LabRun(call.workspace(), request, print)
+                : new Run(call.workspace(), request)) {
             return follow(call, run, piped);
         }
     }
@@ -68,7 +71,7 @@ final class RunVerb extends JobVerb {
         console.note("job " + job.reference() + ": "
                 + (job.streaming() ? "a stream of tasks" : Text.count(job.tasks(), "task"))
                 + (done > 0 ? " (" + done + " done before)" : "") + " on "
-                + run.admission().describe());
+                + run.place());
         call.sendNotesTo(progress::notice);
         try (progress) {
             progress.start(done);

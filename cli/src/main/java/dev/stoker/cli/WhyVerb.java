@@ -54,7 +54,7 @@ final class WhyVerb implements Verb {
         }
         Attempt latest = task.latest();
         if (latest != null && latest.ending() != null && task.state() != TaskState.SUCCEEDED) {
-            Phrases.logExcerpt(latest).forEach(console::line);
+            Phrases.logExcerpt(latest.withLog(inspector.log(latest))).forEach(console::line);
         }
     }
 }

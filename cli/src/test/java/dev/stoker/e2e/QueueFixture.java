@@ -34,6 +34,11 @@ abstract class QueueFixture {
         return job;
     }
 
+    /** Where the home keeps the files of the queue in use. */
+    Path place() {
+        return Path.of(agent().string("log")).getParent();
+    }
+
     Json agent() {
         return box.stoker("agent", "status", "--json").json();
     }

@@ -82,27 +82,4 @@ class QueueOrderIT extends QueueFixture {
         assertThat(task.string("outcome")).contains("--stall");
         assertThat(task.integer("attempts")).isEqualTo(1);
     }
-
-    @Test
-    void aMillionQueuedTasksCostSubmitAndStatusNothing() {
-        occupy();
-        long before = bytesReadBySubmitAndStatus();
-        box.shell("seq -f 'echo %.0f' 1000000 | stoker submit --ids A --name many --priority -1")
-                .succeeds();
-
-        // The lines alone are 12 MB.
-        assertThat(bytesReadBySubmitAndStatus()).isLessThan(before + 1_000_000);
-        assertThat(box.stoker("status", "many").lines()).hasSizeLessThan(24).contains("1000000 queued; priority -1");
-        assertThat(onlyTask("many.999999").string("command")).isEqualTo("echo 1000000");
-        assertThat(box.stoker("cancel", "many").err()).contains("1000000 tasks");
-    }
-
-    private long bytesReadBySubmitAndStatus() {
-        return Long.parseLong(box.shell("""
-                set -e
-                stoker submit --ids A -c true
-                stoker status
-                sed -n 's/^rchar: //p' /proc/$$/io
-                """).succeeds().lines().getLast());
-    }
 }

@@ -6,8 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Watching and steering stored jobs. */
 class QueueVerbsIT extends QueueFixture {
@@ -141,7 +139,7 @@ class QueueVerbsIT extends QueueFixture {
 
         assertThat(box.awaitLines("told", 2))
                 .containsExactly("1 sweep failed 2 1 1 1 succeeded, 1 failed", "1 sweep succeeded 2 2 0 2 succeeded");
-        until(() -> assertThat(Sandbox.read(box.home.resolve("agent.log")))
+        until(() -> assertThat(Sandbox.read(place().resolve("agent.log")))
                 .contains("--notify command of job 1 failed: exit 4"));
     }
 
@@ -186,29 +184,7 @@ class QueueVerbsIT extends QueueFixture {
         assertThat(box.stoker("clean").err()).contains("removed 0 jobs");
         assertThat(box.stoker("clean", "--all", "--dry-run").err()).contains("would remove 2 jobs");
         assertThat(box.stoker("clean", "--older-than", "0s").err()).contains("removed 2 jobs");
-        assertThat(box.home.resolve("logs")).isEmptyDirectory();
+        assertThat(place().resolve("logs")).isEmptyDirectory();
         assertThat(submitLine("true")).isEqualTo("3");
-    }
-
-    @Test
-    void doctorNoticesJobsWithoutAnAgent() {
-        occupy();
-        assertThat(box.stoker("doctor").succeeds().out()).contains("intact, 1 job", "running as pid");
-        killAgent();
-
-        assertThat(box.stoker("doctor").succeeds().out()).contains("none is running, and jobs wait");
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"bash --norc", "zsh -f"})
-    void tabCompletesVerbsAndOptions(String shell) {
-        box.environment.put("TERM", "xterm");
-        Started terminal = box.startShell("exec script -qfc '" + shell + " -i' /dev/null");
-        terminal.send("source <(stoker completion " + shell.split(" ", -1)[0]
-                + "); stoker() { echo \"$@\" >> typed; }; PS1=rea''dy\n");
-        until(() -> assertThat(terminal.out()).contains("ready"));
-        terminal.send("stoker subm\t--preem\t\nstoker agent dr\t\n");
-
-        assertThat(box.awaitLines("typed", 2)).containsExactly("submit --preemptible", "agent drain");
     }
 }

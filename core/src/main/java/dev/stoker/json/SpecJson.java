@@ -11,6 +11,7 @@ import dev.stoker.model.Retries;
 import dev.stoker.model.Shuffle;
 import dev.stoker.model.TimeLimits;
 import dev.stoker.model.Work;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -154,7 +155,8 @@ public final class SpecJson {
                 .put("stall", policy.limits().stall())
                 .put("grace", policy.limits().grace())
                 .put("traits", new TreeSet<>(policy.traits()))
-                .put("notify", policy.notifyCommand());
+                .put("notify", policy.notifyCommand())
+                .put("host", policy.host());
     }
 
     private static Policy policy(Json json) {
@@ -168,6 +170,7 @@ public final class SpecJson {
                 json.strings("traits").stream()
                         .map(name -> Json.constant(Policy.Trait.class, name))
                         .collect(Collectors.toUnmodifiableSet()),
-                json.string("notify"));
+                json.string("notify"),
+                Objects.requireNonNullElse(json.optionalString("host"), ""));
     }
 }

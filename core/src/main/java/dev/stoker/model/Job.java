@@ -42,4 +42,18 @@ public record Job(
     public TaskId task(int index) {
         return new TaskId(id, index, directory);
     }
+
+    public Job with(Policy.Trait trait) {
+        return new Job(
+                id,
+                spec.withTerms(spec.devices(), spec.needs(), spec.policy().with(trait)),
+                priority,
+                tasks,
+                streaming,
+                foreground,
+                createdAt,
+                finishedAt,
+                learnedVram,
+                directory);
+    }
 }

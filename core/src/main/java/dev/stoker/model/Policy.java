@@ -2,6 +2,7 @@ package dev.stoker.model;
 
 import java.util.EnumSet;
 import java.util.HashSet;
+import java.util.Locale;
 import java.util.Set;
 
 /**
@@ -9,8 +10,10 @@ import java.util.Set;
  *
  * @param parallel the most tasks at once, or 0 for as many as fit
  * @param notifyCommand a bash line to run when the job ends, or empty
+ * @param host the one machine that may run them, or empty
  */
-public record Policy(int parallel, Retries retries, TimeLimits limits, Set<Trait> traits, String notifyCommand) {
+public record Policy(
+        int parallel, Retries retries, TimeLimits limits, Set<Trait> traits, String notifyCommand, String host) {
     public static final Policy DEFAULT = new Policy(0, Retries.NONE, TimeLimits.NONE, Set.of(), "");
 
     /** The yes-or-no parts of a policy. The names are stored. */
@@ -31,6 +34,21 @@ public record Policy(int parallel, Retries retries, TimeLimits limits, Set<Trait
         CPU_STANDS_IN
     }
 
+    public Policy(int parallel, Retries retries, TimeLimits limits, Set<Trait> traits, String notifyCommand) {
+        this(parallel, retries, limits, traits, notifyCommand, "");
+    }
+
+    public Policy on(String machine) {
+        return new Policy(parallel, retries, limits, traits, notifyCommand, machine);
+    }
+
+    /** A name without a domain stands for that name in any. */
+    public boolean allows(String machine) {
+        String wanted = host.toLowerCase(Locale.ROOT) + ".";
+        String actual = machine.toLowerCase(Locale.ROOT) + ".";
+        return host.isEmpty() || actual.startsWith(wanted) || wanted.startsWith(actual);
+    }
+
     public boolean has(Trait trait) {
         return traits.contains(trait);
     }
@@ -38,12 +56,12 @@ public record Policy(int parallel, Retries retries, TimeLimits limits, Set<Trait
     public Policy without(Trait trait) {
         Set<Trait> fewer = new HashSet<>(traits);
         fewer.remove(trait);
-        return new Policy(parallel, retries, limits, fewer, notifyCommand);
+        return new Policy(parallel, retries, limits, fewer, notifyCommand, host);
     }
 
     public Policy with(Trait trait) {
         Set<Trait> more = EnumSet.of(trait);
         more.addAll(traits);
-        return new Policy(parallel, retries, limits, more, notifyCommand);
+        return new Policy(parallel, retries, limits, more, notifyCommand, host);
     }
 }

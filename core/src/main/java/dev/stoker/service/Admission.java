@@ -27,12 +27,30 @@ import java.util.stream.Collectors;
  */
 public record Admission(Terms terms, List<Device> devices, Inventory inventory) {
 
+    /** A lab's job is checked by each agent against its own machine. */
+    static Admission forQueue(
+            Workspace workspace, Terms asked, AgentSettings settings, Map<String, String> environment) {
+        if (workspace.isLab()) {
+            checkConsistent(asked.needs());
+            if (asked.devices().kind() == DeviceChoice.Kind.IDS) {
+                List<Device> ids = Inventory.NO_DRIVER.present(asked.devices());
+                checkDevices(asked.needs(), ids, ids, Inventory.NO_DRIVER);
+            }
+            return new Admission(asked, List.of(), Inventory.NO_DRIVER);
+        }
+        if (!asked.policy().allows(Machine.host())) {
+            throw new UsageException("--on " + asked.policy().host()
+                    + " needs a lab's queue (--queue), since this machine is " + Machine.host());
+        }
+        return of(workspace, asked, settings, environment);
+    }
+
     /** Refuses what could never run. {@code environment} may hold a visibility mask. */
     static Admission of(Workspace workspace, Terms asked, AgentSettings settings, Map<String, String> environment) {
         DeviceChoice agent = settings.devices();
         int mostDevices = settings.mostDevices();
         Needs needs = asked.needs();
-        checkHost(needs);
+        checkHost(needs, Cores.allowed().size(), needs.memory() > 0 ? Machine.memory() : 0);
         if (asked.policy().has(Policy.Trait.TAKES_DEVICES)) {
             Inventory known = Allocator.inventoryFor(asked.devices(), workspace.sampler());
             return new Admission(asked, known.present(asked.devices()), known);
@@ -132,21 +150,25 @@ public record Admission(Terms terms, List<Device> devices, Inventory inventory) 
         return new Admission(terms, List.of(), Inventory.NO_DRIVER);
     }
 
-    private static void checkHost(Needs needs) {
+    private static void checkConsistent(Needs needs) {
         if (needs.vram() != 0 && needs.deviceCount() == 0) {
             throw new UsageException("--vram needs a GPU, and -g 0 asks for none");
         }
-        if (needs.cpus() > 0 && needs.cpus() > Cores.allowed().size()) {
-            throw new UsageException("--cpus " + needs.cpus() + " is more than the "
-                    + Text.count(Cores.allowed().size(), "core") + " here");
+    }
+
+    static void checkHost(Needs needs, int cores, long memory) {
+        checkConsistent(needs);
+        if (needs.cpus() > cores) {
+            throw new UsageException(
+                    "--cpus " + needs.cpus() + " is more than the " + Text.count(cores, "core") + " here");
         }
-        if (needs.memory() > 0 && needs.memory() > Machine.memory()) {
-            throw new UsageException("--mem " + Units.size(needs.memory()) + " is more than the "
-                    + Units.size(Machine.memory()) + " here");
+        if (needs.memory() > memory) {
+            throw new UsageException(
+                    "--mem " + Units.size(needs.memory()) + " is more than the " + Units.size(memory) + " here");
         }
     }
 
-    private static void checkDevices(Needs needs, List<Device> common, List<Device> suitable, Inventory inventory) {
+    static void checkDevices(Needs needs, List<Device> common, List<Device> suitable, Inventory inventory) {
         if (suitable.stream().allMatch(device -> inventory.reading(device.key()).fault() != null)
                 && !suitable.isEmpty()) {
             throw new StokerException("GPU " + suitable.getFirst().id() + " cannot be used: "

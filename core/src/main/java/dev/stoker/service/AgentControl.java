@@ -3,6 +3,7 @@ package dev.stoker.service;
 import dev.stoker.agent.Allocator;
 import dev.stoker.model.Device;
 import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.Job;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Text;
@@ -17,7 +18,10 @@ import dev.stoker.os.Poll;
 import dev.stoker.os.Processes;
 import dev.stoker.os.Self;
 import dev.stoker.os.Spawn;
+import dev.stoker.source.postgres.Address;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -29,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 public final class AgentControl {
     static final int LOCK_FD = 3;
 
+    private static final int ENVIRONMENT_FD = 4;
     private static final long LARGEST_LOG = 4 * Units.MIB;
     private static final long PATIENCE = 30 * Units.SECOND;
     private static final int RECORD_BYTES = 48;
@@ -101,16 +106,19 @@ public final class AgentControl {
 
     public Status status() {
         workspace.settle();
-        AgentSettings settings = AgentSettings.stored(workspace.queue());
+        AgentSettings settings = AgentSettings.stored(workspace.localQueue());
         OptionalInt pid = pid();
         List<String> devices = settings.devices().kind() == DeviceChoice.Kind.DETECTED
                 ? workspace.sampler().inventory().present(settings.devices()).stream()
                         .map(Device::id)
                         .toList()
                 : settings.devices().names();
-        int running = (int) workspace.queue().tasks().running().stream()
-                .filter(attempt -> !workspace.jobs().get(attempt.task().job()).foreground())
-                .count();
+        int running = workspace.isLab()
+                ? workspace.lab().runningFrom(workspace.home().identity()).size()
+                : (int) workspace.queue().tasks().running().stream()
+                        .filter(attempt ->
+                                !workspace.jobs().get(attempt.task().job()).foreground())
+                        .count();
         return new Status(pid.isPresent() ? pid.getAsInt() : null, settings, devices, running);
     }
 
@@ -118,10 +126,18 @@ public final class AgentControl {
         return workspace.locks().isHeldElsewhere(Home.AGENT_LOCK);
     }
 
-    /** Sees to it that new work gets an agent, even after one was stopped. The work is stored, so this cannot fail. */
-    void summon() {
+    /** Sees to it that new work gets an agent, even after one was stopped; in a lab, only warns. The work is stored, so this cannot fail. */
+    void summon(Job job) {
+        if (workspace.isLab()) {
+            LabJobs.warnIfNoAgentFits(workspace, job);
+        } else {
+            summon();
+        }
+    }
+
+    private void summon() {
         try {
-            AgentSettings settings = AgentSettings.stored(workspace.queue());
+            AgentSettings settings = AgentSettings.stored(workspace.localQueue());
             if (settings.mode() == AgentSettings.Mode.DRAINING && isRunning()) {
                 workspace.note("the agent is draining and starts nothing; `stoker agent start` takes that back");
                 return;
@@ -138,7 +154,10 @@ public final class AgentControl {
 
     /** Replaces an agent that has died, but not one that the user has halted. Says whether tasks can start. */
     boolean revive() {
-        boolean halted = AgentSettings.stored(workspace.queue()).isHalted();
+        if (workspace.isLab()) {
+            return false;
+        }
+        boolean halted = AgentSettings.stored(workspace.localQueue()).isHalted();
         if (!halted) {
             spawnAutomatic();
         }
@@ -174,7 +193,7 @@ public final class AgentControl {
     /** An agent that replaces one started by hand leaves when idle, like any other that nobody asked for. */
     private void spawnAutomatic() {
         try {
-            if (!isRunning() && AgentSettings.stored(workspace.queue()).mode() == AgentSettings.Mode.BY_HAND) {
+            if (!isRunning() && AgentSettings.stored(workspace.localQueue()).mode() == AgentSettings.Mode.BY_HAND) {
                 setMode(AgentSettings.Mode.AUTOMATIC);
             }
         } catch (StorageException e) {
@@ -196,20 +215,40 @@ public final class AgentControl {
             Map<String, String> environment = Self.javaEnvironment();
             environment.put("STOKER_HOME", OsPaths.text(workspace.home().directory()));
             environment.put("STOKER_BOARD", OsPaths.text(workspace.board().directory()));
-            try (Fd output = Fd.open(log, Fd.WRITE | Fd.CREATE | Fd.APPEND)) {
-                Spawn agent = new Spawn(Self.java(BackgroundAgent.class.getName()), environment)
-                        .pass(1, output)
-                        .pass(2, output)
-                        .pass(LOCK_FD, lock.file());
-                // Unmarked, or an agent that a task started would be ended with that task.
-                record(lock, Marks.spawn(agent, Marks.NONE));
+            environment.remove(Address.VARIABLE);
+            Map<String, String> own = new LinkedHashMap<>(environment);
+            if (workspace.isLab()) {
+                // The credentials go through a pipe, where `ps e` does not show them.
+                environment.remove("PGPASSWORD");
+                workspace.environmentWithCredentials().forEach(own::putIfAbsent);
+            }
+            List<String> command = new ArrayList<>(Self.java(BackgroundAgent.class.getName()));
+            command.add(1, "-Dstoker.environment.fd=" + ENVIRONMENT_FD);
+            Fd.Pipe pipe = Fd.pipe(0);
+            try (Fd writer = pipe.writer()) {
+                try (Fd reader = pipe.reader();
+                        Fd output = Fd.open(log, Fd.WRITE | Fd.CREATE | Fd.APPEND)) {
+                    Spawn agent = new Spawn(command, environment)
+                            .pass(1, output)
+                            .pass(2, output)
+                            .pass(LOCK_FD, lock.file())
+                            .pass(ENVIRONMENT_FD, reader);
+                    // Unmarked, or an agent that a task started would be ended with that task.
+                    int pid = Marks.spawn(agent, Marks.NONE);
+                    record(lock, pid);
+                    if (Self.isEmbedded()) {
+                        // A long-lived program would collect zombies.
+                        Thread.ofPlatform().daemon().name("stoker-reaper").start(() -> Processes.await(pid));
+                    }
+                }
+                writer.write(Self.environmentBlock(own));
             }
             return true;
         }
     }
 
     private void configure(Flags flags) {
-        AgentSettings before = AgentSettings.stored(workspace.queue());
+        AgentSettings before = AgentSettings.stored(workspace.localQueue());
         DeviceChoice named = flags.devices();
         DeviceChoice devices = before.devices();
         if (named != null || devices.isAny()) {
@@ -222,16 +261,17 @@ public final class AgentControl {
                 Objects.requireNonNullElse(flags.mostDevices(), before.mostDevices()),
                 AgentSettings.Mode.BY_HAND);
         workspace.board();
+        workspace.queue();
         store(() -> settings);
     }
 
     private void setMode(AgentSettings.Mode mode) {
-        store(() -> AgentSettings.stored(workspace.queue()).in(mode));
+        store(() -> AgentSettings.stored(workspace.localQueue()).in(mode));
     }
 
     private void store(Supplier<AgentSettings> settings) {
-        workspace.queue().request(() -> {
-            settings.get().store(workspace.queue());
+        workspace.localQueue().request(() -> {
+            settings.get().store(workspace.localQueue());
             return true;
         });
     }

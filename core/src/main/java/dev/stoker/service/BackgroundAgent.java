@@ -81,7 +81,10 @@ public final class BackgroundAgent implements AgentListener {
     void serve() {
         workspace.note("agent " + Self.pid() + " started");
         try (Allocator allocator = workspace.allocator();
-                Agent agent = workspace.agent(job -> !job.foreground(), allocator, this)) {
+                Agent agent = workspace.isLab()
+                        ? workspace.agent(
+                                workspace.join(LabDuty.toServe(workspace, "", () -> settings)), allocator, this)
+                        : workspace.agent(job -> !job.foreground(), allocator, this)) {
             wake = agent::wake;
             queueIdentity = workspace.home().queueIdentity();
             notifyDue();
@@ -92,6 +95,7 @@ public final class BackgroundAgent implements AgentListener {
             workspace.note(
                     "agent " + Self.pid() + " left, with " + Text.count(agent.running(), "task") + " running on");
         } finally {
+            workspace.dismiss();
             lock.close();
         }
         long leftAt = Machine.monotonicMillis();
@@ -123,7 +127,7 @@ public final class BackgroundAgent implements AgentListener {
     }
 
     private void obey(Agent agent) {
-        AgentSettings latest = AgentSettings.stored(workspace.queue());
+        AgentSettings latest = AgentSettings.stored(workspace.localQueue());
         if (!latest.equals(settings)) {
             settings = latest;
             agent.useDevices(latest.devices(), latest.mostDevices());
@@ -167,8 +171,9 @@ public final class BackgroundAgent implements AgentListener {
     private boolean staysForLateWork(Agent agent) {
         lock.unlock(Home.AGENT_LOCK);
         obey(agent);
-        boolean wanted = agent.hasNews() || !agent.isIdle() || settings.mode() == AgentSettings.Mode.BY_HAND;
-        boolean stays = wanted && !mustLeave(agent) && lock.tryLock(Home.AGENT_LOCK);
+        boolean stays = !mustLeave(agent)
+                && (settings.mode() == AgentSettings.Mode.BY_HAND || agent.hasNews() || !agent.isIdle())
+                && lock.tryLock(Home.AGENT_LOCK);
         if (stays) {
             AgentControl.record(lock, Self.pid());
             busyAt = Machine.monotonicMillis();

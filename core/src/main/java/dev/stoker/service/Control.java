@@ -19,6 +19,7 @@ import dev.stoker.os.Poll;
 import dev.stoker.source.queue.Queue;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -50,7 +51,12 @@ public final class Control {
         }
         long job = target.job().id();
         int count = Ballast.spendOn(
-                workspace.home(), () -> change(job, () -> queue.transitions().cancel(target.scope())));
+                workspace.home(),
+                () -> change(job, () -> {
+                    int cancelled = queue.transitions().cancel(target.scope());
+                    abandonSilent(target);
+                    return cancelled;
+                }));
         endUnattended(target.job());
         Notifier.runDue(workspace);
         return count;
@@ -65,7 +71,7 @@ public final class Control {
         Inspector.inQueue(target.job(), "unhold");
         int count = change(target.job().id(), () -> queue.transitions().unhold(target.scope()));
         if (count > 0 && !target.job().foreground()) {
-            new AgentControl(workspace).summon();
+            new AgentControl(workspace).summon(target.job());
         }
         return count;
     }
@@ -101,11 +107,15 @@ public final class Control {
             if (!staysWithRun) {
                 queue.jobs().endStream(job.id());
             }
-            return queue.transitions().retry(target.scope());
+            int queued = queue.jobs().counts(job.id()).of(TaskState.QUEUED);
+            abandonSilent(target);
+            return queue.jobs().counts(job.id()).of(TaskState.QUEUED)
+                    - queued
+                    + queue.transitions().retry(target.scope());
         });
         Job now = queue.jobs().get(job.id());
         if (!now.isFinished() && !now.foreground()) {
-            new AgentControl(workspace).summon();
+            new AgentControl(workspace).summon(now);
         }
         return count;
     }
@@ -115,11 +125,14 @@ public final class Control {
         long revivedAt = Long.MIN_VALUE;
         boolean warned = false;
         while (true) {
-            Inspector.JobStatus status = inspector.status(target.job());
+            Inspector.JobStatus status = inspector.patiently(() -> inspector.status(target.job()));
             Integer index = target.index();
             if (index == null
                     ? status.job().isFinished()
-                    : inspector.task(status.job(), index).state().isSettled()) {
+                    : inspector
+                            .patiently(() -> inspector.task(status.job(), index))
+                            .state()
+                            .isSettled()) {
                 return status;
             }
             if (status.unattended()
@@ -130,26 +143,32 @@ public final class Control {
                 return inspector.status(target.job());
             }
             if (status.unattended()) {
-                workspace.settle();
+                inspector.patiently(inspector::settled);
             }
             long now = Machine.monotonicMillis();
             if (status.unattended() && !status.job().foreground() && now >= revivedAt + REVIVAL_INTERVAL) {
                 revivedAt = now;
                 if (!new AgentControl(workspace).revive() && !warned) {
                     warned = true;
-                    workspace.note("the agent was stopped; queued tasks wait for `stoker agent start`");
+                    workspace.note(
+                            workspace.isLab()
+                                    ? inspector.whyWaiting(status)
+                                    : "the agent was stopped; queued tasks wait for `stoker agent start`");
                 }
             }
             if (status.unattended() && status.job().isShared() && !warned) {
                 warned = true;
                 workspace.note(inspector.whyWaiting(status));
             }
-            Poll.pause(status.job().isShared() ? Units.SECOND : WAIT_INTERVAL);
+            Poll.pause(status.job().isShared() ? Units.SECOND : workspace.isLab() ? 4 * WAIT_INTERVAL : WAIT_INTERVAL);
         }
     }
 
     /** Sends the signals for attempts that must stop, if the job has no agent. False if their ends cannot be stored. */
     private boolean endUnattended(Job job) {
+        if (workspace.isLab()) {
+            return LabJobs.endOrphans(workspace, job.id());
+        }
         long id = job.id();
         // The lock alone proves no agent: any verb holds it while it stores a result.
         BooleanSupplier done = () -> running(id).noneMatch(attempt -> attempt.stop() != null)
@@ -177,11 +196,25 @@ public final class Control {
             workspace.note(target + ": waiting for cancelled tasks to end");
         }
         while (ending.getAsBoolean()) {
+            queue.lab()
+                    .ifPresent(lab ->
+                            queue.request(() -> lab.abandonSilent(attempt -> attempt.stop() == StopReason.CANCELLED)));
             if (!endUnattended(target.job())) {
                 throw new StokerException("nothing is retried, because the queue cannot be written");
             }
-            Poll.pause(WAIT_INTERVAL);
+            Poll.pause(workspace.isLab() ? Units.SECOND : WAIT_INTERVAL);
         }
+    }
+
+    /** The user's word replaces the proof that a silent agent's tasks are dead. */
+    private void abandonSilent(Inspector.Target target) {
+        Integer index = target.index();
+        queue.lab().ifPresent(lab -> {
+            Set<Long> here = LabJobs.runningHere(workspace);
+            lab.abandonSilent(attempt -> attempt.task().job() == target.job().id()
+                    && (index == null || index == attempt.task().index())
+                    && !here.contains(attempt.id()));
+        });
     }
 
     private Stream<Attempt> running(long job) {
@@ -222,9 +255,9 @@ public final class Control {
             asked = new Terms(asked.devices(), needs, asked.policy().without(Policy.Trait.CPU_STANDS_IN));
         }
         boolean staysWithRun = job.foreground() && workspace.isServed(job.id());
-        AgentSettings agent = staysWithRun ? AgentSettings.DEFAULT : AgentSettings.stored(queue);
+        AgentSettings agent = staysWithRun ? AgentSettings.DEFAULT : AgentSettings.stored(workspace.localQueue());
         // The mask that counts is the submitter's, which the job's devices already reflect.
-        Terms terms = Admission.of(workspace, asked, agent, Map.of()).terms();
+        Terms terms = Admission.forQueue(workspace, asked, agent, Map.of()).terms();
         spec = spec.withTerms(terms.devices(), terms.needs(), terms.policy());
         if (resnapshot) {
             Origin old = spec.origin();

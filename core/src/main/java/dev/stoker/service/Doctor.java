@@ -18,6 +18,7 @@ import dev.stoker.os.Self;
 import dev.stoker.process.Bash;
 import dev.stoker.process.Journal;
 import dev.stoker.source.Source;
+import dev.stoker.source.queue.Lab;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -91,8 +92,8 @@ public final class Doctor {
         report.accept(
                 damage.isPresent() ? Level.PROBLEM : Level.OK,
                 damage.map(found -> "damaged: " + found)
-                        .orElseGet(
-                                () -> "intact, " + Text.count(workspace.jobs().count(), "job")));
+                        .orElseGet(() -> (workspace.isLab() ? workspace.address() + ", " : "intact, ")
+                                + Text.count(workspace.jobs().count(), "job")));
     }
 
     private void board(BiConsumer<Level, String> report) {
@@ -139,12 +140,20 @@ public final class Doctor {
     }
 
     private void agent(BiConsumer<Level, String> report) {
-        Integer pid = new AgentControl(workspace).status().pid();
-        boolean needed = workspace.jobs().unfinished().stream().anyMatch(job -> !job.foreground());
-        if (pid == null && needed) {
-            report.accept(Level.WARNING, "none is running, and jobs wait; `stoker agent start` starts one");
+        if (workspace.isLab()) {
+            List<Lab.Member> members = workspace.lab().members();
+            long live = members.stream().filter(member -> !member.silent()).count();
+            report.accept(
+                    live == 0 ? Level.WARNING : Level.OK,
+                    live == 0 ? LabJobs.NO_AGENT : Text.count(live, "agent") + " of yours in the lab");
+            members.stream()
+                    .filter(member -> member.silent() && member.running() > 0)
+                    .forEach(member -> report.accept(
+                            Level.WARNING,
+                            "the one on " + member.host() + " is silent, with "
+                                    + Text.count(member.running(), "task")));
         } else {
-            report.accept(Level.OK, pid == null ? "none is running, and none is needed" : "running as pid " + pid);
+            localAgent(report);
         }
         if (Machine.field(Path.of("/etc/systemd/logind.conf"), "KillUserProcesses=")
                 .filter("yes"::equals)
@@ -152,6 +161,16 @@ public final class Doctor {
             report.accept(
                     Level.WARNING,
                     "systemd ends your processes at logout; run the agent as a user unit, with lingering");
+        }
+    }
+
+    private void localAgent(BiConsumer<Level, String> report) {
+        Integer pid = new AgentControl(workspace).status().pid();
+        boolean needed = workspace.jobs().unfinished().stream().anyMatch(job -> !job.foreground());
+        if (pid == null && needed) {
+            report.accept(Level.WARNING, "none is running, and jobs wait; `stoker agent start` starts one");
+        } else {
+            report.accept(Level.OK, pid == null ? "none is running, and none is needed" : "running as pid " + pid);
         }
     }
 }

@@ -10,6 +10,11 @@ public interface Foreground extends AutoCloseable {
 
     Admission admission();
 
+    /** A few words on where the tasks run. */
+    default String place() {
+        return admission().describe();
+    }
+
     /** Returns when there is nothing more for this process to do. */
     void execute(AgentListener listener);
 

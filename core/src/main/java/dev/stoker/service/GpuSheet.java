@@ -30,10 +30,15 @@ public record GpuSheet(boolean hasDriver, List<Row> rows, List<Waiter> waiters) 
         view.newer()
                 .forEach(file ->
                         workspace.note(OsPaths.text(file) + " on the board is from a newer Stoker, and is left out"));
-        List<Hold> holds = view.holds().stream()
-                .sorted(Comparator.comparingLong(Hold::since))
-                .toList();
+        return of(inventory, List.of(), view.holds(), view.waiters());
+    }
+
+    /** {@code offered} are devices that no driver tells of, to be listed although nobody holds them. */
+    static GpuSheet of(Inventory inventory, List<Device> offered, List<Hold> posted, List<Waiter> waiters) {
+        List<Hold> holds =
+                posted.stream().sorted(Comparator.comparingLong(Hold::since)).toList();
         Map<String, Device> others = new TreeMap<>();
+        offered.stream().filter(device -> !device.hasDriver()).forEach(device -> others.put(device.key(), device));
         Set<Long> marks = new HashSet<>();
         for (Hold hold : holds) {
             marks.add(hold.isReservation() ? Hold.UNMARKED : hold.mark());
@@ -66,7 +71,7 @@ public record GpuSheet(boolean hasDriver, List<Row> rows, List<Waiter> waiters) 
                             .toList(),
                     on.isEmpty() && Planner.isUsable(device, reading)));
         }
-        return new GpuSheet(inventory.hasDriver(), rows, Planner.inLine(view.waiters(), holds, inventory));
+        return new GpuSheet(inventory.hasDriver(), rows, Planner.inLine(waiters, holds, inventory));
     }
 
     /** A card that was lost after it was booked tells only its index. */

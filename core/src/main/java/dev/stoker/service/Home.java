@@ -2,12 +2,15 @@ package dev.stoker.service;
 
 import dev.stoker.model.StokerException;
 import dev.stoker.model.StorageException;
+import dev.stoker.model.Text;
 import dev.stoker.os.ByteLocks;
 import dev.stoker.os.Disk;
 import dev.stoker.os.Errno;
 import dev.stoker.os.Machine;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Self;
+import dev.stoker.source.directory.SharedFiles;
+import dev.stoker.source.postgres.Address;
 import dev.stoker.source.queue.Queue;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -17,13 +20,26 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.UUID;
 
-/** {@code STOKER_HOME}: one user's state and logs on one host. */
-public record Home(Path directory) {
+/**
+ * {@code STOKER_HOME}: one user's state and logs on one host.
+ *
+ * @param place the part that belongs to the queue in use: the directory itself, or a folder for a lab's queue
+ */
+public record Home(Path directory, Path place) {
     /** The lock that the background agent holds; the lock of a job has the job's id. */
     static final long AGENT_LOCK = 0;
 
     private static final int STICKY = 0x200;
+
+    public Home(Path directory) {
+        this(directory, directory);
+    }
+
+    Home forLab(Address address) {
+        return new Home(directory, directory.resolve("lab-" + address.digest()));
+    }
 
     public static Home of(Map<String, String> environment) {
         String host = Machine.host().replace('/', '_');
@@ -52,13 +68,14 @@ public record Home(Path directory) {
                 throw new StokerException(OsPaths.text(directory) + " belongs to another user; set STOKER_HOME to a"
                         + " directory of your own");
             }
-            if (!Files.exists(queue().file())) {
+            if (!Files.exists(directory.resolve("queue.db"))) {
                 if (((Integer) Files.getAttribute(directory, "unix:mode") & STICKY) != 0) {
                     throw new StokerException(OsPaths.text(directory)
                             + " is shared by all users; set STOKER_HOME to a directory of your own");
                 }
                 Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx------"));
             }
+            Disk.privateDirectory(place);
             return this;
         } catch (IOException e) {
             throw Errno.failure("use", directory, e);
@@ -68,7 +85,7 @@ public record Home(Path directory) {
     }
 
     Queue.Layout queue() {
-        return new Queue.Layout(directory.resolve("queue.db"), directory.resolve("logs"), directory.resolve("bell"));
+        return new Queue.Layout(place.resolve("queue.db"), place.resolve("logs"), place.resolve("bell"));
     }
 
     /** Changes when the queue's file is removed or replaced. */
@@ -76,12 +93,22 @@ public record Home(Path directory) {
         return Disk.attributes(queue().file()).map(BasicFileAttributes::fileKey);
     }
 
+    /** The same for processes that share this home on this machine. A copy of the disk on another host gets another. */
+    String identity() {
+        Path file = prepare().place.resolve("identity");
+        if (Disk.attributes(file).isEmpty()) {
+            SharedFiles.create(file, UUID.randomUUID().toString());
+        }
+        return Text.digest(Text.encode(Machine.host()
+                + Disk.text(file).orElseThrow(() -> new StorageException("cannot read " + OsPaths.text(file)))));
+    }
+
     Path journals() {
-        return Disk.privateDirectory(directory.resolve("journals"));
+        return Disk.privateDirectory(place.resolve("journals"));
     }
 
     Path snapshots() {
-        return directory.resolve("snapshots");
+        return place.resolve("snapshots");
     }
 
     Path ballast() {
@@ -93,10 +120,10 @@ public record Home(Path directory) {
     }
 
     public Path agentLog() {
-        return directory.resolve("agent.log");
+        return place.resolve("agent.log");
     }
 
     ByteLocks openLocks() {
-        return ByteLocks.open(directory.resolve("locks"));
+        return ByteLocks.open(place.resolve("locks"));
     }
 }

@@ -29,6 +29,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -130,14 +131,38 @@ public final class Inspector {
     }
 
     /** The path of a file on this machine that holds the attempt's output so far. */
-public String log(Attempt attempt) { return attempt.log(); }
+    public String log(Attempt attempt) {
+        return workspace.isLab() && attempt.task().directory().isEmpty()
+                ? LabJobs.localLog(workspace, attempt)
+                : attempt.log();
+    }
 
-/** Visits tasks in order until the visitor returns false. */
+    /** The ids of the running attempts whose agents have not been heard from. Only a lab has any. */
+    public Set<Long> silent() {
+        return workspace.isLab()
+                ? workspace.lab().silent().stream().map(Attempt::id).collect(Collectors.toSet())
+                : Set.of();
+    }
+
+    public boolean isLab() {
+        return workspace.isLab();
+    }
+
+    /** For whoever follows a job: in a lab, waits out a database that is away. */
+    public <T> T patiently(Supplier<T> read) {
+        return workspace.isLab() ? LabJobs.patiently(workspace, read) : read.get();
+    }
+
+    /** Visits tasks in order until the visitor returns false. */
     public void visit(Job job, Set<TaskState> states, Predicate<Task> visitor) {
+        visit(job, states, 0, visitor);
+    }
+
+    public void visit(Job job, Set<TaskState> states, int first, Predicate<Task> visitor) {
         if (job.isShared()) {
-            shared.of(job.directory()).visit(states, visitor);
+            shared.of(job.directory()).visit(states, first, visitor);
         } else {
-            workspace.queue().tasks().visit(job, states, visitor);
+            workspace.queue().tasks().visit(job, states, first, visitor);
         }
     }
 
@@ -198,6 +223,9 @@ public String log(Attempt attempt) { return attempt.log(); }
                     : "for a free device on one of its machines";
         }
         List<Long> awaited = workspace.jobs().awaited(job.id());
+        if (status.unattended() && workspace.isLab()) {
+            return LabJobs.NO_AGENT;
+        }
         if (status.unattended()) {
             return job.foreground()
                     ? "its `stoker run` has gone; repeat that with --resume, or `stoker retry " + job.id() + "`"
@@ -207,17 +235,21 @@ public String log(Attempt attempt) { return attempt.log(); }
             return "it comes after job " + awaited.stream().map(String::valueOf).collect(Collectors.joining(", "))
                     + ", which has not ended";
         }
-        if (!job.foreground() && AgentSettings.stored(workspace.queue()).isHalted()) {
+        if (!job.foreground()
+                && !workspace.isLab()
+                && AgentSettings.stored(workspace.localQueue()).isHalted()) {
             return "the agent is draining; `stoker agent start` takes that back";
         }
-        if (Disk.freeBytes(workspace.home().directory()) < Source.LEAST_SPACE) {
+        if (!workspace.isLab() && Disk.freeBytes(workspace.home().directory()) < Source.LEAST_SPACE) {
             return "the disk that holds " + OsPaths.text(workspace.home().directory()) + " is full";
         }
         long delayed = workspace.queue().tasks().delayed(job.id(), System.currentTimeMillis());
         if (delayed > 0 && delayed == status.counts().of(TaskState.QUEUED)) {
             return "a retry delay has not ended";
         }
-        String reason = workspace.jobs().waiting(job.id());
+        String reason = workspace.isLab()
+                ? LabJobs.reasons(workspace, job)
+                : workspace.jobs().waiting(job.id());
         return reason.isEmpty() ? "other tasks are ahead of it in line" : reason;
     }
 
@@ -236,10 +268,7 @@ public String log(Attempt attempt) { return attempt.log(); }
                                 .failedParent(job.id())
                                 .map(parent -> "job " + parent)
                                 .orElse("a job") + ", which it came after, did not succeed";
-            case RUNNING ->
-                latest != null && latest.stop() != null
-                        ? "it is being ended: " + latest.stop().words()
-                        : "";
+            case RUNNING -> latest == null ? "" : whyRunning(latest);
             case CANCELLED ->
                 job.spec().policy().has(Policy.Trait.FAIL_FAST)
                                 && status(job).counts().failures() > 0
@@ -284,12 +313,26 @@ public String log(Attempt attempt) { return attempt.log(); }
                         + Math.round(utilisation) + "% of a GPU. With --vram auto, several would share each one.");
     }
 
+    private String whyRunning(Attempt attempt) {
+        if (silent().contains(attempt.id())) {
+            return "its agent on " + attempt.seat().host() + " is silent, and it may still run there; `stoker retry "
+                    + attempt.task() + "` runs it again regardless";
+        }
+        return attempt.stop() == null
+                ? ""
+                : "it is being ended: " + attempt.stop().words();
+    }
+
     private JobStatus assess(Job job) {
         Counts counts = workspace.jobs().counts(job.id());
         boolean attended = job.isFinished()
-                || (job.foreground() ? workspace.isServed(job.id()) : new AgentControl(workspace).isRunning())
+                || (job.foreground() ? workspace.isServed(job.id()) : hasAgent(job))
                 || (!job.foreground() && counts.unsettled() == counts.of(TaskState.HELD));
         return new JobStatus(job, counts, !attended);
+    }
+
+    private boolean hasAgent(Job job) {
+        return workspace.isLab() ? workspace.lab().hasAgentFor(job.id()) : new AgentControl(workspace).isRunning();
     }
 
     private Optional<Job> findJob(String reference) {

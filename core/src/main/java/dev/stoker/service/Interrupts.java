@@ -27,8 +27,12 @@ final class Interrupts {
         if (any()) {
             agent.stopAll(reason);
         }
-        if (count.get() > 1) {
+        if (insisted()) {
             agent.killAll();
         }
+    }
+
+    boolean insisted() {
+        return count.get() > 1;
     }
 }

@@ -16,4 +16,8 @@ public record JobRequest(
         List<String> after,
         List<String> afterAny,
         boolean snapshot,
-        boolean resume) {}
+        boolean resume) {
+    JobRequest withTerms(Terms value) {
+        return new JobRequest(name, work, value, priority, after, afterAny, snapshot, resume);
+    }
+}

@@ -3,7 +3,6 @@ package dev.stoker.service;
 import dev.stoker.agent.Agent;
 import dev.stoker.agent.AgentListener;
 import dev.stoker.agent.Allocator;
-import dev.stoker.input.CommandReader;
 import dev.stoker.model.Counts;
 import dev.stoker.model.Job;
 import dev.stoker.model.StopReason;
@@ -55,13 +54,7 @@ public final class Run implements Foreground {
 
     @Override
     public void execute(AgentListener listener) {
-        CommandReader stream = submission.stream();
-        if (stream != null) {
-            feeder = new StreamFeeder(workspace.sibling(), submission, job, stream);
-            Thread.ofPlatform().daemon().name("stoker-stream").start(feeder);
-        } else {
-            submission.close();
-        }
+        feeder = StreamFeeder.start(workspace, submission);
         try (Allocator allocator = workspace.allocator(job);
                 Agent own = workspace.agent(candidate -> candidate.id() == job.id(), allocator, listener)) {
             interrupts.direct(own);

@@ -255,6 +255,8 @@ public record SharedSetup(SharedDirectory directory, Manifest manifest, JobSpec 
                 !job.afterAny().isEmpty(),
                 "--preemptible",
                 job.terms().policy().has(Policy.Trait.PREEMPTIBLE),
+                "--on",
+                !job.terms().policy().host().isEmpty(),
                 "--snapshot",
                 job.snapshot()));
         features.forEach((flag, given) -> {

@@ -15,6 +15,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Adds the lines of a pipe to a running job as they arrive. */
 final class StreamFeeder implements Runnable {
@@ -30,7 +31,19 @@ final class StreamFeeder implements Runnable {
     private int lines;
     private volatile boolean broken;
 
-    StreamFeeder(Workspace workspace, Submission submission, Job job, CommandReader reader) {
+    /** Feeds the submission's stream from a thread of its own. One without a stream is closed. */
+    static @Nullable StreamFeeder start(Workspace workspace, Submission submission) {
+        CommandReader stream = submission.stream();
+        if (stream == null) {
+            submission.close();
+            return null;
+        }
+        StreamFeeder feeder = new StreamFeeder(workspace.sibling(), submission, submission.job(), stream);
+        Thread.ofPlatform().daemon().name("stoker-stream").start(feeder);
+        return feeder;
+    }
+
+    private StreamFeeder(Workspace workspace, Submission submission, Job job, CommandReader reader) {
         this.workspace = workspace;
         this.submission = submission;
         this.job = job;

@@ -42,8 +42,8 @@ public final class Submission implements AutoCloseable {
         this.workspace = workspace;
         this.request = request;
         this.foreground = foreground;
-        AgentSettings agent = foreground ? AgentSettings.DEFAULT : AgentSettings.stored(workspace.queue());
-        admission = Admission.of(workspace, request.terms(), agent, workspace.environment());
+        AgentSettings agent = foreground ? AgentSettings.DEFAULT : AgentSettings.stored(workspace.localQueue());
+        admission = Admission.forQueue(workspace, request.terms(), agent, workspace.environment());
     }
 
     /** Stores a job for the background agent, and starts that agent if none runs. */
@@ -53,7 +53,7 @@ public final class Submission implements AutoCloseable {
                 workspace.note("the job will run on " + submission.admission.describe());
             }
             Job job = submission.job();
-            new AgentControl(workspace).summon();
+            new AgentControl(workspace).summon(job);
             Notifier.runDue(workspace);
             return job;
         }
@@ -61,10 +61,15 @@ public final class Submission implements AutoCloseable {
 
     /** Stores all of the job or none of it. A foreground job is locked for this process before anyone can see it. */
     static Submission store(Workspace workspace, JobRequest request, boolean foreground) {
+        return store(workspace, request, foreground, foreground);
+    }
+
+    /** With {@code streams}, the lines of a pipe are left for the caller to add as they arrive. */
+    static Submission store(Workspace workspace, JobRequest request, boolean foreground, boolean streams) {
         checkName(request.name());
         Submission submission = new Submission(workspace, request, foreground);
         workspace.board();
-        try (LoadedWork loaded = LoadedWork.load(workspace, request.work(), foreground, request.resume())) {
+        try (LoadedWork loaded = LoadedWork.load(workspace, request.work(), streams, request.resume())) {
             submission.stream = loaded.stream();
             submission.write(loaded, submission.draft(loaded));
             return submission;
@@ -132,11 +137,16 @@ public final class Submission implements AutoCloseable {
             String program = argv.arguments().getFirst();
             // The job that this one waits for may be what builds it.
             boolean mayAppear = !after.isEmpty() && program.contains("/");
-            if (!mayAppear && Collections.disjoint(Placeholders.namesIn(program), Placeholders.BUILT_IN)) {
+            if (!mayAppear
+                    && !workspace.isLab()
+                    && Collections.disjoint(Placeholders.namesIn(program), Placeholders.BUILT_IN)) {
                 findProgram(program, workspace.environment());
             }
         }
-        Origin origin = Origins.of(Self.directory(), Self.umask(), loaded.firstCommand(), workspace.environment());
+        // For a call from a Java program, asking git would cost as much as the task.
+        Origin origin = Self.isEmbedded() && foreground
+                ? new Origin(Self.directory(), Self.directory(), Self.umask(), "", false, "")
+                : Origins.of(Self.directory(), Self.umask(), loaded.firstCommand(), workspace.environment());
         if (request.snapshot()) {
             origin = Snapshots.freeze(workspace, origin);
             workspace.note("the job runs in a snapshot, where new files land: " + origin.runDirectory());
@@ -198,7 +208,8 @@ public final class Submission implements AutoCloseable {
                         .latestWithDigest(draft.spec().origin().directory(), draft.digest())
                         .orElse(null);
         boolean agentHasIt = same != null && !same.isFinished() && !same.foreground();
-        if (same != null && (agentHasIt || !Resumption.takeOver(same, workspace.locks()))) {
+        // In a lab any number of agents serve a job, so one more may always join.
+        if (same != null && !workspace.isLab() && (agentHasIt || !Resumption.takeOver(same, workspace.locks()))) {
             throw Resumption.stillGoing(same.id());
         }
         resumption = new Resumption(workspace, draft.spec().work(), same == null ? 0 : same.id());

@@ -9,15 +9,22 @@ import dev.stoker.device.Sampler;
 import dev.stoker.model.Job;
 import dev.stoker.model.Policy;
 import dev.stoker.model.StorageException;
+import dev.stoker.model.UsageException;
 import dev.stoker.os.ByteLocks;
 import dev.stoker.os.FileBell;
+import dev.stoker.source.Source;
+import dev.stoker.source.postgres.Address;
 import dev.stoker.source.queue.JobStore;
+import dev.stoker.source.queue.Lab;
+import dev.stoker.source.queue.LabSource;
 import dev.stoker.source.queue.Queue;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What every service works with: the home, its queue, the board and the GPUs, each opened when first needed. */
@@ -25,29 +32,82 @@ public final class Workspace implements AutoCloseable {
     private final Home home;
     private final Map<String, String> environment;
     private final Consumer<String> notes;
-    private final Sampler sampler = new Sampler();
+    private final Sampler sampler;
+    private final @Nullable Address lab;
     private @Nullable Queue queue;
+    private @Nullable Queue local;
+    private @Nullable LabSource labSource;
     private @Nullable ByteLocks locks;
     private boolean warnedOfStorage;
 
-    /** {@code notes} receives what the user should know along the way. */
+    /** {@code notes} receives what the user should know along the way. The environment may name a lab's queue. */
     public Workspace(Home home, Map<String, String> environment, Consumer<String> notes) {
-        this.home = home;
-        this.environment = environment;
+        this(home, environment, notes, new Sampler());
+    }
+
+    Workspace(Home home, Map<String, String> environment, Consumer<String> notes, Sampler sampler) {
+        this(
+                home,
+                environment,
+                notes,
+                sampler,
+                environment.getOrDefault(Address.VARIABLE, "").isBlank()
+                        ? null
+                        : new Address(environment.getOrDefault(Address.VARIABLE, ""), environment));
+    }
+
+    private Workspace(
+            Home home,
+            Map<String, String> environment,
+            Consumer<String> notes,
+            Sampler sampler,
+            @Nullable Address lab) {
+        this.sampler = sampler;
+        this.home = lab == null ? new Home(home.directory()) : home.forLab(lab);
+        this.environment = lab == null ? environment : lab.scrub(environment);
         this.notes = notes;
+        this.lab = lab;
+    }
+
+    /** Whether the queue is a lab's, on PostgreSQL. */
+    public boolean isLab() {
+        return lab != null;
+    }
+
+    /** The same home with its embedded queue. The caller closes it. */
+    public Workspace embedded() {
+        return new Workspace(home, environment, notes, new Sampler(), null);
+    }
+
+    Address address() {
+        if (lab == null) {
+            throw new UsageException(
+                    "this needs a queue on PostgreSQL; give --queue postgresql://host/database, or set STOKER_QUEUE");
+        }
+        return lab;
+    }
+
+    /** For another process of Stoker's, through a pipe. */
+    Map<String, String> environmentWithCredentials() {
+        return lab == null ? environment : lab.credentials();
     }
 
     public Home home() {
         return home;
     }
 
+    /** Without the queue's credentials. */
     public Map<String, String> environment() {
         return environment;
     }
 
     /** The same home, for another thread. */
     public Workspace sibling() {
-        return new Workspace(home, environment, notes);
+        return sibling(notes);
+    }
+
+    public Workspace sibling(Consumer<String> otherNotes) {
+        return new Workspace(home, environment, otherNotes, new Sampler(), lab);
     }
 
     void note(String message) {
@@ -56,10 +116,23 @@ public final class Workspace implements AutoCloseable {
 
     Queue queue() {
         if (queue == null) {
-            queue = new Queue(home.prepare().queue());
-            Ballast.keep(home);
+            queue = lab == null ? localQueue() : new Queue(home.prepare().queue(), lab);
         }
         return queue;
+    }
+
+    /** Beside a lab's queue it holds only the agent's settings, which must be within reach in an outage too. */
+    Queue localQueue() {
+        if (local == null) {
+            local = new Queue(home.prepare().queue());
+            Ballast.keep(home);
+        }
+        return local;
+    }
+
+    Lab lab() {
+        address();
+        return queue().lab().orElseThrow();
     }
 
     JobStore jobs() {
@@ -96,12 +169,29 @@ public final class Workspace implements AutoCloseable {
     }
 
     Agent agent(Predicate<Job> serves, Allocator allocator, AgentListener listener) {
-        return new Agent(
-                queue().source(serves, locks()),
-                allocator,
-                home.journals(),
-                home.queue().bell(),
-                listener);
+        return agent(queue().source(serves, locks()), allocator, listener);
+    }
+
+    /** A new agent's view of the lab's queue, which lasts until {@link #dismiss}. */
+    LabSource join(LabDuty duty) {
+        dismiss();
+        LabSource source = lab().join(duty, home.openLocks());
+        labSource = source;
+        if (duty.isServing()) {
+            lab().listen();
+        }
+        return source;
+    }
+
+    Agent agent(Source source, Allocator allocator, AgentListener listener) {
+        return new Agent(source, allocator, home.journals(), home.queue().bell(), listener);
+    }
+
+    void dismiss() {
+        if (labSource != null) {
+            labSource.close();
+            labSource = null;
+        }
     }
 
     /** Whether some other process's agent has the job. */
@@ -111,6 +201,10 @@ public final class Workspace implements AutoCloseable {
 
     /** Brings the queue up to date with tasks that ended while they had no agent. A full disk only delays that. */
     void settle() {
+        if (lab != null) {
+            LabJobs.settle(this);
+            return;
+        }
         // The lock is taken only when there is a result to store, since whoever holds it looks like the job's agent.
         Set<Long> unserved = queue().tasks().running().stream()
                 .filter(attempt -> !isServed(attempt.task().job()) && Recovery.hasEnded(attempt))
@@ -132,12 +226,11 @@ public final class Workspace implements AutoCloseable {
 
     @Override
     public void close() {
+        dismiss();
         sampler.close();
         if (locks != null) {
             locks.close();
         }
-        if (queue != null) {
-            queue.close();
-        }
+        Stream.of(queue, local).filter(Objects::nonNull).forEach(Queue::close);
     }
 }

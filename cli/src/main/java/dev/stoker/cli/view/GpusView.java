@@ -9,7 +9,9 @@ import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.model.Waiter;
+import dev.stoker.os.Machine;
 import dev.stoker.service.GpuSheet;
+import dev.stoker.service.LabSheets;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -28,6 +30,32 @@ public final class GpusView {
     public GpusView(Style style, boolean detailed) {
         this.style = style;
         this.detailed = detailed;
+    }
+
+    /** This machine as it is now, and then the lab's others. */
+    public void render(GpuSheet here, List<LabSheets.Sheet> lab, Sink<String> lines) {
+        if (lab.isEmpty()) {
+            render(here, lines);
+            return;
+        }
+        boolean first = true;
+        if (!here.rows().isEmpty()
+                && lab.stream().noneMatch(sheet -> sheet.host().equals(Machine.host()))) {
+            lines.add(style.bold(Text.printable(Machine.host())) + " (this machine, with no agent of the lab's)");
+            render(here, lines);
+            first = false;
+        }
+        for (LabSheets.Sheet sheet : lab) {
+            if (!first) {
+                lines.add("");
+            }
+            first = false;
+            lines.add(style.bold(sheet.host())
+                    + (sheet.isSilent()
+                            ? style.paint(TaskState.LOST, " (silent for " + Units.duration(sheet.age()) + ")")
+                            : ""));
+            render(here.hasDriver() && sheet.host().equals(Machine.host()) ? here : sheet.gpus(), lines);
+        }
     }
 
     public void render(GpuSheet sheet, Sink<String> lines) {

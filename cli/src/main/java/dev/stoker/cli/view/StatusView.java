@@ -34,6 +34,7 @@ public final class StatusView {
     private final Style style;
     private final Set<TaskState> states;
     private final boolean all;
+    private Set<Long> silent = Set.of();
 
     public StatusView(Inspector inspector, Style style, Set<TaskState> states, boolean all) {
         this.inspector = inspector;
@@ -44,6 +45,7 @@ public final class StatusView {
 
     public void render(Inspector.@Nullable Target target, Sink<String> lines) {
         inspector.settled();
+        silent = inspector.silent();
         if (target == null) {
             jobs(lines);
         } else {
@@ -77,6 +79,7 @@ public final class StatusView {
         if (!all && shown < inspector.jobCount()) {
             lines.add(style.dim(Text.count(inspector.jobCount() - shown, "more job") + "; --all shows them"));
         }
+        noteSilence(lines);
         Stream.of(true, false)
                 .flatMap(foreground -> found.stream()
                         .filter(status -> status.unattended() && status.job().foreground() == foreground)
@@ -148,6 +151,7 @@ public final class StatusView {
         if (job.isShared()) {
             machines(status, lines);
         }
+        noteSilence(lines);
         lines.add("");
     }
 
@@ -159,7 +163,7 @@ public final class StatusView {
                 + (left == null ? "" : ", about " + Units.duration(left) + " left"));
         inspector
                 .allocations(status.job())
-                .forEach(allocation -> lines.add(Text.printable("Slurm job " + allocation.id() + " is "
+                .forEach(allocation -> lines.add(Text.printable(allocation.noun() + " " + allocation.id() + " is "
                         + allocation.state() + (allocation.reason().isEmpty() ? "" : ": " + allocation.reason()))));
         int stranded = machines.all().stream()
                 .filter(machine -> !machine.alive())
@@ -187,14 +191,31 @@ public final class StatusView {
         Attempt latest = task.latest();
         return List.of(
                 job.isShared() ? ":" + task.id().index() : task.id().toString(),
-                style.state(task.state()),
+                latest != null && silent.contains(latest.id())
+                        ? style.paint(TaskState.LOST, "silent")
+                        : style.state(task.state()),
                 Objects.toString(latest == null ? null : latest.exitCode(), Phrases.UNKNOWN),
                 Integer.toString(task.attempts()),
-                latest == null || latest.seat().gpus().isEmpty()
-                        ? Phrases.UNKNOWN
-                        : Style.fit(Text.printable(latest.seat().gpuList()), 15),
+                latest == null ? Phrases.UNKNOWN : devices(job, latest),
                 latest == null ? Phrases.UNKNOWN : Units.duration(latest.elapsed(System.currentTimeMillis())),
                 Text.printable(task.label(job.spec().work())));
+    }
+
+    private void noteSilence(Sink<String> lines) {
+        if (!silent.isEmpty()) {
+            wrap(
+                    "Silent agents have " + Text.count(silent.size(), "task")
+                            + " of yours, which may still run; `stoker retry` runs a task again regardless.",
+                    lines);
+        }
+    }
+
+    /** In a lab, with the machine. */
+    private String devices(Job job, Attempt attempt) {
+        String ids = attempt.seat().gpuList();
+        String host = attempt.seat().host().replaceFirst("\\..*", "");
+        String text = inspector.isLab() && !job.isShared() ? host + (ids.isEmpty() ? "" : ":" + ids) : ids;
+        return text.isEmpty() ? Phrases.UNKNOWN : Style.fit(Text.printable(text), 15);
     }
 
     private void wrap(String text, Sink<String> lines) {

@@ -3,18 +3,6 @@ package dev.stoker.source.queue;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.TaskState;
-import dev.stoker.model.Units;
-import dev.stoker.os.Disk;
-import dev.stoker.os.Errno;
-import dev.stoker.os.Fd;
-import dev.stoker.os.OsPaths;
-import dev.stoker.os.Poll;
-import java.io.IOException;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -25,26 +13,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Properties;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.sqlite.SQLiteErrorCode;
 
-/** A connection to the embedded queue, for one thread at a time. */
-final class Database implements AutoCloseable {
-    private static final int BUSY_TIMEOUT = 120_000;
-    private static final int BUSY_TRIES = 1000;
-
-    private final Path file;
-
+/** A connection to either kind of queue, for one thread at a time. Statements are in the SQL that both share. */
+abstract sealed class Database implements AutoCloseable permits Sqlite, Postgres {
     private final Map<String, PreparedStatement> statements = new HashMap<>();
     private @Nullable Connection connection;
-    private boolean exclusive;
-    private boolean journalChosen;
     private int depth;
     private boolean inTransaction;
-    private boolean unflushed;
 
     /** Reads one row. */
     @FunctionalInterface
@@ -52,56 +29,39 @@ final class Database implements AutoCloseable {
         T read(ResultSet row) throws SQLException;
     }
 
-    Database(Path file) {
-        this.file = file;
-        String lib = System.getProperty("stoker.lib");
-        if (lib != null) {
-            // Unpacking the library at each start costs time, and fails where /tmp is full or noexec.
-            System.setProperty("org.sqlite.lib.path", lib);
-            System.setProperty("org.sqlite.lib.name", "libsqlitejdbc.so");
-        }
-        if (!Files.exists(file)) {
-            // SQLite gives its side files the mode of this one.
-            Fd.open(file, Fd.WRITE | Fd.CREATE).close();
-        }
-    }
-
-    /** A write-ahead log needs memory shared by all users of the file, which a network file system cannot promise. */
-    void chooseJournal() {
-        String wanted = Disk.isNetworked(file) ? "truncate" : "wal";
-        // SQLite does not wait for the lock that a change of mode takes.
-        for (int tries = 0; ; tries++) {
-            try {
-                one("PRAGMA journal_mode = " + wanted, row -> row.getString(1));
-                break;
-            } catch (StorageException e) {
-                if (tries == BUSY_TRIES || code(e) != SQLiteErrorCode.SQLITE_BUSY) {
-                    throw e;
-                }
-                Poll.pause(10);
-            }
-        }
-        update("PRAGMA synchronous = " + (wanted.equals("wal") ? "NORMAL" : "FULL"));
-        one("PRAGMA journal_size_limit = " + 8 * Units.MIB, row -> row.getLong(1));
-        journalChosen = true;
-    }
-
-    /** Nested calls join the outer transaction. */
-    <T> T transaction(Supplier<T> steps) {
-        return connected(() -> within("BEGIN IMMEDIATE", steps));
-    }
+    /** Runs beside no other transaction. Nested calls join the outer one. */
+    abstract <T> T transaction(Supplier<T> steps);
 
     /** Reads one consistent state. */
-    <T> T reading(Supplier<T> steps) {
-        return connected(() -> within("BEGIN", steps));
-    }
+    abstract <T> T reading(Supplier<T> steps);
+
+    /** Makes the latest commits survive a power cut. */
+    abstract void flush();
+
+    /** The first problem found in the stored data, if any. */
+    abstract Optional<String> damage();
+
+    /** Gives the space of removed jobs back. */
+    abstract void compact();
+
+    /** Hands a new connection to {@link #use}. */
+    abstract void connect();
+
+    abstract StokerException translate(SQLException e);
+
+    abstract PreparedStatement prepare(Connection open, String sql) throws SQLException;
+
+    abstract void bind(PreparedStatement statement, String sql, @Nullable Object[] values) throws SQLException;
+
+    abstract int change(PreparedStatement statement, String sql) throws SQLException;
+
+    /** Called after each outermost operation. */
+    abstract void rest();
 
     int update(String sql, @Nullable Object... values) {
         return connected(() -> {
             try {
-                int changed = bound(sql, values).executeUpdate();
-                unflushed |= changed > 0 && !sql.startsWith("BEGIN") && !sql.equals("COMMIT");
-                return changed;
+                return change(bound(sql, values), sql);
             } catch (SQLException e) {
                 throw failure(sql, e);
             }
@@ -139,27 +99,30 @@ final class Database implements AutoCloseable {
         return one(sql, row -> row.getLong(1), values).orElse(0L);
     }
 
-    /** Commits are written at once and reach the disk here. Closing a descriptor of the log loses no lock of SQLite's. */
-    void flush() {
-        if (unflushed) {
-            try (FileChannel log =
-                    FileChannel.open(OsPaths.of(OsPaths.text(file) + "-wal"), StandardOpenOption.WRITE)) {
-                log.force(false);
-            } catch (NoSuchFileException e) {
-                // Without a log, each commit has been synchronous.
-            } catch (IOException e) {
-                throw Errno.failure("save", file, e);
-            }
-            unflushed = false;
+    /** The next value of a counter, from 1. Call it inside a transaction. */
+    long increment(String counter) {
+        long value = number("UPDATE counters SET value = value + 1 WHERE name = ? RETURNING value", counter);
+        if (value == 0) {
+            update("INSERT INTO counters VALUES (?, 1)", counter);
         }
-    }
-
-    Path file() {
-        return file;
+        return Math.max(1, value);
     }
 
     @Override
     public void close() {
+        disconnect();
+    }
+
+    void use(Connection opened) {
+        connection = opened;
+    }
+
+    @Nullable
+    Connection connection() {
+        return connection;
+    }
+
+    void disconnect() {
         Connection open = connection;
         connection = null;
         statements.clear();
@@ -172,66 +135,31 @@ final class Database implements AutoCloseable {
         }
     }
 
-    /** An exclusive connection locks everyone else out, so it lasts for one operation. */
-    private <T> T connected(Supplier<T> operation) {
+    <T> T connected(Supplier<T> operation) {
         depth++;
         try {
+            if (connection == null && inTransaction) {
+                throw new StorageException("the connection to the queue was lost in mid-transaction");
+            }
             if (connection == null) {
                 connect();
             }
             return operation.get();
         } finally {
-            if (--depth == 0 && exclusive) {
-                close();
+            if (--depth == 0) {
+                rest();
             }
         }
     }
 
-    /** A full disk has no room for the index that connections share; an exclusive one keeps that in memory. */
-    private void connect() {
-        for (int tries = 0; ; tries++) {
-            exclusive = tries % 2 == 1;
-            try {
-                open();
-                return;
-            } catch (StokerException e) {
-                close();
-                SQLiteErrorCode passing = exclusive ? SQLiteErrorCode.SQLITE_BUSY : SQLiteErrorCode.SQLITE_IOERR;
-                if (tries >= 2 * BUSY_TRIES || code(e) != passing) {
-                    throw e;
-                }
-                Poll.pause(ThreadLocalRandom.current().nextInt(1, 10));
-            }
-        }
+    <T> T within(String begin, Supplier<T> steps) {
+        return connected(() -> inTransaction ? steps.get() : commit(begin, steps));
     }
 
-    private void open() {
-        Properties settings = new Properties();
-        // Two that waited for the exclusive lock would each keep the other from it.
-        settings.setProperty("busy_timeout", Integer.toString(exclusive ? 0 : BUSY_TIMEOUT));
-        settings.setProperty("jdbc.get_generated_keys", "false");
-        try {
-            connection = org.sqlite.JDBC.createConnection(
-                    "jdbc:sqlite:file:" + OsPaths.percentEncode(OsPaths.text(file)), settings);
-        } catch (SQLException e) {
-            throw translate(e);
-        }
-        if (exclusive) {
-            one("PRAGMA locking_mode = EXCLUSIVE", row -> row.getString(1));
-        }
-        number("PRAGMA user_version");
-        if (journalChosen) {
-            chooseJournal();
-        }
-    }
-
-    private <T> T within(String begin, Supplier<T> steps) {
-        if (inTransaction) {
-            return steps.get();
-        }
-        update(begin);
+    private <T> T commit(String begin, Supplier<T> steps) {
         inTransaction = true;
         try {
+            update(begin);
             T result = steps.get();
             update("COMMIT");
             return result;
@@ -247,15 +175,21 @@ final class Database implements AutoCloseable {
         }
     }
 
-    private PreparedStatement bound(String sql, @Nullable Object... values) throws SQLException {
+    private PreparedStatement bound(String sql, @Nullable Object[] values) throws SQLException {
         PreparedStatement statement = statements.get(sql);
         if (statement == null) {
-            statement = Objects.requireNonNull(connection).prepareStatement(sql);
+            statement = prepare(Objects.requireNonNull(connection), sql);
             statements.put(sql, statement);
         }
-        for (int i = 0; i < values.length; i++) {
-            statement.setObject(i + 1, values[i] instanceof TaskState state ? state.label() : values[i]);
+        @Nullable Object[] plain = values.clone();
+        for (int i = 0; i < plain.length; i++) {
+            if (plain[i] instanceof TaskState state) {
+                plain[i] = state.label();
+            } else if (plain[i] instanceof Boolean flag) {
+                plain[i] = flag ? 1 : 0;
+            }
         }
+        bind(statement, sql, plain);
         return statement;
     }
 
@@ -270,33 +204,5 @@ final class Database implements AutoCloseable {
             cause.addSuppressed(e);
         }
         return translate(cause);
-    }
-
-    private StokerException translate(SQLException e) {
-        String path = OsPaths.text(file);
-        return switch (code(e)) {
-            case SQLITE_CORRUPT, SQLITE_NOTADB ->
-                new StokerException(
-                        "the queue at " + path + " is damaged, and has been left as it is\n"
-                                + "Run `stoker agent stop`, then restore it, or move queue.db* away to start an empty one.",
-                        e);
-            case SQLITE_BUSY -> new StorageException("another process keeps the queue at " + path + " locked", e);
-            case SQLITE_FULL, SQLITE_IOERR, SQLITE_CANTOPEN, SQLITE_READONLY ->
-                new StorageException(
-                        "cannot write the queue at " + path + ": "
-                                + (code(e) == SQLiteErrorCode.SQLITE_FULL || Disk.freeBytes(file) < Units.MIB
-                                        ? "the disk is full"
-                                        : "the disk or quota is full, failing or read-only"),
-                        e);
-            default -> new StokerException("the queue at " + path + " failed: " + e.getMessage(), e);
-        };
-    }
-
-    private static SQLiteErrorCode code(StokerException e) {
-        return e.getCause() instanceof SQLException cause ? code(cause) : SQLiteErrorCode.UNKNOWN_ERROR;
-    }
-
-    private static SQLiteErrorCode code(SQLException e) {
-        return SQLiteErrorCode.getErrorCode(e.getErrorCode() & 0xFF);
     }
 }

@@ -7,6 +7,7 @@ import dev.stoker.model.Inputs;
 import dev.stoker.model.Job;
 import dev.stoker.model.JobSpec;
 import dev.stoker.model.StokerException;
+import dev.stoker.model.StorageException;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
@@ -59,9 +60,12 @@ public final class JobStore {
     }
 
     public long create(Draft draft, InputSpool inputs, long now) {
-        long id = database.number(
-                "INSERT INTO jobs (name, directory, digest, priority, tasks, streaming, foreground, created_at)"
-                        + " VALUES (x'', ?, ?, 0, ?, ?, 0, ?) RETURNING id",
+        long id = database.increment("job");
+        database.update(
+                "INSERT INTO jobs (id, name, directory, digest, priority, tasks, streaming, foreground, created_at)"
+                        + " VALUES (?, ?, ?, ?, 0, ?, ?, 0, ?)",
+                id,
+                new byte[0],
                 Text.encode(draft.spec().origin().directory()),
                 draft.digest(),
                 draft.tasks(),
@@ -74,19 +78,16 @@ public final class JobStore {
 
     /** Gives a job the terms and environment of a new submission of the same tasks. */
     public void redraft(long job, Draft draft) {
-        database.update(
-                "INSERT OR REPLACE INTO specs VALUES (?, '', ?)", job, Self.environmentBlock(draft.environment()));
+        database.update("DELETE FROM specs WHERE job = ?", job);
+        database.update("INSERT INTO specs VALUES (?, '', ?)", job, Self.environmentBlock(draft.environment()));
         amend(job, draft.spec(), draft.foreground());
         setPriority(job, draft.priority());
         database.update("DELETE FROM dependencies WHERE job = ?", job);
-        for (Dependency dependency : draft.after()) {
-            database.update(
-                    "INSERT INTO dependencies VALUES (?, ?, ?) ON CONFLICT DO UPDATE"
-                            + " SET needs_success = max(needs_success, excluded.needs_success)",
-                    job,
-                    dependency.parent,
-                    dependency.needsSuccess);
-        }
+        Map<Long, Boolean> parents = new HashMap<>();
+        draft.after()
+                .forEach(dependency -> parents.merge(dependency.parent, dependency.needsSuccess, Boolean::logicalOr));
+        parents.forEach((parent, needsSuccess) ->
+                database.update("INSERT INTO dependencies VALUES (?, ?, ?)", job, parent, needsSuccess));
     }
 
     public void amend(long job, JobSpec spec, boolean foreground) {
@@ -102,7 +103,7 @@ public final class JobStore {
 
     /** Adds lines to a stream, unless it has been ended. */
     public boolean append(long job, InputBlock lines, int tasks) {
-        if (database.update("UPDATE jobs SET tasks = ? WHERE id = ? AND streaming", tasks, job) == 0) {
+        if (database.update("UPDATE jobs SET tasks = ? WHERE id = ? AND streaming = 1", tasks, job) == 0) {
             return false;
         }
         insertBlock(job, lines.kind(), lines.first(), lines.encode());
@@ -236,11 +237,15 @@ public final class JobStore {
                 List.of("specs", "inputs", "dependencies", "tasks", "attempts", "counts", "borrowed_logs")) {
             database.update("DELETE FROM " + table + " WHERE job = ?", job);
         }
+        if (database instanceof Postgres) {
+            database.update("DELETE FROM logs WHERE job = ?", job);
+        }
         return true;
     }
 
     private void insertBlock(long job, Inputs.Kind kind, int first, byte[] bytes) {
-        database.update("INSERT INTO inputs VALUES (?, ?, ?, ?)", job, kind.name(), first, bytes);
+        database.update(
+                "INSERT INTO inputs VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", job, kind.name(), first, bytes);
     }
 
     private Job job(ResultSet row) throws SQLException {
@@ -265,7 +270,7 @@ public final class JobStore {
                 specs.clear();
             }
             String text = database.one("SELECT spec FROM specs WHERE job = ?", row -> row.getString(1), job)
-                    .orElseThrow();
+                    .orElseThrow(() -> new StorageException("job " + job + " has just been removed"));
             cached = new Edition(edition, SpecJson.spec(Json.parse(text)));
             specs.put(job, cached);
         }

@@ -6,34 +6,61 @@ import dev.stoker.model.StokerException;
 import dev.stoker.os.ByteLocks;
 import dev.stoker.os.FileBell;
 import dev.stoker.source.Source;
+import dev.stoker.source.postgres.Address;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
-/** The embedded queue: one SQLite file that the command line and agents open directly. For one thread at a time. */
+/** A queue, in one SQLite file or on PostgreSQL, which the command line and agents open directly. For one thread at a time. */
 public final class Queue implements AutoCloseable {
     private final Database database;
     private final Layout layout;
     private final JobStore jobs;
     private final TaskStore tasks;
+    private final AttemptStore attempts;
     private final Transitions transitions;
+    private final Optional<Lab> lab;
 
     /** Where the queue keeps its parts. Touching {@code bell} wakes the agents. */
     public record Layout(Path file, Path logs, Path bell) {}
 
+    /** The embedded queue. */
     public Queue(Layout layout) {
+        this(layout, new Sqlite(layout.file));
+    }
+
+    /** A lab's queue. Of the layout it uses the logs and the bell. */
+    public Queue(Layout layout, Address address) {
+        this(layout, new Postgres(address));
+    }
+
+    private Queue(Layout layout, Database database) {
         this.layout = layout;
-        database = new Database(layout.file);
+        this.database = database;
         try {
-            Schema.prepare(database);
+            switch (database) {
+                case Sqlite embedded -> Schema.prepare(embedded);
+                case Postgres shared -> shared.checkSchema();
+            }
         } catch (StokerException e) {
             database.close();
             throw e;
         }
         jobs = new JobStore(database);
         tasks = new TaskStore(database, jobs, layout.logs);
+        attempts = new AttemptStore(database, tasks);
         transitions = new Transitions(database, jobs, tasks);
+        lab = database instanceof Postgres shared ? Optional.of(new Lab(this, shared)) : Optional.empty();
+    }
+
+    /** Empty for the embedded queue. */
+    public Optional<Lab> lab() {
+        return lab;
+    }
+
+    AttemptStore attempts() {
+        return attempts;
     }
 
     public JobStore jobs() {
@@ -64,9 +91,9 @@ public final class Queue implements AutoCloseable {
         return database.reading(steps);
     }
 
-    /** The queue as seen by an agent that serves the jobs that {@code serves} accepts and {@code locks} can lock. */
+    /** The embedded queue as seen by an agent that serves the jobs that {@code serves} accepts and {@code locks} can lock. */
     public Source source(Predicate<Job> serves, ByteLocks locks) {
-        return new QueueSource(this, database, serves, locks);
+        return new EmbeddedSource(this, database, serves, locks);
     }
 
     public Optional<Json> setting(String name) {
@@ -79,14 +106,12 @@ public final class Queue implements AutoCloseable {
 
     /** The first problem that SQLite finds in the file, if any. */
     public Optional<String> damage() {
-        return database.one("PRAGMA quick_check(1)", row -> row.getString(1)).filter(result -> !result.equals("ok"));
+        return database.damage();
     }
 
     /** Gives the space of removed jobs back, if enough is unused to be worth rewriting the file. */
     public void compact() {
-        if (2 * database.number("PRAGMA freelist_count") > database.number("PRAGMA page_count")) {
-            database.update("VACUUM");
-        }
+        database.compact();
     }
 
     Layout layout() {

@@ -14,10 +14,10 @@ final class Schema {
     private static final String TABLES = """
             CREATE TABLE settings (name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID
 
-            INSERT INTO settings VALUES ('revision', 0)
+            CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID
 
             CREATE TABLE jobs (
-              id INTEGER PRIMARY KEY AUTOINCREMENT,
+              id INTEGER PRIMARY KEY,
               name BLOB NOT NULL,
               directory BLOB NOT NULL,
               digest TEXT NOT NULL,
@@ -91,12 +91,9 @@ final class Schema {
     private Schema() {}
 
     /** Refuses a newer queue before anything is written to it. */
-    static void prepare(Database database) {
+    static void prepare(Sqlite database) {
         long found = database.number("PRAGMA user_version");
-        if (found > VERSION) {
-            throw new StokerException("the queue at " + OsPaths.text(database.file()) + " has format " + found
-                    + " from a newer Stoker, and this one reads format " + VERSION + "; upgrade Stoker");
-        }
+        refuseNewer(OsPaths.text(database.file()), found, VERSION);
         database.chooseJournal();
         if (found == 0) {
             database.transaction(() -> {
@@ -106,6 +103,13 @@ final class Schema {
                 }
                 return true;
             });
+        }
+    }
+
+    static void refuseNewer(String place, long found, int known) {
+        if (found > known) {
+            throw new StokerException("the queue at " + place + " has format " + found
+                    + " from a newer Stoker, and this one reads format " + known + "; upgrade Stoker");
         }
     }
 }

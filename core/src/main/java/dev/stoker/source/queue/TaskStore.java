@@ -1,12 +1,9 @@
 package dev.stoker.source.queue;
 
-import dev.stoker.model.Ending;
-import java.util.Comparator;
-import java.util.HashSet;
-
 import dev.stoker.json.AttemptJson;
 import dev.stoker.json.Json;
 import dev.stoker.model.Attempt;
+import dev.stoker.model.Ending;
 import dev.stoker.model.Inputs;
 import dev.stoker.model.Job;
 import dev.stoker.model.Standing;
@@ -19,8 +16,10 @@ import java.nio.file.Path;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -31,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 public final class TaskStore {
     static final String STANDING = "t.state, t.failures, t.mishaps, t.alone, t.not_before";
 
-    private static final String ATTEMPT = "a.job, a.idx, a.number, a.id, a.started_at, a.seat, a.log, a.stop, a.ending";
+    static final String ATTEMPT = "a.job, a.idx, a.number, a.id, a.started_at, a.seat, a.log, a.stop, a.ending";
     private static final String LATEST = " attempts a ON a.job = t.job AND a.idx = t.idx AND a.number = t.attempts ";
     private static final String SELECT =
             "SELECT " + ATTEMPT + ", t.idx, " + STANDING + " FROM tasks t LEFT JOIN" + LATEST;
@@ -58,9 +57,13 @@ public final class TaskStore {
 
     /** Visits the tasks in these states, in order, until the visitor returns false. No lock is kept meanwhile. */
     public void visit(Job job, Set<TaskState> states, Predicate<Task> visitor) {
+        visit(job, states, 0, visitor);
+    }
+
+    public void visit(Job job, Set<TaskState> states, int first, Predicate<Task> visitor) {
         Inputs inputs = jobs.inputs(job.id());
         boolean includesUntouched = states.contains(rest(job.id()));
-        long from = 0;
+        long from = first;
         while (true) {
             if (!includesUntouched) {
                 from = firstStored(job, states, from);
@@ -89,28 +92,43 @@ public final class TaskStore {
     }
 
     /** Visits the attempts of all jobs that ran at or after a time, until the visitor returns false. No lock is kept meanwhile. */
-public void visitAttempts(long since, Predicate<Attempt> visitor) {
-  // A job that resumed another has copies of its attempts.
-  Set<Long> related = Set.copyOf(database.list("SELECT job FROM borrowed_logs UNION SELECT lender FROM borrowed_logs", row -> row.getLong(1)));
-  Set<Long> seen = new HashSet<>();
-  for (long job : database.list("SELECT id FROM jobs WHERE finished_at = 0 OR finished_at >= ? ORDER BY id", row -> row.getLong(1), since)) {
-    for (List<Attempt> page = attemptsAfter(job, -1, 0); !page.isEmpty(); page = attemptsAfter(job, page.getLast().task().index(), page.getLast().number())) {
-      for (Attempt attempt : page) {
-        if (ranSince(attempt, since) && (!related.contains(job) || seen.add(attempt.id())) && !visitor.test(attempt)) { return; }
-      }
+    public void visitAttempts(long since, Predicate<Attempt> visitor) {
+        // A job that resumed another has copies of its attempts.
+        Set<Long> related = Set.copyOf(database.list(
+                "SELECT job FROM borrowed_logs UNION SELECT lender FROM borrowed_logs", row -> row.getLong(1)));
+        Set<Long> seen = new HashSet<>();
+        for (long job : database.list(
+                "SELECT id FROM jobs WHERE finished_at = 0 OR finished_at >= ? ORDER BY id",
+                row -> row.getLong(1),
+                since)) {
+            for (List<Attempt> page = attemptsAfter(job, -1, 0);
+                    !page.isEmpty();
+                    page = attemptsAfter(
+                            job, page.getLast().task().index(), page.getLast().number())) {
+                for (Attempt attempt : page) {
+                    if (ranSince(attempt, since)
+                            && (!related.contains(job) || seen.add(attempt.id()))
+                            && !visitor.test(attempt)) {
+                        return;
+                    }
+                }
+            }
+        }
     }
-  }
-}
 
-/** Those of the {@code most} newest attempts that ran at or after a time, and all that still run, newest first. */
-public List<Attempt> recentAttempts(long since, int most) {
-  Map<Long, Attempt> found = new HashMap<>();
-  database.list("SELECT " + ATTEMPT + " FROM attempts a ORDER BY started_at DESC LIMIT ?", this::attempt, most).forEach(attempt -> found.put(attempt.id(), attempt));
-  running().forEach(attempt -> found.put(attempt.id(), attempt));
-  return found.values().stream().filter(attempt -> ranSince(attempt, since)).sorted(Comparator.comparingLong(Attempt::startedAt).reversed()).toList();
-}
+    /** Those of the {@code most} newest attempts that ran at or after a time, and all that still run, newest first. */
+    public List<Attempt> recentAttempts(long since, int most) {
+        Map<Long, Attempt> found = new HashMap<>();
+        database.list("SELECT " + ATTEMPT + " FROM attempts a ORDER BY started_at DESC LIMIT ?", this::attempt, most)
+                .forEach(attempt -> found.put(attempt.id(), attempt));
+        running().forEach(attempt -> found.put(attempt.id(), attempt));
+        return found.values().stream()
+                .filter(attempt -> ranSince(attempt, since))
+                .sorted(Comparator.comparingLong(Attempt::startedAt).reversed())
+                .toList();
+    }
 
-/** How many of a job's queued tasks are in their retry delay. */
+    /** How many of a job's queued tasks are in their retry delay. */
     public long delayed(long job, long now) {
         return database.number(
                 "SELECT count(*) FROM tasks WHERE state = 'queued' AND job = ? AND not_before > ?", job, now);
@@ -126,13 +144,21 @@ public List<Attempt> recentAttempts(long since, int most) {
                 most);
     }
 
-    /** Logs are stored relative to their folder, so that the home can be moved. */
-    String storedLog(String log) {
-        return log.substring(logs.length());
+    /** When the next of a job's retry delays ends, or 0. */
+    long nextRetry(long job, long now) {
+        return database.number(
+                "SELECT min(not_before) FROM tasks WHERE state = 'queued' AND job = ? AND not_before > ?", job, now);
     }
 
-    String log(String stored) {
-        return logs + stored;
+    /** In the embedded queue relative to the folder of logs, so that the home can be moved; in a lab, whole and in ASCII. */
+    String storedLog(String log) {
+        return database instanceof Sqlite
+                ? log.substring(logs.length())
+                : new Json().put("path", log).toString();
+    }
+
+    private String log(String stored) {
+        return database instanceof Sqlite ? logs + stored : Json.parse(stored).string("path");
     }
 
     TaskState rest(long job) {
@@ -150,15 +176,22 @@ public List<Attempt> recentAttempts(long since, int most) {
     }
 
     private List<Attempt> attemptsAfter(long job, int index, int number) {
-  return database.list("SELECT " + ATTEMPT + " FROM attempts a WHERE job = ? AND (idx, number) > (?, ?) ORDER BY idx, number LIMIT ?", this::attempt, job, index, number, PAGE);
-}
+        return database.list(
+                "SELECT " + ATTEMPT
+                        + " FROM attempts a WHERE job = ? AND (idx, number) > (?, ?) ORDER BY idx, number LIMIT ?",
+                this::attempt,
+                job,
+                index,
+                number,
+                PAGE);
+    }
 
-private static boolean ranSince(Attempt attempt, long since) {
-  Ending ending = attempt.ending();
-  return ending == null || ending.at() >= since;
-}
+    private static boolean ranSince(Attempt attempt, long since) {
+        Ending ending = attempt.ending();
+        return ending == null || ending.at() >= since;
+    }
 
-private long firstStored(Job job, Set<TaskState> states, long from) {
+    private long firstStored(Job job, Set<TaskState> states, long from) {
         long first = job.tasks();
         for (TaskState state : states) {
             // Only a queued task has a delay; naming the others' 0 lets the index give the answer at once.
@@ -166,7 +199,8 @@ private long firstStored(Job job, Set<TaskState> states, long from) {
             first = Math.min(
                     first,
                     database.number(
-                            "SELECT coalesce(min(idx), ?) FROM tasks INDEXED BY tasks_by_state"
+                            "SELECT coalesce(min(idx), ?) FROM tasks"
+                                    + (database instanceof Sqlite ? " INDEXED BY tasks_by_state" : "")
                                     + " WHERE state = ? AND job = ? AND idx >= ?" + delay,
                             job.tasks(),
                             state,
@@ -199,7 +233,7 @@ private long firstStored(Job job, Set<TaskState> states, long from) {
         return new Stored(row.getInt(10), standing(row, 11), row.getString(6) == null ? null : attempt(row));
     }
 
-    private Attempt attempt(ResultSet row) throws SQLException {
+    Attempt attempt(ResultSet row) throws SQLException {
         String stop = row.getString(8);
         String ending = row.getString(9);
         return new Attempt(

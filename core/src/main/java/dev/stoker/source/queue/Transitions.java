@@ -106,7 +106,10 @@ public final class Transitions {
 
     /** Makes the jobs that waited for one job wait for the job that resumes it. */
     public void passDependents(long from, long to) {
-        database.update("UPDATE OR IGNORE dependencies SET parent = ?2 WHERE parent = ?1 AND job <> ?2", from, to);
+        database.update(
+                "UPDATE dependencies SET parent = ?2 WHERE parent = ?1 AND job <> ?2 AND job NOT IN (SELECT job FROM dependencies WHERE parent = ?2)",
+                from,
+                to);
     }
 
     /** Ends a job whose tasks are all settled, then the jobs that this skips. Says whether the job is over. */
@@ -147,8 +150,8 @@ public final class Transitions {
     public boolean inherit(TaskId heir, TaskId earlier) {
         touch(heir.job(), heir.index());
         int changed = database.update(
-                "UPDATE tasks SET state = old.state, attempts = max(tasks.attempts + 1, old.attempts), not_before = 0"
-                        + " FROM (SELECT state, attempts FROM tasks WHERE job = ? AND idx = ?) old"
+                "UPDATE tasks SET state = earlier.state, not_before = 0, attempts = CASE WHEN earlier.attempts > tasks.attempts"
+                        + " THEN earlier.attempts ELSE tasks.attempts + 1 END FROM (SELECT state, attempts FROM tasks WHERE job = ? AND idx = ?) earlier"
                         + " WHERE job = ? AND idx = ? AND tasks.state IN ('queued', 'held')",
                 earlier.job(),
                 earlier.index(),
@@ -165,7 +168,7 @@ public final class Transitions {
                 heir.index(),
                 earlier.job(),
                 earlier.index());
-        database.update("INSERT OR IGNORE INTO borrowed_logs VALUES (?, ?)", heir.job(), earlier.job());
+        database.update("INSERT INTO borrowed_logs VALUES (?, ?) ON CONFLICT DO NOTHING", heir.job(), earlier.job());
         if (database.update(
                         "DELETE FROM attempts WHERE job = ? AND idx = ? AND ending IS NULL",
                         earlier.job(),
@@ -181,7 +184,7 @@ public final class Transitions {
 
     /** Tells agents to read their jobs again. */
     void announce() {
-        database.update("UPDATE settings SET value = value + 1 WHERE name = 'revision'");
+        database.increment("revision");
     }
 
     private void skip(long job) {

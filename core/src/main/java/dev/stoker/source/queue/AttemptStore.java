@@ -1,0 +1,154 @@
+package dev.stoker.source.queue;
+
+import dev.stoker.json.AttemptJson;
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Ending;
+import dev.stoker.model.Job;
+import dev.stoker.model.Outcome;
+import dev.stoker.model.Policy;
+import dev.stoker.model.Standing;
+import dev.stoker.model.StopReason;
+import dev.stoker.model.Task;
+import dev.stoker.model.TaskId;
+import dev.stoker.model.TaskState;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Writes attempts, and what they mean for their tasks. Each write counts only if the attempt still owns its task. */
+final class AttemptStore {
+    private static final String OWNED = " WHERE job = ? AND idx = ? AND number = ? AND id = ? AND ending IS NULL";
+
+    private final Database database;
+    private final TaskStore tasks;
+
+    AttemptStore(Database database, TaskStore tasks) {
+        this.database = database;
+        this.tasks = tasks;
+    }
+
+    static boolean haltsJob(Job job, @Nullable Standing next) {
+        return next != null && next.state().isFailure() && job.spec().policy().has(Policy.Trait.FAIL_FAST);
+    }
+
+    /** Marks a queued task that has a row as running, if this is its next attempt. */
+    boolean takeQueued(Attempt attempt) {
+        return database.update(
+                        "UPDATE tasks SET state = 'running', attempts = ?3, not_before = 0"
+                                + " WHERE job = ?1 AND idx = ?2 AND state = 'queued' AND attempts = ?3 - 1",
+                        attempt.task().job(),
+                        attempt.task().index(),
+                        attempt.number())
+                > 0;
+    }
+
+    /** The values of job, idx, number, id, started_at, seat and log. */
+    Object[] columns(Attempt attempt) {
+        return new Object[] {
+            attempt.task().job(),
+            attempt.task().index(),
+            attempt.number(),
+            attempt.id(),
+            attempt.startedAt(),
+            AttemptJson.of(attempt.seat()).toString(),
+            tasks.storedLog(attempt.log())
+        };
+    }
+
+    void noteStop(Attempt attempt, StopReason reason) {
+        TaskId task = attempt.task();
+        database.update(
+                "UPDATE attempts SET stop = coalesce(stop, ?)" + OWNED,
+                reason.name(),
+                task.job(),
+                task.index(),
+                attempt.number(),
+                attempt.id());
+    }
+
+    /** Null if the attempt no longer owns its task. */
+    @Nullable
+    Standing finish(Job job, Attempt attempt, Ending ending) {
+        int index = attempt.task().index();
+        boolean counts = !(ending.outcome() instanceof Outcome.NotStarted);
+        String cancelled = " RETURNING coalesce(stop, '') = 'CANCELLED'";
+        Optional<Boolean> owned = counts
+                ? database.one(
+                        "UPDATE attempts SET ending = ?" + OWNED + cancelled,
+                        row -> row.getBoolean(1),
+                        AttemptJson.of(ending).toString(),
+                        job.id(),
+                        index,
+                        attempt.number(),
+                        attempt.id())
+                : database.one(
+                        "DELETE FROM attempts" + OWNED + cancelled,
+                        row -> row.getBoolean(1),
+                        job.id(),
+                        index,
+                        attempt.number(),
+                        attempt.id());
+        if (owned.isEmpty()) {
+            return null;
+        }
+        Standing next = standing(job, index).after(ending, job.spec().policy().retries());
+        if (next.state() == TaskState.QUEUED && owned.get()) {
+            next = next.in(TaskState.CANCELLED);
+        } else if (next.state() == TaskState.QUEUED && tasks.rest(job.id()) == TaskState.HELD) {
+            next = next.in(TaskState.HELD);
+        }
+        store(job, index, next, counts ? attempt.number() : attempt.number() - 1);
+        return next;
+    }
+
+    void excuse(Job job, int index) {
+        Task task = tasks.get(job, index);
+        Standing standing = task.standing();
+        Attempt latest = task.latest();
+        Ending ending = latest == null ? null : latest.ending();
+        TaskState rest = tasks.rest(job.id());
+        boolean open = standing.state() == TaskState.FAILED || standing.state() == TaskState.QUEUED;
+        if (open
+                && !rest.isSettled()
+                && standing.mishaps() < Standing.MOST_MISHAPS
+                && ending != null
+                && ending.outcome() instanceof Outcome.Exited exited) {
+            Outcome displaced = new Outcome.Displaced(exited.code(), Outcome.Displaced.Cause.FAULTY_DEVICE);
+            database.update(
+                    "UPDATE attempts SET ending = ? WHERE job = ? AND idx = ? AND number = ?",
+                    AttemptJson.of(new Ending(displaced, ending.at(), ending.usage()))
+                            .toString(),
+                    job.id(),
+                    index,
+                    task.attempts());
+            store(
+                    job,
+                    index,
+                    new Standing(
+                            rest, Math.max(0, standing.failures() - 1), standing.mishaps() + 1, standing.alone(), 0),
+                    task.attempts());
+        }
+    }
+
+    private Standing standing(Job job, int index) {
+        return database.one(
+                        "SELECT " + TaskStore.STANDING + " FROM tasks t WHERE job = ? AND idx = ?",
+                        row -> TaskStore.standing(row, 1),
+                        job.id(),
+                        index)
+                .orElseThrow();
+    }
+
+    private void store(Job job, int index, Standing standing, int attempts) {
+        database.update(
+                "UPDATE tasks SET state = ?, failures = ?, mishaps = ?, alone = ?, not_before = ?, attempts = ?"
+                        + " WHERE job = ? AND idx = ?",
+                standing.state(),
+                standing.failures(),
+                standing.mishaps(),
+                standing.alone(),
+                standing.notBefore(),
+                attempts,
+                job.id(),
+                index);
+    }
+}

@@ -1,0 +1,266 @@
+package dev.stoker.source.queue;
+
+import dev.stoker.model.StokerException;
+import dev.stoker.model.StorageException;
+import dev.stoker.model.Units;
+import dev.stoker.os.Machine;
+import dev.stoker.os.Poll;
+import dev.stoker.source.postgres.Address;
+import dev.stoker.source.postgres.Connector;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
+import org.postgresql.PGNotification;
+
+/**
+ * One connection to a lab's queue, made again when it is lost. Each role has one advisory lock: requests take it alone,
+ * as they would SQLite's, and the turns of agents share it.
+ */
+final class Postgres extends Database {
+
+    private static final Pattern PLACEHOLDER = Pattern.compile("\\?(\\d?)");
+
+    /** Connection, rollback, resources, operator's action, system, timeout of a lock or session, read-only standby. */
+    private static final Pattern PASSING = Pattern.compile("(08|40|53|57|58).*|55P03|25P03|25006");
+
+    private static final long RECONNECT_DELAY = Units.SECOND;
+    private static final long LISTEN_INTERVAL = 40;
+    private static final long REPLY = Connector.REPLY_SECONDS * Units.SECOND;
+    private static final long PATIENCE = 10 * Units.MINUTE;
+    private static final String PATIENT =
+            "SET LOCAL lock_timeout = '5min'; SET LOCAL idle_in_transaction_session_timeout = '1min'; ";
+
+    /**
+     * A frozen client's locks go before others give up waiting for them. The plans are fixed to the indexes, because a
+     * queue's tables outgrow their statistics within seconds.
+     */
+    private static final String SESSION = """
+            SET search_path = stoker; SET idle_in_transaction_session_timeout = '10s'; SET lock_timeout = '15s';
+            SET default_transaction_isolation = 'read committed'; SET jit = off; SET enable_seqscan = off;
+            SET enable_bitmapscan = off; SET tcp_keepalives_idle = 60""";
+
+    private final Address address;
+    private final Map<String, int[]> orders = new HashMap<>();
+    private final ReentrantLock inUse = new ReentrantLock();
+    private @Nullable StorageException refusal;
+    private @Nullable Thread listener;
+    private long refusedAt;
+    private long connectedAt;
+    private int role;
+    private boolean checked;
+    private boolean patient = true;
+
+    Postgres(Address address) {
+        this.address = address;
+    }
+
+    Address address() {
+        return address;
+    }
+
+    /** From now on, every new connection checks the schema, which may have been upgraded meanwhile. */
+    void checkSchema() {
+        LabSchema.prepare(this);
+        checked = true;
+    }
+
+    /** An agent has its tasks to attend to, so it gives up on a slow request that a user would wait for. */
+    void beImpatient() {
+        patient = false;
+    }
+
+    @Override
+    <T> T transaction(Supplier<T> steps) {
+        return connected(() -> {
+            allowReply(patient ? PATIENCE : REPLY);
+            try {
+                return within(
+                        "BEGIN; " + (patient ? PATIENT : "") + "SELECT pg_advisory_xact_lock(" + LabSchema.LOCK_CLASS
+                                + ", " + role + "); NOTIFY " + channel(),
+                        steps);
+            } finally {
+                allowReply(REPLY);
+            }
+        });
+    }
+
+    /** Runs beside the turns of other agents, and beside no request. */
+    <T> T turn(Supplier<T> steps) {
+        return connected(() -> within(
+                "BEGIN; SELECT pg_advisory_xact_lock_shared(" + LabSchema.LOCK_CLASS + ", " + role + ")", steps));
+    }
+
+    /** A lock of the role's that lasts for the transaction, if nobody has it. */
+    boolean tryLock(int number) {
+        return number("SELECT pg_try_advisory_xact_lock(?, ?)::int", LabSchema.LOCK_CLASS + number, role) == 1;
+    }
+
+    @Override
+    <T> T reading(Supplier<T> steps) {
+        return within("BEGIN ISOLATION LEVEL REPEATABLE READ", steps);
+    }
+
+    /** How long the server has been within reach without a break. */
+    long connectedFor() {
+        return connection() == null ? 0 : Machine.monotonicMillis() - connectedAt;
+    }
+
+    /** Calls back, on another thread, after each request of this role. The connection is borrowed while it is idle. */
+    void listen(Runnable heard) {
+        if (listener == null) {
+            listener = Thread.ofPlatform().daemon().name("stoker-listener").start(() -> {
+                while (!Thread.currentThread().isInterrupted()) {
+                    Poll.pause(LISTEN_INTERVAL);
+                    if (hasNotice()) {
+                        heard.run();
+                    }
+                }
+            });
+            if (connection() != null) {
+                update("LISTEN " + channel());
+            }
+        }
+    }
+
+    @Override
+    void flush() {}
+
+    @Override
+    Optional<String> damage() {
+        return Optional.empty();
+    }
+
+    @Override
+    void compact() {}
+
+    @Override
+    <T> T connected(Supplier<T> operation) {
+        inUse.lock();
+        try {
+            return super.connected(operation);
+        } finally {
+            inUse.unlock();
+        }
+    }
+
+    @Override
+    void connect() {
+        // Each try can take seconds, in which an agent attends to nothing else.
+        if (refusal != null && Machine.monotonicMillis() - refusedAt < RECONNECT_DELAY) {
+            throw refusal;
+        }
+        try {
+            use(Connector.open(address));
+            update(SESSION);
+            role = (int) number("SELECT oid::int8 FROM pg_roles WHERE rolname = current_user");
+            if (checked) {
+                LabSchema.prepare(this);
+            }
+            if (listener != null) {
+                update("LISTEN " + channel());
+            }
+            connectedAt = Machine.monotonicMillis();
+        } catch (StokerException e) {
+            disconnect();
+            refusal = e instanceof StorageException passing ? passing : null;
+            refusedAt = Machine.monotonicMillis();
+            throw e;
+        }
+    }
+
+    @Override
+    StokerException translate(SQLException e) {
+        String message = "the queue " + address + " failed: " + Connector.words(e);
+        if (!PASSING.matcher(String.valueOf(e.getSQLState())).matches()) {
+            return new StokerException(message, e);
+        }
+        disconnect();
+        return new StorageException(message, e);
+    }
+
+    /** The driver knows only placeholders without numbers. */
+    @Override
+    PreparedStatement prepare(Connection open, String sql) throws SQLException {
+        List<String> numbers =
+                PLACEHOLDER.matcher(sql).results().map(found -> found.group(1)).toList();
+        orders.put(
+                sql,
+                IntStream.range(0, numbers.size())
+                        .map(i -> numbers.get(i).isEmpty() ? i : Integer.parseInt(numbers.get(i)) - 1)
+                        .toArray());
+        return open.prepareStatement(PLACEHOLDER.matcher(sql).replaceAll("?"));
+    }
+
+    @Override
+    void bind(PreparedStatement statement, String sql, @Nullable Object[] values) throws SQLException {
+        int[] order = Objects.requireNonNull(orders.get(sql));
+        for (int i = 0; i < order.length; i++) {
+            statement.setObject(i + 1, values[order[i]]);
+        }
+    }
+
+    @Override
+    int change(PreparedStatement statement, String sql) throws SQLException {
+        statement.execute();
+        return statement.getUpdateCount();
+    }
+
+    @Override
+    void rest() {}
+
+    @Override
+    public void close() {
+        if (listener != null) {
+            listener.interrupt();
+        }
+        inUse.lock();
+        try {
+            disconnect();
+        } finally {
+            inUse.unlock();
+        }
+    }
+
+    private String channel() {
+        return "stoker_" + Integer.toUnsignedString(role);
+    }
+
+    private void allowReply(long millis) {
+        try {
+            Connection open = connection();
+            if (open != null) {
+                open.setNetworkTimeout(Runnable::run, (int) millis);
+            }
+        } catch (SQLException e) {
+            throw translate(e);
+        }
+    }
+
+    private boolean hasNotice() {
+        if (!inUse.tryLock()) {
+            return false;
+        }
+        try {
+            Connection open = connection();
+            PGNotification[] notices =
+                    open == null ? null : open.unwrap(PGConnection.class).getNotifications(1);
+            return notices != null && notices.length > 0;
+        } catch (SQLException e) {
+            disconnect();
+            return true;
+        } finally {
+            inUse.unlock();
+        }
+    }
+}

@@ -1,0 +1,85 @@
+package dev.stoker.source.queue;
+
+import dev.stoker.json.Json;
+import dev.stoker.model.Units;
+import dev.stoker.os.Machine;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** An agent's lease, and what it tells the lab about itself. */
+final class Presence {
+    private static final long INTERVAL = 5 * Units.SECOND;
+    private static final int MOST_REASONS = 500;
+
+    private final Postgres database;
+    private final LabSource.Duty duty;
+    private final long id;
+    private final NavigableMap<Long, String> reasons = new TreeMap<>();
+    private long renewedAt = Long.MIN_VALUE / 2;
+    private boolean untold;
+
+    Presence(Postgres database, LabSource.Duty duty, long id) {
+        this.database = database;
+        this.duty = duty;
+        this.id = id;
+    }
+
+    /** An empty reason takes the last one back. */
+    void explain(long job, String reason) {
+        untold |= !reason.equals(
+                Objects.requireNonNullElse(reason.isEmpty() ? reasons.remove(job) : reasons.put(job, reason), ""));
+    }
+
+    void keepReasonsOf(Set<Long> jobs) {
+        reasons.keySet().retainAll(jobs);
+    }
+
+    /** Renews the lease if that is due, and says whether it was. */
+    boolean renew() {
+        long now = Machine.monotonicMillis();
+        boolean due = now - renewedAt >= INTERVAL;
+        Json sheet = due ? duty.sheet() : null;
+        if (due || untold) {
+            Json told = new Json();
+            reasons.entrySet().stream()
+                    .limit(MOST_REASONS)
+                    .forEach(reason -> told.put(reason.getKey().toString(), reason.getValue()));
+            database.update(
+                    "INSERT INTO agents VALUES (?, ?, ?, ?, ?, ?, now()) ON CONFLICT (owner, id) DO UPDATE SET reasons = excluded.reasons, seen_at = now()",
+                    id,
+                    Machine.host(),
+                    duty.tag(),
+                    duty.scope(),
+                    duty.isServing(),
+                    told.toString());
+            untold = false;
+        }
+        if (sheet != null) {
+            database.update(
+                    "INSERT INTO machines VALUES (?, ?, ?, now()) ON CONFLICT (owner, agent) DO UPDATE SET sheet = excluded.sheet, seen_at = now()",
+                    id,
+                    Machine.host(),
+                    sheet.toString());
+        }
+        renewedAt = due ? now : renewedAt;
+        return due;
+    }
+
+    /** The lease of an agent that leaves tasks behind runs out by itself, so that a restart makes nothing silent. */
+    void leave() {
+        database.update("UPDATE agents SET serving = 0 WHERE id = ?", id);
+        database.update(
+                "DELETE FROM agents g WHERE (id = ? OR seen_at < now() - interval '1 day') AND NOT EXISTS (SELECT 1 FROM attempts WHERE agent = g.id AND ending IS NULL)",
+                id);
+        database.update(
+                "DELETE FROM machines m WHERE agent = ? OR NOT EXISTS (SELECT 1 FROM agents WHERE id = m.agent)", id);
+    }
+
+    /** A home's dead agent is not silent but replaced. */
+    void supersede(long dead) {
+        database.update("DELETE FROM machines WHERE agent = ?", dead);
+        database.update("UPDATE agents SET serving = 0 WHERE id = ?", dead);
+    }
+}
