@@ -1,0 +1,91 @@
+package dev.stoker.simulation;
+
+import dev.stoker.board.Board;
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Command;
+import dev.stoker.model.Ending;
+import dev.stoker.model.KeeperId;
+import dev.stoker.model.Outcome;
+import dev.stoker.model.Retries;
+import dev.stoker.model.Standing;
+import dev.stoker.model.StopReason;
+import dev.stoker.model.TaskState;
+import dev.stoker.process.Bash;
+import dev.stoker.process.Journal;
+import dev.stoker.process.Keeper;
+import dev.stoker.process.Orphans;
+import dev.stoker.process.Watchdog;
+import dev.stoker.source.Source;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+
+/** A fault that is put into the product on purpose, to show that the simulation notices. */
+public enum Plant {
+    NONE,
+    /** An agent does not look at the board. */
+    DOUBLE_BOOKING,
+    /** A task whose attempt was lost is dropped as if it had been skipped. */
+    LOST_TASK,
+    /** A new agent overlooks the attempts whose keepers have gone. */
+    FORGOTTEN_ATTEMPT,
+    /** A lost attempt is given an exit code. */
+    INVENTED_CODE,
+    /** The watchdog is told of no task. */
+    SECOND_COPY,
+    /** What a task leaves behind is overlooked. */
+    OVERLOOKED_CHILD,
+    /** Empty arguments are dropped. */
+    CHANGED_COMMAND,
+    /** A preemption counts as a failure. */
+    SPENT_RETRY;
+
+    @Replaces("dev.stoker.board.Board")
+    public static Board.View read(Board board, long now) {
+        return DOUBLE_BOOKING.isIn() ? Board.View.EMPTY : board.read(now);
+    }
+
+    @Replaces("dev.stoker.model.Standing")
+    public static Standing after(Standing before, Ending ending, Retries retries) {
+        if (LOST_TASK.isIn() && ending.outcome() instanceof Outcome.Lost) {
+            return before.in(TaskState.SKIPPED);
+        }
+        boolean blamed = SPENT_RETRY.isIn() && ending.outcome().equals(new Outcome.Stopped(StopReason.PREEMPTED));
+        return before.after(blamed ? new Ending(new Outcome.Exited(1), ending.at(), ending.usage()) : ending, retries);
+    }
+
+    @Replaces("dev.stoker.source.Source")
+    public static List<Attempt> running(Source source) {
+        return source.running().stream()
+                .filter(attempt -> !FORGOTTEN_ATTEMPT.isIn()
+                        || Keeper.isAlive(attempt.seat().keeper()))
+                .toList();
+    }
+
+    @Replaces("dev.stoker.process.Journal")
+    public static Outcome outcome(Journal journal, Attempt attempt) {
+        Outcome outcome = journal.outcome(attempt);
+        return INVENTED_CODE.isIn() && outcome instanceof Outcome.Lost ? new Outcome.Exited(1) : outcome;
+    }
+
+    @Replaces("dev.stoker.process.Watchdog")
+    public static boolean feed(Watchdog watchdog, long deadline, Collection<Long> marks) {
+        return watchdog.feed(deadline, SECOND_COPY.isIn() ? List.of() : marks);
+    }
+
+    @Replaces("dev.stoker.process.Orphans")
+    public static boolean mayInclude(Orphans orphans, KeeperId keeper) {
+        return !OVERLOOKED_CHILD.isIn() && orphans.mayInclude(keeper);
+    }
+
+    @Replaces("dev.stoker.process.Bash")
+    public static List<String> arguments(Command command, Map<String, String> environment) {
+        return Bash.arguments(command, environment).stream()
+                .filter(argument -> !CHANGED_COMMAND.isIn() || !argument.isEmpty())
+                .toList();
+    }
+
+    private boolean isIn() {
+        return World.current().plant == this;
+    }
+}

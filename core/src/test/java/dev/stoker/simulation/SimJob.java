@@ -1,0 +1,80 @@
+package dev.stoker.simulation;
+
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Command;
+import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.JobSpec;
+import dev.stoker.model.Needs;
+import dev.stoker.model.Origin;
+import dev.stoker.model.Policy;
+import dev.stoker.model.Retries;
+import dev.stoker.model.Standing;
+import dev.stoker.model.TimeLimits;
+import dev.stoker.model.Units;
+import dev.stoker.model.Work;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
+
+/** A job as its user meant it, and what has been asked of it. The checks go by this and not by what is stored. */
+final class SimJob {
+    /** Text that must reach the task as it is. */
+    static final List<String> ARGUMENTS = List.of("train", "", "it's $HOME", "é\uDCFF");
+
+    final JobSpec spec;
+    final Map<String, String> environment;
+    final int tasks;
+
+    /** What the source says of one of its tasks. */
+    IntFunction<Stored> store = index -> {
+        throw new IllegalStateException("not stored");
+    };
+
+    long id;
+    boolean cancelled;
+    boolean dependent;
+    boolean shared;
+
+    record Stored(Standing standing, List<Attempt> attempts) {}
+
+    SimJob(World world, String name, int tasks, List<Needs> shapes, Set<Policy.Trait> traits) {
+        this.tasks = tasks;
+        environment = Map.of("JOB", name, "ODD", "a\n'b'");
+        Policy policy = new Policy(
+                world.oneIn(5) ? 1 : 0,
+                new Retries(world.random.nextInt(3), 100, Set.of(0)),
+                new TimeLimits(world.oneIn(5) ? 600 : 0, 0, 200),
+                traits,
+                "");
+        List<String> template =
+                Stream.concat(ARGUMENTS.stream(), Stream.of("{task}")).toList();
+        spec = new JobSpec(
+                name,
+                name,
+                Work.of(new Command.Argv(template)),
+                new Origin("/work/" + name, "/work/" + name, 0, "", false, ""),
+                DeviceChoice.ANY,
+                world.pick(shapes),
+                policy);
+    }
+
+    /** The thousandths of each of its GPUs that a task was promised. */
+    long share() {
+        Needs needs = spec.needs();
+        return needs.vram() > 0
+                ? needs.vram() * Needs.WHOLE / Host.GPU_MEMORY
+                : Math.min(Needs.WHOLE, needs.thousandths());
+    }
+
+    /** Too little for the readings to show that a GPU is in use: only the bookings keep tasks apart. */
+    long memoryUsed() {
+        return 100 * Units.MIB;
+    }
+
+    @Override
+    public String toString() {
+        return spec.name();
+    }
+}

@@ -1,0 +1,98 @@
+package dev.stoker.simulation;
+
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Text;
+import dev.stoker.model.Units;
+import dev.stoker.os.Fd;
+import dev.stoker.os.Processes;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The processes of one attempt, and the truth about how it ended. */
+final class TaskRun {
+    final SimJob job;
+    final Attempt attempt;
+    final KeeperModel keeper;
+    final SimProcess main;
+    final List<Host.Gpu> gpus;
+
+    /** The exit status of its first process. */
+    int code = Processes.SIGNALLED + Processes.KILL;
+
+    boolean signalled;
+    boolean gpuDied;
+
+    private final World world;
+    private final List<SimProcess> processes = new ArrayList<>();
+
+    TaskRun(SimJob job, Attempt attempt, KeeperModel keeper, List<Host.Gpu> gpus, Fd hold) {
+        this.job = job;
+        this.attempt = attempt;
+        this.keeper = keeper;
+        this.gpus = gpus;
+        world = keeper.process().world;
+
+        main = fork(hold);
+        int ownCode = world.oneIn(5) ? world.random.nextInt(1, 100) : 0;
+        world.after(world.random.nextLong(5, 900), () -> exit(ownCode));
+        if (world.oneIn(6)) {
+            SimProcess stray = fork(hold);
+            stray.session = world.random.nextBoolean() ? stray.pid : stray.session;
+            // Some never end by themselves.
+            world.after(world.random.nextBoolean() ? Units.DAY : world.random.nextLong(1500), stray::die);
+        }
+        gpus.forEach(gpu -> gpu.runs.add(this));
+        if (gpus.stream().anyMatch(gpu -> gpu.health != Host.Health.SOUND)) {
+            failOnBadGpu();
+        }
+    }
+
+    boolean isAlive() {
+        return processes.stream().anyMatch(SimProcess::isAlive);
+    }
+
+    void failOnBadGpu() {
+        world.after(2, () -> {
+            if (main.isAlive()) {
+                gpuDied = gpus.stream().anyMatch(gpu -> gpu.health == Host.Health.DEAD);
+                try (Fd log = Fd.open(Path.of(attempt.log()), Fd.WRITE | Fd.CREATE)) {
+                    log.write(Text.encode("CUDA error: uncorrectable ECC error encountered\n"));
+                }
+                exit(1);
+            }
+        });
+    }
+
+    private void exit(int status) {
+        if (main.isAlive()) {
+            code = status;
+            world.note("task exited", this + " with " + status);
+            main.die();
+        }
+    }
+
+    private SimProcess fork(Fd hold) {
+        SimProcess process = new SimProcess(keeper.process().host, "task");
+        process.mark = keeper.process().mark;
+        process.session = keeper.process().pid;
+        process.inherit(hold);
+        boolean ignoresTerm = world.oneIn(3);
+        process.onSignal = signal -> {
+            if (signal == Processes.KILL || !ignoresTerm) {
+                if (process == main) {
+                    signalled = true;
+                    exit(Processes.SIGNALLED + signal);
+                }
+                process.die();
+            }
+        };
+        processes.add(process);
+        return process;
+    }
+
+    @Override
+    public String toString() {
+        return job + "." + attempt.task().index() + " attempt " + attempt.number();
+    }
+}
