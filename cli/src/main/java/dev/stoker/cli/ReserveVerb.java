@@ -7,6 +7,7 @@ import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
 import dev.stoker.service.Reservations;
 import dev.stoker.service.Terms;
+import dev.stoker.service.Workspace;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -63,7 +64,15 @@ final class ReserveVerb implements Verb {
 
     @Override
     public int run(Invocation call) {
-        Reservations reservations = new Reservations(call.workspace());
+        List<Reservations.Reserved> held = reserve(call.workspace());
+        held.forEach(each -> call.console()
+                .note("reserved " + String.join(",", each.ids()) + " until " + Phrases.moment(each.until())));
+        call.console().line(held.stream().map(Reservations.Reserved::mask).collect(Collectors.joining(",")));
+        return ExitCode.SUCCESS;
+    }
+
+    List<Reservations.Reserved> reserve(Workspace workspace) {
+        Reservations reservations = new Reservations(workspace);
         DeviceChoice named = devices.choice().orElse(DeviceChoice.ANY);
         long time = extension == null || extension.isEmpty()
                 ? Values.positiveDuration("--for", duration)
@@ -73,12 +82,8 @@ final class ReserveVerb implements Verb {
                 named,
                 new Needs(wanted * Needs.WHOLE, 0, 0, 0, model, ignoreOutsiders),
                 urgent ? Policy.DEFAULT.with(Policy.Trait.URGENT) : Policy.DEFAULT);
-        List<Reservations.Reserved> held = extension != null
+        return extension != null
                 ? reservations.extend(named.names(), time)
                 : List.of(reservations.reserve(terms, time, note, !noWait));
-        held.forEach(each -> call.console()
-                .note("reserved " + String.join(",", each.ids()) + " until " + Phrases.moment(each.until())));
-        call.console().line(held.stream().map(Reservations.Reserved::mask).collect(Collectors.joining(",")));
-        return ExitCode.SUCCESS;
     }
 }

@@ -35,7 +35,8 @@ final class ResultsVerb implements Verb {
     @Option(
             names = "--sort",
             paramLabel = "COLUMN",
-            description = "Sorts by a metric, a parameter, state, time, peak_vram or peak_mem, lowest first.")
+            description =
+                    "Sorts by a metric, a parameter, state, time, peak_vram, peak_mem or gpu_utilisation, lowest first.")
     @Nullable
     String sort;
 

@@ -32,6 +32,7 @@ public final class Results {
     private final List<Metric> metrics;
     private final @Nullable Function<Row, @Nullable Object> order;
     private final boolean descending;
+    private final List<Metric> sortedMetrics;
 
     /** {@code metrics} has only those that were found. */
     public record Row(Task task, Map<String, String> metrics, String codeVersion) {
@@ -63,6 +64,8 @@ public final class Results {
             }
         }
         order = sort == null ? null : column(job, metrics, sort);
+        sortedMetrics =
+                metrics.stream().filter(metric -> metric.name().equals(sort)).toList();
     }
 
     public static @Nullable BigDecimal number(@Nullable String text) {
@@ -71,32 +74,46 @@ public final class Results {
 
     /** Visits the rows until the visitor returns false. */
     public void visit(Predicate<Row> visitor) {
-        Function<Row, @Nullable Object> column = order;
         Set<TaskState> all = EnumSet.allOf(TaskState.class);
-        if (column == null) {
+        if (order == null) {
             inspector.visit(job, all, task -> visitor.test(row(task)));
             return;
         }
-        record Keyed(
-                Row row,
-                @Nullable BigDecimal number,
-                @Nullable String text) {}
-        List<Keyed> rows = new ArrayList<>();
-        inspector.visit(job, all, task -> {
-            Row row = row(task);
-            String text = Objects.toString(column.apply(row), null);
-            return rows.add(new Keyed(row, number(text), text));
-        });
-        Comparator<Keyed> byValue = Comparator.<Keyed, BigDecimal>comparing(
-                        keyed -> Objects.requireNonNullElse(keyed.number, BigDecimal.ZERO))
-                .thenComparing(keyed -> keyed.number == null ? Objects.toString(keyed.text, "") : "");
-        rows.sort(Comparator.<Keyed>comparingInt(keyed -> keyed.number != null ? 0 : keyed.text != null ? 1 : 2)
-                .thenComparing(descending ? byValue.reversed() : byValue));
-        for (Keyed keyed : rows) {
-            if (!visitor.test(keyed.row)) {
+        for (Row row : sorted(all, metrics, row -> row)) {
+            if (!visitor.test(row)) {
                 return;
             }
         }
+    }
+
+    /** The indices of the tasks in these states, in the order of their rows. Only the logs that decide it are read. */
+    public int[] order(Set<TaskState> states) {
+        return sorted(states, sortedMetrics, row -> row.task.id().index()).stream()
+                .mapToInt(Integer::intValue)
+                .toArray();
+    }
+
+    public Row row(Task task) {
+        return row(task, metrics);
+    }
+
+    private <T> List<T> sorted(Set<TaskState> states, List<Metric> wanted, Function<Row, T> kept) {
+        record Keyed<T>(
+                T value,
+                @Nullable BigDecimal number,
+                @Nullable String text) {}
+        List<Keyed<T>> rows = new ArrayList<>();
+        inspector.visit(job, states, task -> {
+            Row row = row(task, wanted);
+            String text = order == null ? null : Objects.toString(order.apply(row), null);
+            return rows.add(new Keyed<>(kept.apply(row), number(text), text));
+        });
+        Comparator<Keyed<T>> byValue = Comparator.<Keyed<T>, BigDecimal>comparing(
+                        keyed -> Objects.requireNonNullElse(keyed.number, BigDecimal.ZERO))
+                .thenComparing(keyed -> keyed.number == null ? Objects.toString(keyed.text, "") : "");
+        rows.sort(Comparator.<Keyed<T>>comparingInt(keyed -> keyed.number != null ? 0 : keyed.text != null ? 1 : 2)
+                .thenComparing(descending ? byValue.reversed() : byValue));
+        return rows.stream().map(Keyed::value).toList();
     }
 
     private static Function<Row, @Nullable Object> column(Job job, List<Metric> metrics, String name) {
@@ -112,6 +129,7 @@ public final class Results {
         columns.putIfAbsent("time", Row::time);
         columns.putIfAbsent("peak_vram", row -> row.usage().peakVram());
         columns.putIfAbsent("peak_mem", row -> row.usage().peakMemory());
+        columns.putIfAbsent("gpu_utilisation", row -> row.usage().utilisation());
         Function<Row, @Nullable Object> column = columns.get(name);
         if (column == null) {
             throw new UsageException(
@@ -120,11 +138,12 @@ public final class Results {
         return column;
     }
 
-    private Row row(Task task) {
+    private Row row(Task task, List<Metric> wanted) {
         Map<String, String> found = new HashMap<>();
         Attempt latest = task.latest();
-        for (Metric metric : metrics) {
-            String value = latest == null ? null : metric.find(latest.log());
+        String log = latest == null || wanted.isEmpty() ? null : inspector.log(latest);
+        for (Metric metric : wanted) {
+            String value = log == null ? null : metric.find(log);
             if (value != null) {
                 found.put(metric.name(), value);
             }

@@ -38,6 +38,7 @@ public final class Workspace implements AutoCloseable {
     private @Nullable Queue local;
     private @Nullable LabSource labSource;
     private @Nullable ByteLocks locks;
+    private @Nullable Historian historian;
     private boolean warnedOfStorage;
 
     /** {@code notes} receives what the user should know along the way. The environment may name a lab's queue. */
@@ -156,7 +157,15 @@ public final class Workspace implements AutoCloseable {
         return board;
     }
 
+    /** From now on, whatever readings this workspace takes go into the GPUs' history. */
+    void keepHistory() {
+        if (historian == null) {
+            historian = Historian.ofMachine(home.prepare(), sampler, Board.of(environment));
+        }
+    }
+
     Allocator allocator() {
+        keepHistory();
         return new Allocator(board(), sampler, home.prepare().lastGrant());
     }
 
@@ -227,6 +236,9 @@ public final class Workspace implements AutoCloseable {
     @Override
     public void close() {
         dismiss();
+        if (historian != null) {
+            historian.close();
+        }
         sampler.close();
         if (locks != null) {
             locks.close();

@@ -6,11 +6,34 @@ import dev.stoker.model.Hold;
 import dev.stoker.model.Party;
 import dev.stoker.model.Reading;
 import dev.stoker.service.GpuSheet;
+import dev.stoker.service.LabSheets;
+import dev.stoker.service.Workspace;
 import java.math.BigDecimal;
 
 /** {@code stoker gpus} for programs. Fields may be added, and none may change. */
 public final class GpusJson {
     private GpusJson() {}
+
+    /** This machine, and in a lab also every machine that has an agent. */
+    public static Json of(Workspace workspace) {
+        Json here = of(GpuSheet.read(workspace));
+        return workspace.isLab()
+                ? here.put(
+                        "machines",
+                        LabSheets.read(workspace).stream()
+                                .map(GpusJson::machine)
+                                .toList())
+                : here;
+    }
+
+    private static Json machine(LabSheets.Sheet sheet) {
+        return new Json()
+                .put("host", sheet.host())
+                .put("role", sheet.role())
+                .put("silent", sheet.isSilent())
+                .put("age", Phrases.seconds(sheet.age()))
+                .put("gpus", sheet.gpus().rows().stream().map(GpusJson::row).toList());
+    }
 
     public static Json of(GpuSheet sheet) {
         return new Json()
@@ -29,7 +52,7 @@ public final class GpusJson {
                                 .toList());
     }
 
-    static String state(GpuSheet.Row row) {
+    public static String state(GpuSheet.Row row) {
         if (row.reading().fault() != null) {
             return "faulty";
         }

@@ -62,27 +62,29 @@ public final class ResultsView {
     public void printJson() {
         StatusJson.printWithList(
                 console,
-                new Json().put("job", job.isShared() ? job.directory() : (Object) job.id()),
+                new Json().put("job", StatusJson.id(job)),
                 "results",
-                list -> results.visit(row -> {
-                    Json found = new Json();
-                    for (String metric : metrics) {
-                        BigDecimal number = Results.number(row.metrics().get(metric));
-                        found.put(
-                                metric, number != null ? number : row.metrics().get(metric));
-                    }
-                    return list.add(new Json()
-                            .put("task", row.task().id().toString())
-                            .put("state", row.task().state().label())
-                            .put("params", row.task().point().params())
-                            .put("metrics", found)
-                            .put("time", Phrases.seconds(row.time()))
-                            .put("peak_vram", row.usage().peakVram())
-                            .put("peak_mem", row.usage().peakMemory())
-                            .put("gpu_utilisation", row.usage().utilisation())
-                            .put("code", Phrases.orNull(row.codeVersion()))
-                            .put("command", row.task().command().shellLine()));
-                }));
+                list -> results.visit(row -> list.add(json(row, metrics))));
+    }
+
+    /** Fields may be added, and none may change. */
+    public static Json json(Results.Row row, List<String> metrics) {
+        Json found = new Json();
+        for (String metric : metrics) {
+            BigDecimal number = Results.number(row.metrics().get(metric));
+            found.put(metric, number != null ? number : row.metrics().get(metric));
+        }
+        return new Json()
+                .put("task", row.task().id().toString())
+                .put("state", row.task().state().label())
+                .put("params", row.task().point().params())
+                .put("metrics", found)
+                .put("time", Phrases.seconds(row.time()))
+                .put("peak_vram", row.usage().peakVram())
+                .put("peak_mem", row.usage().peakMemory())
+                .put("gpu_utilisation", row.usage().utilisation())
+                .put("code", Phrases.orNull(row.codeVersion()))
+                .put("command", row.task().command().shellLine());
     }
 
     private List<String> headings() {

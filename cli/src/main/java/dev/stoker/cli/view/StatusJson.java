@@ -33,17 +33,18 @@ public final class StatusJson {
         inspector.settled();
         if (target == null) {
             List<Json> jobs = inspector.jobs(Integer.MAX_VALUE, states).stream()
-                    .map(this::job)
+                    .map(status -> job(inspector, status))
                     .toList();
             console.line(Json.forUsers(new Json().put("jobs", jobs)));
             return;
         }
         Inspector.JobStatus status = inspector.status(target.job());
-        printWithList(console, status.job().isShared() ? withMachines(status) : job(status), "tasks", list -> {
+        printWithList(console, detail(inspector, status), "tasks", list -> {
             if (target.index() != null) {
-                list.add(task(inspector.task(target)));
+                list.add(single(inspector, inspector.task(target)));
             } else {
-                inspector.visit(status.job(), states, task -> list.add(task(task)));
+                Set<Long> silent = inspector.silent();
+                inspector.visit(status.job(), states, task -> list.add(task(task, silent)));
             }
         });
     }
@@ -57,15 +58,22 @@ public final class StatusJson {
         console.line("]}");
     }
 
-    private Json job(Inspector.JobStatus status) {
+    /** A number, or the directory of a shared job. */
+    public static Object id(Job job) {
+        return job.isShared() ? job.directory() : (Object) job.id();
+    }
+
+    /** A job as a list shows it. */
+    public static Json job(Inspector inspector, Inspector.JobStatus status) {
         Job job = status.job();
         Origin origin = job.spec().origin();
         Json counts = new Json();
         Stream.of(TaskState.values())
                 .forEach(state -> counts.put(state.label(), status.counts().of(state)));
         return new Json()
-                .put("id", job.isShared() ? job.directory() : (Object) job.id())
+                .put("id", id(job))
                 .put("name", Phrases.orNull(job.spec().name()))
+                .put("title", job.spec().title())
                 .put("state", status.state().label())
                 .put("counts", counts)
                 .put("priority", job.priority())
@@ -78,9 +86,13 @@ public final class StatusJson {
                 .put("waiting", status.counts().of(TaskState.QUEUED) > 0 ? inspector.whyWaiting(status) : null);
     }
 
-    private Json withMachines(Inspector.JobStatus status) {
+    /** A job as it is shown alone, without its tasks. */
+    public static Json detail(Inspector inspector, Inspector.JobStatus status) {
+        if (!status.job().isShared()) {
+            return job(inspector, status);
+        }
         SharedJobs.Machines machines = inspector.machines(status);
-        return job(status)
+        return job(inspector, status)
                 .put(
                         "allocations",
                         inspector.allocations(status.job()).stream()
@@ -102,7 +114,14 @@ public final class StatusJson {
                                 .toList());
     }
 
-    private static Json task(Task task) {
+    /** A task that is asked for alone, whose log is brought to this machine. */
+    public static Json single(Inspector inspector, Task task) {
+        Attempt latest = task.latest();
+        return task(task, inspector.silent()).put("log", latest == null ? null : inspector.log(latest));
+    }
+
+    /** {@code silent} is from {@link Inspector#silent}. */
+    public static Json task(Task task, Set<Long> silent) {
         Attempt latest = task.latest();
         Ending ending = latest == null ? null : latest.ending();
         Usage usage = ending == null ? Usage.UNKNOWN : ending.usage();
@@ -115,6 +134,7 @@ public final class StatusJson {
                 .put("command", task.command().shellLine())
                 .put("params", task.point().params())
                 .put("host", latest == null ? null : latest.seat().host())
+                .put("silent", latest != null && silent.contains(latest.id()))
                 .put("log", latest == null ? null : latest.log())
                 .put("outcome", ending == null ? null : ending.outcome().describe())
                 .put("started_at", latest == null ? null : Phrases.timestamp(latest.startedAt()))

@@ -1,0 +1,15 @@
+package dev.stoker.web;
+
+import dev.stoker.json.Json;
+import dev.stoker.service.JobRequest;
+import dev.stoker.service.Reservations;
+import dev.stoker.service.Workspace;
+import java.util.List;
+
+/** Reads the bodies of requests. Their fields are the command line's flags, so it is the command line that does that. */
+public interface Bodies {
+    JobRequest job(Json body);
+
+    /** Reserves at once or not at all. */
+    List<Reservations.Reserved> reserve(Workspace workspace, Json body);
+}

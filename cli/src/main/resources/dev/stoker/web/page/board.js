@@ -1,0 +1,66 @@
+import { call, change, refreshAll } from "./api.js";
+import { $, badge, button, el, show, toast } from "./dom.js";
+import { count, duration, moment, percent, size } from "./format.js";
+
+const party = ({ user, purpose, urgent }) => `${user}${purpose ? `: ${purpose}` : ""}${urgent ? " (urgent)" : ""}`;
+
+function occupants(gpu) {
+  const holders = gpu.holders.map((holder) =>
+    holder.kind === "reservation" ? `${party(holder)}, until ${moment(Date.parse(holder.until))}` : party(holder));
+  const outsiders = gpu.outsiders.map((process) => `${process.user ?? "someone"}: ${process.name ?? `pid ${process.pid}`}`);
+  return [gpu.fault, ...holders, ...outsiders].filter(Boolean);
+}
+
+const meter = (share, text, title) =>
+  el("span.meter", { title }, el("span", null, text), el("span.bar", null, el("i", { style: `width: ${Math.round(share || 0)}%` })));
+
+function gpuRow(gpu, machine, user) {
+  const who = occupants(gpu);
+  const mine = machine.local && gpu.holders.some((holder) => holder.kind === "reservation" && holder.user === user);
+  const release = () => change("DELETE", "reservations", { gpus: gpu.id }, ({ gpus }) => `Released ${gpus}.`);
+  return el("li.gpu", { "data-gpu": gpu.id },
+    el("strong.clip", { title: [gpu.id, gpu.model].filter(Boolean).join(": ") }, gpu.id),
+    badge(machine.silent ? "unknown" : gpu.state),
+    el("span.who", { title: who.join("\n") },
+      who.length ? el("span.clip", null, who[0]) : el("span.clip.quiet", null, gpu.model),
+      who.length > 1 && el("span.quiet", null, `+${who.length - 1}`),
+      mine && button("button.small", "Release", release)),
+    meter(gpu.utilisation, percent(gpu.utilisation), "Utilisation"),
+    meter((100 * gpu.memory_used) / gpu.memory_total, size(gpu.memory_used), `Memory, of ${size(gpu.memory_total)}`));
+}
+
+export function showBoard(machines, user) {
+  const rows = machines.flatMap((machine) => [
+    machines.length > 1 && machine.gpus.length > 0 && el("li.heading", null, machine.host, machine.silent && " (silent)"),
+    ...machine.gpus.map((gpu) => gpuRow(gpu, machine, user)),
+  ]).filter(Boolean);
+  show($("gpus"), rows.length ? rows : el("li.empty", null, "No GPU was found, and nobody holds a device."));
+  const waiters = machines.flatMap((machine) => machine.waiters ?? []);
+  show($("waiters"),
+    waiters.length > 0 && el("li.heading", null, "In line"),
+    waiters.map((waiter) => el("li.waiter", null,
+      el("span.clip", null, party(waiter)),
+      el("span.quiet.end", null, `${count(waiter.gpus, "GPU")}, for ${duration(Math.max(1000, Date.now() - Date.parse(waiter.since)))}`))));
+}
+
+$("reserve").onclick = () => {
+  show($("reservation-error"));
+  $("reservation").showModal();
+};
+
+$("reservation-back").onclick = () => $("reservation").close();
+
+$("reservation").onsubmit = async (event) => {
+  event.preventDefault();
+  const fields = [...new FormData(event.target)].filter(([, value]) => value.trim());
+  event.submitter.disabled = true;
+  try {
+    const { gpus, until } = await call("POST", "reservations", null, Object.fromEntries(fields));
+    $("reservation").close();
+    toast(`Reserved ${gpus} until ${moment(Date.parse(until))}.`);
+    refreshAll();
+  } catch (error) {
+    show($("reservation-error"), error.message);
+  }
+  event.submitter.disabled = false;
+};

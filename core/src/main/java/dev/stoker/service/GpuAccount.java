@@ -1,0 +1,139 @@
+package dev.stoker.service;
+
+import dev.stoker.history.Series;
+import dev.stoker.history.Slice;
+import dev.stoker.history.Use;
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Ending;
+import dev.stoker.model.Units;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+import org.jspecify.annotations.Nullable;
+
+/** Divides one GPU's time between two moments among the attempts that ran on it and what its history saw. */
+final class GpuAccount {
+    /** Readings begin a little after a run does, and end a little before. */
+    private static final long UNSEEN_EDGES = 15 * Units.SECOND;
+
+    private final long since;
+    private final long until;
+    private final @Nullable Series history;
+    private final List<Stay> stays = new ArrayList<>();
+
+    /** An attempt on this GPU. See {@link GpuTime#addHeld} for the shares. */
+    private record Stay(long from, long to, GpuTime job, boolean failed, double measured, double busy) {}
+
+    GpuAccount(long since, long until, @Nullable Series history) {
+        this.since = since;
+        this.until = until;
+        this.history = history;
+    }
+
+    /** {@link #close} adds the attempt's time to {@code job}. */
+    void add(Attempt attempt, boolean failed, GpuTime job) {
+        Ending ending = attempt.ending();
+        long from = Math.max(since, attempt.startedAt());
+        long to = Math.min(until, ending == null ? until : ending.at());
+        if (to <= from) {
+            return;
+        }
+        double read = 0;
+        double busy = 0;
+        for (Slice slice : slices(from, to)) {
+            long part = Math.min(slice.read(Use.TASK), Math.min(to, slice.end()) - Math.max(from, slice.start()));
+            read += part;
+            busy += part == 0 ? 0 : (double) part * slice.busy(Use.TASK) / slice.read(Use.TASK);
+        }
+        Long own = ending == null ? null : ending.usage().utilisation();
+        // A slice mixes the attempts in it, and an attempt's own mean mixes its GPUs.
+        boolean byOwn = own != null && (read == 0 || attempt.seat().gpus().size() == 1);
+        double share = own != null && byOwn ? own / 100.0 : read == 0 ? 0 : busy / read;
+        // Another machine's agent measures all along, while its history grows only when somebody here looks.
+        boolean trusted =
+                own != null && (history == null || !history.gpu().host().isEmpty());
+        boolean whole = trusted || ((own != null || read > 0) && to - from - read <= UNSEEN_EDGES);
+        stays.add(new Stay(from, to, job, failed, whole ? 1 : read / (to - from), Math.clamp(share, 0, 1)));
+    }
+
+    /** Returns the GPU's time. What its owner held without a known attempt also goes to {@code reserved} or {@code elsewhere}. */
+    GpuTime close(GpuTime reserved, GpuTime elsewhere) {
+        GpuTime gpu = new GpuTime();
+        Map<Long, Long> heldBySlice = new HashMap<>();
+        sweep(gpu, heldBySlice);
+        for (Slice slice : slices(since, until)) {
+            long length = Math.min(until, slice.end()) - Math.max(since, slice.start());
+            long held = heldBySlice.getOrDefault(slice.start(), 0L);
+            // What the first slice saw may lie before `since`.
+            double scale = slice.start() < since ? (double) length / (Math.min(until, slice.end()) - slice.start()) : 1;
+            // Attempts are exact and readings are samples, so attempts come first.
+            double left = Math.max(0, Math.min(length, scale * slice.seen()) - held);
+            double others = Math.min(left, scale * slice.seen(Use.OTHER));
+            gpu.add(GpuTime.Kind.OTHERS, others);
+            left -= others;
+            left -= book(slice, Use.RESERVED, Math.min(left, scale * slice.seen(Use.RESERVED)), List.of(gpu, reserved));
+            if (held == 0) {
+                left -= book(slice, Use.TASK, Math.min(left, scale * slice.seen(Use.TASK)), List.of(gpu, elsewhere));
+            } else {
+                left -= book(
+                        slice,
+                        Use.TASK,
+                        Math.clamp(scale * slice.seen(Use.TASK) - held - UNSEEN_EDGES, 0, left),
+                        List.of(gpu, elsewhere));
+            }
+            gpu.add(GpuTime.Kind.FREE, left);
+        }
+        gpu.add(GpuTime.Kind.UNKNOWN, Math.max(0, until - since - gpu.total()));
+        return gpu;
+    }
+
+    /** Attempts that run at the same time have equal parts of it. */
+    private void sweep(GpuTime gpu, Map<Long, Long> heldBySlice) {
+        stays.sort(Comparator.comparingLong(Stay::from));
+        PriorityQueue<Stay> running = new PriorityQueue<>(Comparator.comparingLong(Stay::to));
+        int next = 0;
+        long at = since;
+        while (next < stays.size() || !running.isEmpty()) {
+            long start = next < stays.size() ? stays.get(next).from : Long.MAX_VALUE;
+            long to = running.isEmpty() ? start : Math.min(start, running.element().to);
+            for (Stay stay : running) {
+                charge(stay, (double) (to - at) / running.size(), gpu);
+            }
+            for (Slice slice : running.isEmpty() ? List.<Slice>of() : slices(at, to)) {
+                heldBySlice.merge(slice.start(), Math.min(to, slice.end()) - Math.max(at, slice.start()), Long::sum);
+            }
+            at = to;
+            if (to == start) {
+                running.add(stays.get(next++));
+            } else {
+                running.remove();
+            }
+        }
+    }
+
+    private static void charge(Stay stay, double time, GpuTime gpu) {
+        for (GpuTime account : List.of(gpu, stay.job)) {
+            if (stay.failed) {
+                account.add(GpuTime.Kind.LOST, time);
+            } else {
+                account.addHeld(time, stay.measured, stay.busy);
+            }
+        }
+    }
+
+    private static double book(Slice slice, Use use, double time, List<GpuTime> accounts) {
+        long read = slice.read(use);
+        if (time > 0) {
+            accounts.forEach(account -> account.addHeld(
+                    time, (double) read / slice.seen(use), read == 0 ? 0 : (double) slice.busy(use) / read));
+        }
+        return time;
+    }
+
+    private List<Slice> slices(long from, long to) {
+        return history == null ? List.of() : history.during(from, to);
+    }
+}

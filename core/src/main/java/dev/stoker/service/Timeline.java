@@ -1,0 +1,148 @@
+package dev.stoker.service;
+
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Ending;
+import dev.stoker.model.Job;
+import dev.stoker.model.Outcome;
+import dev.stoker.model.TaskState;
+import dev.stoker.os.Machine;
+import dev.stoker.source.directory.SharedJob;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** The attempts of the queue and of some shared directories, by time. What it has read of a directory is kept. */
+public final class Timeline {
+
+    private final Workspace workspace;
+
+    private final SharedJobs shared = new SharedJobs();
+
+    private final Map<String, Directory> directories = new HashMap<>();
+
+    /** How an attempt went. Unlike a task's state, it does not depend on what came after. */
+    public enum Verdict {
+        RUNNING,
+        SUCCEEDED,
+        FAILED,
+        TIMED_OUT,
+        LOST,
+        CANCELLED,
+        /** Preempted, or handed back by a machine that left. */
+        INTERRUPTED;
+
+        public String label() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+
+        boolean isFailure() {
+            return this == FAILED || this == TIMED_OUT || this == LOST;
+        }
+    }
+
+    public record Entry(Job job, Attempt attempt, Verdict verdict) {}
+
+    /** {@code truncated} says that older attempts were left out, and {@code reading} that a directory has more to read. */
+    public record Recent(List<Entry> entries, boolean truncated, boolean reading) {}
+
+    /** The attempts of a directory's tasks that have succeeded, which never change. */
+    private record Directory(long createdAt, BitSet done, List<Attempt> attempts) {}
+
+    public Timeline(Workspace workspace) {
+        this.workspace = workspace;
+    }
+
+    /** The attempts that ran last, at or after {@code since}, by their start. Directories get {@code patience} milliseconds. */
+    public Recent recent(List<Job> sharedJobs, long since, int most, long patience) {
+
+        List<Entry> entries = new ArrayList<>();
+        workspace.queue().tasks().recentAttempts(since, most + 1).forEach(fromQueue(entries::add));
+        long deadline = Machine.monotonicMillis() + patience;
+        boolean reading = false;
+        for (Job job : sharedJobs) {
+            reading |= !visitShared(job, since, deadline, entries::add);
+        }
+        entries.sort(Comparator.comparingLong(entry -> entry.attempt.ending() == null
+                ? Long.MAX_VALUE
+                : entry.attempt.ending().at()));
+        return new Recent(
+                entries.stream()
+                        .skip(Math.max(0, entries.size() - most))
+                        .sorted(Comparator.comparingLong(entry -> entry.attempt.startedAt()))
+                        .toList(),
+                entries.size() > most,
+                reading);
+    }
+
+    /** Every attempt that ran at or after {@code since}, in no order. */
+    void visit(List<Job> sharedJobs, long since, Consumer<Entry> visitor) {
+        Consumer<Attempt> adder = fromQueue(visitor);
+        workspace.queue().tasks().visitAttempts(since, attempt -> {
+            adder.accept(attempt);
+            return true;
+        });
+        sharedJobs.forEach(job -> visitShared(job, since, Long.MAX_VALUE, visitor));
+    }
+
+    private Consumer<Attempt> fromQueue(Consumer<Entry> visitor) {
+        Map<Long, Optional<Job>> jobs = new HashMap<>();
+        return attempt -> jobs.computeIfAbsent(attempt.task().job(), workspace.jobs()::find)
+                .flatMap(job -> entry(job, attempt))
+                .ifPresent(visitor);
+    }
+
+    /** Says whether it has read all tasks. */
+    private boolean visitShared(Job job, long since, long deadline, Consumer<Entry> visitor) {
+        SharedJob source = shared.of(job.directory());
+        source.refresh();
+        Directory known = directories.compute(
+                job.directory(),
+                (name, old) -> old != null && old.createdAt == job.createdAt()
+                        ? old
+                        : new Directory(job.createdAt(), new BitSet(), new ArrayList<>()));
+        List<Attempt> open = new ArrayList<>();
+        int index = known.done.previousClearBit(job.tasks() - 1);
+        for (; index >= 0; index = known.done.previousClearBit(index - 1)) {
+            TaskState state = source.knownState(index);
+            if (source.hasRun(index) && Machine.monotonicMillis() > deadline) {
+                break;
+            }
+            if (source.hasRun(index)) {
+                (state == TaskState.SUCCEEDED ? known.attempts : open).addAll(source.attempts(index));
+                known.done.set(index, state == TaskState.SUCCEEDED);
+            }
+        }
+        Stream.concat(known.attempts.stream(), open.stream())
+                .filter(attempt -> attempt.ending() == null || attempt.ending().at() >= since)
+                .flatMap(attempt -> entry(job, attempt).stream())
+                .forEach(visitor);
+        return index < 0;
+    }
+
+    private static Optional<Entry> entry(Job job, Attempt attempt) {
+        Ending ending = attempt.ending();
+        Verdict verdict = ending == null
+                ? Verdict.RUNNING
+                : switch (ending.outcome()) {
+                    case Outcome.Exited exited
+                    when job.spec().policy().retries().successCodes().contains(exited.code()) -> Verdict.SUCCEEDED;
+                    case Outcome.Exited _, Outcome.Displaced _ -> Verdict.FAILED;
+                    case Outcome.Lost _ -> Verdict.LOST;
+                    case Outcome.NotStarted _ -> null;
+                    case Outcome.Stopped stopped ->
+                        switch (stopped.reason()) {
+                            case CANCELLED -> Verdict.CANCELLED;
+                            case TIMED_OUT, STALLED -> Verdict.TIMED_OUT;
+                            case PREEMPTED, HANDED_BACK, OUT_OF_TIME -> Verdict.INTERRUPTED;
+                        };
+                };
+        return Optional.ofNullable(verdict).map(found -> new Entry(job, attempt, found));
+    }
+}
