@@ -1,7 +1,8 @@
-/** Stoker's engine. Its packages are for the command line alone. */
+/** Stoker as a library. Programs use {@link dev.stoker.api}; the other packages are for the command line alone. */
 @SuppressWarnings("module")
 module dev.stoker.core {
     requires com.fasterxml.jackson.core;
+    requires java.management;
     requires java.net.http;
     requires java.sql;
     requires jdk.unsupported;
@@ -10,6 +11,7 @@ module dev.stoker.core {
     requires org.postgresql.jdbc;
     requires org.xerial.sqlitejdbc;
 
+    exports dev.stoker.api;
     exports dev.stoker.agent to
             dev.stoker.cli;
     exports dev.stoker.json to

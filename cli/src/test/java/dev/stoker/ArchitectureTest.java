@@ -33,7 +33,8 @@ class ArchitectureTest {
         "bench, model json os",
         "history, model json os",
         "agent, model os plan process device board source history",
-        "api, model os service",
+        "call, ''",
+        "api, model os call service",
         "web, model json os plan process history agent service",
         "cli, model json os plan process history agent service web"
     })

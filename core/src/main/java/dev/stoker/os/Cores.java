@@ -14,6 +14,8 @@ import java.util.stream.IntStream;
 /** Which cores a process or thread may run on. */
 public final class Cores {
     private static final int MASK_BYTES = 1024;
+    private static final CFunction GET = CFunction.libc("sched_getaffinity");
+    private static final CFunction SET = CFunction.libc("sched_setaffinity");
 
     private Cores() {}
 
@@ -21,9 +23,7 @@ public final class Cores {
     public static List<Integer> allowed() {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment mask = arena.allocate(MASK_BYTES, Long.BYTES);
-            Errno.check(
-                    CFunction.libc("sched_getaffinity").system(Self.pid(), MASK_BYTES, mask.address()),
-                    "list the usable cores");
+            Errno.check(GET.system(Self.pid(), MASK_BYTES, mask.address()), "list the usable cores");
             return inMask(mask);
         }
     }
@@ -34,7 +34,7 @@ public final class Cores {
         cores.forEach(mask::set);
         try (Arena arena = Arena.ofConfined()) {
             long address = CFunction.copy(arena, Arrays.copyOf(mask.toByteArray(), MASK_BYTES));
-            return CFunction.libc("sched_setaffinity").system(pid, MASK_BYTES, address) == 0;
+            return SET.system(pid, MASK_BYTES, address) == 0;
         }
     }
 

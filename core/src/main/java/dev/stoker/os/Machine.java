@@ -40,9 +40,7 @@ public final class Machine {
 
     /** Bytes of memory, within the limit of a container or an allocation. */
     public static long memory() {
-        long least = field(Path.of("/proc/meminfo"), "MemTotal:")
-                .map(value -> Long.parseLong(value.replace("kB", "").strip()) * 1024)
-                .orElse(Long.MAX_VALUE);
+        long least = bytes(Path.of("/proc/meminfo"), "MemTotal:").orElse(Long.MAX_VALUE);
         for (String line :
                 Disk.text(Path.of("/proc/self/cgroup")).orElse("").lines().toList()) {
             String[] parts = line.split(":", 3);
@@ -65,6 +63,12 @@ public final class Machine {
                 .flatMap(text ->
                         text.lines().filter(line -> line.startsWith(name)).findFirst())
                 .map(line -> line.substring(name.length()).strip());
+    }
+
+    /** A field that {@code /proc} gives in kB. */
+    public static Optional<Long> bytes(Path file, String name) {
+        return field(file, name)
+                .map(value -> Long.parseLong(value.replace("kB", "").strip()) * 1024);
     }
 
     private static String lookUpUser(int uid) {

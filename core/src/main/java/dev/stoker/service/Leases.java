@@ -20,7 +20,11 @@ final class Leases {
     private Leases() {}
 
     /** How to stand in line. Without {@code waits}, taken devices are an error. */
-    record Manner(Party party, boolean waits, boolean opensReservations) {}
+    record Manner(Party party, boolean waits, boolean opensReservations, Runnable beforeEachTry) {
+        Manner(Party party, boolean waits, boolean opensReservations) {
+            this(party, waits, opensReservations, () -> {});
+        }
+    }
 
     /** {@code take} posts the hold under the board's lock. Its result is returned. */
     static <T> T acquire(
@@ -41,6 +45,7 @@ final class Leases {
         List<T> taken = new ArrayList<>();
         boolean told = false;
         while (true) {
+            manner.beforeEachTry.run();
             Plan plan = allocator.allocate(
                     demands,
                     List.of(),

@@ -1,0 +1,97 @@
+package dev.stoker.service;
+
+import dev.stoker.agent.Agent;
+import dev.stoker.agent.AgentListener;
+import dev.stoker.agent.Allocator;
+import dev.stoker.model.Job;
+import dev.stoker.model.Policy;
+import dev.stoker.model.StorageException;
+import dev.stoker.model.Units;
+import dev.stoker.os.Machine;
+import dev.stoker.plan.WaitReason;
+import dev.stoker.source.queue.Transitions;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the jobs that it stores with an agent on its own thread, as {@code stoker run} does. Exits wake it. */
+final class AgentDesk extends Desk implements AgentListener {
+    private static final long NOTABLE_WAIT = 2 * Units.SECOND;
+
+    private final Map<Long, WaitReason> waits = new HashMap<>();
+    private final Set<Long> told = new HashSet<>();
+    private volatile Runnable wake = () -> {};
+
+    AgentDesk(Workspace workspace, EmbeddedLog log) {
+        super(workspace, log);
+    }
+
+    @Override
+    void serve() {
+        try (Allocator allocator = workspace.allocator();
+                Agent agent =
+                        workspace.agent(job -> job.foreground() && tickets.containsKey(job.id()), allocator, this)) {
+            wake = agent::wake;
+            agent.runUntil(this::runErrands, () -> {
+                List.copyOf(tickets.values()).forEach(this::attend);
+                return mayLeave();
+            });
+        }
+    }
+
+    @Override
+    void wake() {
+        wake.run();
+    }
+
+    @Override
+    Job store(JobRequest request) {
+        try (Submission submission = Submission.store(workspace, request, true)) {
+            if (submission.admission().terms().policy().has(Policy.Trait.CPU_STANDS_IN)) {
+                workspace.note("no GPU driver was found, so the tasks run on the CPU, one at a time");
+            }
+            return submission.job();
+        }
+    }
+
+    @Override
+    void cancel(Job job) {
+        workspace.queue().request(() -> {
+            workspace.queue().transitions().cancel(Transitions.Scope.of(job.id()));
+            return workspace.queue().transitions().conclude(job.id(), System.currentTimeMillis());
+        });
+    }
+
+    @Override
+    public void waiting(Job job, @Nullable WaitReason reason) {
+        waits.compute(job.id(), (_, _) -> reason != null && reason.isExternal() ? reason : null);
+    }
+
+    @Override
+    public void notice(String message) {
+        log.warn(message);
+    }
+
+    private void attend(Ticket ticket) {
+        // A call that slipped in while the Stoker was closing would be left without an agent.
+        if (isClosing()) {
+            ticket.cancel();
+        }
+        WaitReason reason = waits.get(ticket.job);
+        if (reason != null && Machine.monotonicMillis() - ticket.since > NOTABLE_WAIT && told.add(ticket.job)) {
+            log.info("job " + ticket.job + " is waiting: " + reason.describe());
+        }
+        try {
+            if (review(ticket)) {
+                workspace.locks().unlock(ticket.job);
+                waits.remove(ticket.job);
+                told.remove(ticket.job);
+            }
+        } catch (StorageException e) {
+            // The agent reports a full disk, and the next step tries again.
+        }
+    }
+}

@@ -1,0 +1,107 @@
+package dev.stoker.service;
+
+import dev.stoker.model.UsageException;
+import dev.stoker.os.ClassPath;
+import dev.stoker.os.Disk;
+import dev.stoker.os.OsPaths;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.classfile.ClassFile;
+import java.lang.classfile.constantpool.ClassEntry;
+import java.lang.classfile.constantpool.PoolEntry;
+import java.lang.classfile.constantpool.Utf8Entry;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** Lets another JVM find the classes of a call, also those that {@code java Demo.java} or JShell keeps in memory only. */
+final class CallClasses {
+    private static final Pattern IN_DESCRIPTOR = Pattern.compile("L([^;<()]+)[;<]");
+
+    private final Path copies;
+    private final Set<String> entries = new LinkedHashSet<>();
+    private final Set<Class<?>> visited = new HashSet<>();
+    private final Set<ClassLoader> loaders = new LinkedHashSet<>();
+
+    /** {@code copies} is made if some class has no file. */
+    CallClasses(Path copies, Collection<Class<?>> used) throws IOException {
+        this.copies = copies;
+        Deque<Class<?>> pending = new ArrayDeque<>(used);
+        while (!pending.isEmpty()) {
+            Class<?> type = pending.removeFirst();
+            if (type.isArray()) {
+                pending.add(type.getComponentType());
+            } else if (visited.add(type) && type.getModule().getLayer() != ModuleLayer.boot()) {
+                pending.addAll(include(type));
+            }
+        }
+    }
+
+    Set<String> classPath() {
+        return entries;
+    }
+
+    /** Where the classes of a result may be. */
+    List<ClassLoader> loaders() {
+        return List.copyOf(loaders);
+    }
+
+    /** Returns the classes that only this one leads to. */
+    private List<Class<?>> include(Class<?> type) throws IOException {
+        ClassLoader loader = type.getClassLoader();
+        if (loader == null) {
+            return List.of();
+        }
+        if (loaders.add(loader)) {
+            entries.addAll(ClassPath.of(loader));
+        }
+        Optional<String> source =
+                ClassPath.sourceOf(type).filter(path -> path.endsWith(".jar") || Files.isDirectory(Path.of(path)));
+        if (source.isPresent()) {
+            entries.add(source.get());
+            return List.of();
+        }
+        String name = type.getName().replace('.', '/') + ".class";
+        try (InputStream in = loader.getResourceAsStream(name)) {
+            if (in == null) {
+                throw new UsageException("another JVM cannot load " + type.getName()
+                        + ", which is in no file; put it on the class path");
+            }
+            byte[] bytes = in.readAllBytes();
+            Disk.privateDirectory(Objects.requireNonNull(copies.resolve(name).getParent()));
+            Files.write(copies.resolve(name), bytes);
+            entries.add(OsPaths.text(copies));
+            return named(bytes, loader);
+        }
+    }
+
+    private static List<Class<?>> named(byte[] classFile, ClassLoader loader) {
+        Set<String> names = new HashSet<>();
+        for (PoolEntry entry : ClassFile.of().parse(classFile).constantPool()) {
+            if (entry instanceof ClassEntry type) {
+                names.add(type.asInternalName());
+            } else if (entry instanceof Utf8Entry text) {
+                IN_DESCRIPTOR.matcher(text.stringValue()).results().forEach(match -> names.add(match.group(1)));
+            }
+        }
+        List<Class<?>> found = new ArrayList<>();
+        for (String name : names) {
+            try {
+                found.add(Class.forName(name.replace('/', '.'), false, loader));
+            } catch (ClassNotFoundException | LinkageError e) {
+                // It is other text, or a class that this JVM lacks too.
+            }
+        }
+        return found;
+    }
+}

@@ -1,0 +1,41 @@
+package dev.stoker.service;
+
+import dev.stoker.os.Cores;
+import dev.stoker.os.CpuTimes;
+import dev.stoker.os.Machine;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the cores and memory of this machine. For one thread at a time. */
+public final class HostMeter {
+    private Map<Integer, CpuTimes> last = CpuTimes.read();
+
+    /**
+     * @param cores the percent that each usable core was busy since the last sample, where that is known
+     * @param memoryAvailable bytes
+     */
+    public record Sample(
+            SortedMap<Integer, Integer> cores, @Nullable Long memoryAvailable, List<LocalGpus.Gpu> gpus) {}
+
+    HostMeter() {}
+
+    Sample read(List<LocalGpus.Gpu> gpus) {
+        Map<Integer, CpuTimes> now = CpuTimes.read();
+        SortedMap<Integer, Integer> cores = new TreeMap<>();
+        for (int core : Cores.allowed()) {
+            CpuTimes before = last.get(core);
+            CpuTimes after = now.get(core);
+            Long percent = before == null || after == null ? null : after.percentSince(before);
+            if (percent != null) {
+                cores.put(core, percent.intValue());
+            }
+        }
+        last = now;
+        return new Sample(
+                cores, Machine.bytes(Path.of("/proc/meminfo"), "MemAvailable:").orElse(null), gpus);
+    }
+}

@@ -1,0 +1,107 @@
+package dev.stoker.service;
+
+import dev.stoker.model.Job;
+import dev.stoker.model.StorageException;
+import dev.stoker.model.Units;
+import dev.stoker.os.Machine;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+
+/** Stores jobs for agents in other processes, as {@code stoker submit} does, and looks at the queue until they end. */
+final class QueueDesk extends Desk {
+    private static final long SHORTEST_PAUSE = 10;
+    private static final long LONGEST_PAUSE = Units.SECOND;
+    private static final long REVIVAL_INTERVAL = 2 * Units.SECOND;
+
+    private final Semaphore bell = new Semaphore(0);
+    private long revivedAt = Machine.monotonicMillis();
+    private boolean troubled;
+    private boolean halted;
+
+    QueueDesk(Workspace workspace, EmbeddedLog log) {
+        super(workspace, log);
+    }
+
+    @Override
+    void serve() {
+        long activeAt = Machine.monotonicMillis();
+        long lookAt = activeAt;
+        while (!mayLeave()) {
+            long pause = tickets.isEmpty() ? Units.HOUR : lookAt - Machine.monotonicMillis();
+            boolean rung = await(pause);
+            // A burst of submissions must not cost a look at every job each.
+            boolean submitted = runErrands();
+            long now = Machine.monotonicMillis();
+            if (submitted) {
+                activeAt = now;
+                lookAt = Math.min(lookAt, now + LONGEST_PAUSE / 10);
+            }
+            if (now >= lookAt || (rung && !submitted)) {
+                activeAt = look() ? now : activeAt;
+                long end = Machine.monotonicMillis();
+                lookAt = end
+                        + Math.max(4 * (end - now), Math.clamp((end - activeAt) / 10, SHORTEST_PAUSE, LONGEST_PAUSE));
+            }
+        }
+    }
+
+    @Override
+    void wake() {
+        bell.release();
+    }
+
+    @Override
+    Job store(JobRequest request) {
+        return Submission.submit(workspace, request);
+    }
+
+    @Override
+    void cancel(Job job) {
+        new Control(workspace).cancel(new Inspector.Target(job, null));
+    }
+
+    private boolean await(long millis) {
+        try {
+            return bell.tryAcquire(Math.max(1, bell.availablePermits()), millis, TimeUnit.MILLISECONDS);
+        } catch (InterruptedException e) {
+            return false;
+        }
+    }
+
+    /** Says whether a job has ended. */
+    private boolean look() {
+        boolean any = false;
+        try {
+            for (Ticket ticket : List.copyOf(tickets.values())) {
+                any |= review(ticket);
+            }
+            if (!workspace.isLab() && Machine.monotonicMillis() - revivedAt > REVIVAL_INTERVAL) {
+                revivedAt = Machine.monotonicMillis();
+                reviveAgent();
+            }
+            troubled = false;
+        } catch (StorageException e) {
+            if (!troubled) {
+                log.warn(e.getMessage() + "; the jobs go on, and Stoker keeps trying");
+            }
+            troubled = true;
+        }
+        return any;
+    }
+
+    private void reviveAgent() {
+        Inspector inspector = new Inspector(workspace);
+        if (tickets.keySet().stream()
+                .flatMap(id -> workspace.jobs().find(id).stream())
+                .limit(1)
+                .anyMatch(job -> inspector.status(job).unattended())) {
+            workspace.settle();
+            boolean wasHalted = halted;
+            halted = !new AgentControl(workspace).revive();
+            if (halted && !wasHalted) {
+                log.warn("the agent was stopped; queued tasks wait for `stoker agent start`");
+            }
+        }
+    }
+}

@@ -1,0 +1,43 @@
+package dev.stoker.service;
+
+import dev.stoker.model.Needs;
+import dev.stoker.model.Policy;
+import dev.stoker.model.Retries;
+import dev.stoker.model.TimeLimits;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a user's program wants tasks to run. Times are in milliseconds.
+ *
+ * @param name of the job, or empty
+ * @param gpus the indices of those that tasks may get, or none for any
+ * @param retryDelay null for the one that the environment gives
+ * @param timeout 0 for none
+ */
+public record TaskTerms(
+        String name,
+        Needs needs,
+        List<Integer> gpus,
+        int priority,
+        int retries,
+        @Nullable Long retryDelay,
+        long timeout,
+        List<String> jvmOptions) {
+    public static final TaskTerms DEFAULT = on(List.of());
+
+    public static TaskTerms on(List<Integer> gpus) {
+        return new TaskTerms("", Needs.ONE_DEVICE, gpus, 0, 0, null, 0, List.of());
+    }
+
+    Policy policy(long usualDelay) {
+        return new Policy(
+                0,
+                new Retries(retries, Objects.requireNonNullElse(retryDelay, usualDelay), Retries.NONE.successCodes()),
+                new TimeLimits(timeout, 0, TimeLimits.NONE.grace()),
+                Set.of(),
+                "");
+    }
+}

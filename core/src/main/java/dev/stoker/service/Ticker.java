@@ -1,0 +1,48 @@
+package dev.stoker.service;
+
+import dev.stoker.os.Machine;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
+
+/** Repeats a step on a thread of its own. */
+public final class Ticker implements AutoCloseable {
+    private final CountDownLatch closed = new CountDownLatch(1);
+    private final ReentrantLock stepping = new ReentrantLock();
+
+    /** The first step comes after one interval. A step that overruns delays the next, and none is made up for. */
+    Ticker(String name, long intervalMillis, Runnable step) {
+        Daemons.start(name, () -> {
+            long due = Machine.monotonicMillis() + intervalMillis;
+            while (!isClosedBy(due)) {
+                stepping.lock();
+                try {
+                    if (closed.getCount() > 0) {
+                        step.run();
+                    }
+                } finally {
+                    stepping.unlock();
+                }
+                due = Math.max(due + intervalMillis, Machine.monotonicMillis());
+            }
+        });
+    }
+
+    /** Waits for a step in progress, unless the step itself calls this. */
+    @Override
+    public void close() {
+        closed.countDown();
+        stepping.lock();
+        stepping.unlock();
+    }
+
+    private boolean isClosedBy(long due) {
+        while (true) {
+            try {
+                return closed.await(due - Machine.monotonicMillis(), TimeUnit.MILLISECONDS);
+            } catch (InterruptedException e) {
+                // Only closing ends it.
+            }
+        }
+    }
+}
