@@ -2,8 +2,10 @@ package dev.stoker.cli;
 
 import dev.stoker.cli.view.Console;
 import dev.stoker.cli.view.GpusView;
+import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
+import dev.stoker.service.Bench;
 import dev.stoker.service.DirectoryRun;
 import dev.stoker.service.GpuSheet;
 import dev.stoker.service.OctoRun;
@@ -21,7 +23,8 @@ import picocli.CommandLine.Parameters;
             OctoRunVerbs.RunConfig.class,
             OctoRunVerbs.Show.class,
             OctoRunVerbs.SaveConfig.class,
-            OctoRunVerbs.ListGpus.class
+            OctoRunVerbs.ListGpus.class,
+            OctoRunVerbs.Benchmark.class
         },
         versionProvider = Root.Version.class,
         footer = {
@@ -144,6 +147,43 @@ final class OctoRunVerbs {
             new GpusView(call.console().stdoutStyle(), detailed)
                     .render(GpuSheet.read(call.workspace()), call.console()::line);
             return ExitCode.SUCCESS;
+        }
+    }
+
+    @Command(
+            name = "benchmark",
+            aliases = "b",
+            description = "Measures the GPUs again and again, until interrupted.",
+            footer = {"%nExample:", "  octorun benchmark --gpus 0,1 --test-duration 5 --interval 10"})
+    static final class Benchmark implements Verb {
+        @Option(
+                names = {"-g", "--gpus"},
+                paramLabel = "LIST",
+                description = "Such as 0,1. Default: auto, which is all.")
+        String gpus = "auto";
+
+        @Option(
+                names = {"-t", "--test-duration"},
+                paramLabel = "SECONDS",
+                description = "How long each GPU is kept busy. Default: 5.")
+        String duration = "5";
+
+        @Option(
+                names = {"-i", "--interval"},
+                paramLabel = "SECONDS",
+                description = "The pause between rounds. Default: 10.")
+        String interval = "10";
+
+        @Override
+        public int run(Invocation call) {
+            long pause = Values.duration("--interval", interval);
+            Bench bench = new Bench(
+                    call.workspace(),
+                    gpus.equals("auto") ? DeviceChoice.ANY : DeviceChoice.gpus(gpus),
+                    Bench.Manner.TAKE,
+                    Values.positiveDuration("--test-duration", duration),
+                    BenchVerb.USUAL_TIMEOUT);
+            return BenchVerb.repeat(call.console(), bench, Long.MAX_VALUE, pause, false);
         }
     }
 }

@@ -1,12 +1,12 @@
 package dev.stoker.device;
 
 import dev.stoker.os.CFunction;
+import dev.stoker.os.Libraries;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.lang.foreign.ValueLayout;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +16,6 @@ final class Nvml {
     static final int INSUFFICIENT_SIZE = 7;
     static final int FUNCTION_MISSING = 13;
 
-    private static final List<String> LOCATIONS = List.of("libnvidia-ml.so.1", "/usr/lib/wsl/lib/libnvidia-ml.so.1");
     private static final int TEXT_BYTES = 96;
 
     private final SymbolLookup library;
@@ -26,16 +25,11 @@ final class Nvml {
     }
 
     static Optional<Nvml> installed() {
-        return LOCATIONS.stream().flatMap(name -> load(name).stream()).findFirst();
+        return Libraries.ofDriver("libnvidia-ml.so.1").map(Nvml::new);
     }
 
-    @SuppressWarnings("restricted")
     static Optional<Nvml> load(String name) {
-        try {
-            return Optional.of(new Nvml(SymbolLookup.libraryLookup(name, Arena.global())));
-        } catch (IllegalArgumentException missing) {
-            return Optional.empty();
-        }
+        return Libraries.load(name).map(Nvml::new);
     }
 
     /** Returns NVML's code. */

@@ -1,6 +1,7 @@
 package dev.stoker.device;
 
 import dev.stoker.json.Json;
+import dev.stoker.os.ChildJvm;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Self;
 import java.io.IOException;
@@ -54,10 +55,10 @@ public final class Probe {
                     .get();
             while (true) {
                 requests.take();
-                System.out.println("\n" + InventoryJson.of(reader.read()));
+                ChildJvm.reply(InventoryJson.of(reader.read()));
             }
         } catch (InterruptedException | RuntimeException e) {
-            System.out.println("\n" + new Json().put("error", String.valueOf(e.getMessage())));
+            ChildJvm.reply(new Json().put("error", String.valueOf(e.getMessage())));
             Runtime.getRuntime().halt(1);
         }
     }

@@ -72,15 +72,16 @@ final class Dashboard {
                 + (counts.failures() > 0 ? "  " + style.paint(TaskState.FAILED, counts.failures() + " failed") : "")
                 + (columns < NARROW
                         ? ""
-                        : "  " + counts.of(TaskState.RUNNING) + " running  " + wholeSeconds(activity.elapsed(now)))
-                + (left.isPresent() ? "  about " + wholeSeconds(left.getAsLong() + Units.SECOND - 1) + " left" : "");
+                        : "  " + counts.of(TaskState.RUNNING) + " running  "
+                                + Words.wholeSeconds(activity.elapsed(now)))
+                + (left.isPresent()
+                        ? "  about " + Words.wholeSeconds(left.getAsLong() + Units.SECOND - 1) + " left"
+                        : "");
         int length = Math.min(Math.min(40, columns / 4), columns - Style.width(text) - 1);
         if (length < 4) {
             return text;
         }
-        int filled = (int) ((long) length * done / Math.max(1, counts.total()));
-        return style.paint(TaskState.SUCCEEDED, "█".repeat(filled)) + style.dim("░".repeat(length - filled)) + " "
-                + text;
+        return style.bar(done, counts.total(), length) + " " + text;
     }
 
     private List<String> cells(String place, @Nullable Task task, int columns, long now) {
@@ -91,15 +92,11 @@ final class Dashboard {
         List<String> cells = new ArrayList<>(List.of(
                 style.bold(place),
                 job.isShared() ? ":" + task.id().index() : task.id().toString(),
-                wholeSeconds(attempt.elapsed(now))));
+                Words.wholeSeconds(attempt.elapsed(now))));
         if (columns >= NARROW) {
             cells.add(Style.fit(Text.printable(task.label(job.spec().work())), columns / 3));
         }
         cells.add(style.dim(LogTail.lastLine(attempt.log())));
         return cells;
-    }
-
-    private static String wholeSeconds(long millis) {
-        return millis < Units.SECOND ? "0s" : Units.duration(millis - millis % Units.SECOND);
     }
 }

@@ -23,7 +23,7 @@ public record Style(int fd, boolean terminal, boolean coloured) {
         return new Style(fd, terminal, terminal && !plain);
     }
 
-    int columns() {
+    public int columns() {
         String stated = Self.environment().getOrDefault("COLUMNS", "");
         if (terminal) {
             return Terminal.size(fd).columns();
@@ -35,7 +35,7 @@ public record Style(int fd, boolean terminal, boolean coloured) {
         return paint(state, state.words());
     }
 
-    String paint(TaskState state, String text) {
+    public String paint(TaskState state, String text) {
         return switch (state) {
             case SUCCEEDED -> paint("32", text);
             case RUNNING -> paint("36", text);
@@ -45,16 +45,48 @@ public record Style(int fd, boolean terminal, boolean coloured) {
         };
     }
 
-    String dim(String text) {
+    public String dim(String text) {
         return paint("2", text);
     }
 
-    String bold(String text) {
+    public String bold(String text) {
         return paint("1", text);
     }
 
+    public String bar(long done, long total, int length) {
+        int filled = (int) (length * done / Math.max(1, total));
+        return paint(TaskState.SUCCEEDED, "█".repeat(filled)) + dim("░".repeat(length - filled));
+    }
+
+    public String memory(String text) {
+        return paint("35", text);
+    }
+
+    /** Swaps the colours of a whole line, whatever colours it had. */
+    public String inverse(String text) {
+        return paint("7", COLOUR.matcher(text).replaceAll(""));
+    }
+
+    /** Cuts a text without colours into pieces that fit, wherever that falls. */
+    public static List<String> fold(String text, int columns) {
+        List<String> pieces = new ArrayList<>();
+        int start = 0;
+        int used = 0;
+        for (int at = 0; at < text.length(); at = text.offsetByCodePoints(at, 1)) {
+            int width = width(text.codePointAt(at));
+            if (used + width > columns && used > 0) {
+                pieces.add(text.substring(start, at));
+                start = at;
+                used = 0;
+            }
+            used += width;
+        }
+        pieces.add(text.substring(start));
+        return pieces;
+    }
+
     /** The columns that a text takes, not counting its colours. */
-    static int width(String text) {
+    public static int width(String text) {
         String visible = text.indexOf('\033') < 0 ? text : COLOUR.matcher(text).replaceAll("");
         return visible.codePoints().map(Style::width).sum();
     }
@@ -64,7 +96,7 @@ public record Style(int fd, boolean terminal, boolean coloured) {
     }
 
     /** Breaks a text at spaces. A word that is too long, such as a path, stays whole. */
-    static List<String> wrap(String text, int columns) {
+    public static List<String> wrap(String text, int columns) {
         List<String> lines = new ArrayList<>();
         for (String word : text.split(" ", -1)) {
             if (!lines.isEmpty() && width(lines.getLast()) + 1 + width(word) <= columns) {
@@ -77,7 +109,7 @@ public record Style(int fd, boolean terminal, boolean coloured) {
     }
 
     /** Cuts a text that is too wide, and marks the cut. */
-    static String fit(String text, int columns) {
+    public static String fit(String text, int columns) {
         if (width(text) <= columns) {
             return text;
         }

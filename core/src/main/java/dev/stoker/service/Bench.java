@@ -1,0 +1,158 @@
+package dev.stoker.service;
+
+import dev.stoker.agent.Allocator;
+import dev.stoker.bench.GaugeClient;
+import dev.stoker.board.Post;
+import dev.stoker.model.Device;
+import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.Figure;
+import dev.stoker.model.Hold;
+import dev.stoker.model.Inventory;
+import dev.stoker.model.Needs;
+import dev.stoker.model.Party;
+import dev.stoker.model.Policy;
+import dev.stoker.model.Reading;
+import dev.stoker.model.StokerException;
+import dev.stoker.os.Marks;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** {@code stoker bench}: measures GPUs while it holds them on the board. */
+public final class Bench {
+    private final Workspace workspace;
+    private final Manner manner;
+    private final long mark = Marks.fresh();
+    private final GaugeClient gauges;
+    private final DeviceChoice choice;
+
+    /** What to do about GPUs that others have. */
+    public enum Manner {
+        WAIT,
+        GIVE_UP,
+        /** As a drop-in does. */
+        TAKE
+    }
+
+    /** Each GPU is busy for {@code duration}, and is given up when a figure is late by {@code patience}. */
+    public Bench(Workspace workspace, DeviceChoice asked, Manner manner, long duration, long patience) {
+        this.workspace = workspace;
+        this.manner = manner;
+        gauges = new GaugeClient(duration, patience, mark);
+        Inventory inventory = workspace.sampler().inventory();
+        if (!inventory.hasDriver()) {
+            throw new StokerException("no GPU driver was found, so there is nothing to measure");
+        }
+        if (inventory.devices().stream().allMatch(device -> device.kind() == Device.Kind.AMD)) {
+            throw new StokerException("the driver reports no NVIDIA GPU, and only those can be measured");
+        }
+        choice = Admission.resolve(asked, workspace.environment(), inventory);
+    }
+
+    /** Measures once. {@code progress} is told what comes next. */
+    public BenchSheet round(Consumer<String> progress) {
+        long startedAt = System.currentTimeMillis();
+        Inventory inventory = workspace.sampler().inventory();
+        List<Device> devices = inventory.present(choice);
+        List<BenchSheet.Row> rows = new ArrayList<>();
+        List<Device> cards = new ArrayList<>();
+        for (Device device : devices) {
+            String fault = inventory.reading(device.key()).fault();
+            if (fault != null) {
+                rows.add(new BenchSheet.Row(device, List.of(), fault, false));
+            } else if (device.kind() == Device.Kind.MIG) {
+                // Slices are given out one at a time, and cannot copy to each other.
+                rows.add(holding(List.of(device), () -> measure(device, progress)));
+            } else {
+                cards.add(device);
+            }
+        }
+        BenchSheet linked = cards.isEmpty()
+                ? new BenchSheet(startedAt, List.of(), List.of(), null)
+                : holding(cards, () -> measureTogether(cards, progress));
+        rows.addAll(linked.rows());
+        rows.sort(Comparator.comparingInt(row -> devices.indexOf(row.device())));
+        if (rows.stream().allMatch(row -> row.figures().isEmpty())) {
+            throw new StokerException("nothing was measured: "
+                    + (rows.isEmpty()
+                            ? "the driver no longer lists the GPUs"
+                            : "GPU " + rows.getFirst().device().id() + ": "
+                                    + rows.getFirst().failure()));
+        }
+        return new BenchSheet(startedAt, rows, linked.pairs(), linked.pairsFailure());
+    }
+
+    private BenchSheet measureTogether(List<Device> cards, Consumer<String> progress) {
+        long startedAt = System.currentTimeMillis();
+        List<BenchSheet.Row> rows =
+                cards.stream().map(card -> measure(card, progress)).toList();
+        List<Device> sound = rows.stream()
+                .filter(row -> !row.failed())
+                .map(BenchSheet.Row::device)
+                .toList();
+        if (sound.size() < 2) {
+            return new BenchSheet(startedAt, rows, List.of(), null);
+        }
+        progress.accept("measuring copies between GPUs " + Inventory.ids(sound));
+        GaugeClient.Answer answer = gauges.pairs(sound);
+        Iterator<Figure> figures = answer.figures().iterator();
+        List<BenchSheet.Pair> pairs = new ArrayList<>();
+        for (Device from : sound) {
+            for (Device to : sound) {
+                if (!from.equals(to) && figures.hasNext()) {
+                    pairs.add(new BenchSheet.Pair(from, to, figures.next()));
+                }
+            }
+        }
+        return new BenchSheet(startedAt, rows, pairs, answer.failure());
+    }
+
+    private BenchSheet.Row measure(Device device, Consumer<String> progress) {
+        progress.accept("measuring GPU " + device.id());
+        boolean shared = manner == Manner.TAKE && isShared(device);
+        GaugeClient.Answer answer = gauges.alone(device);
+        return new BenchSheet.Row(device, answer.figures(), answer.failure(), shared);
+    }
+
+    private boolean isShared(Device device) {
+        return GpuSheet.read(workspace).rows().stream()
+                .filter(row -> row.device().key().equals(device.key()))
+                .anyMatch(row -> row.outsiders().stream().anyMatch(Reading.GpuProcess::isLarge)
+                        || row.holds().stream().anyMatch(hold -> !hold.isReservation() && hold.mark() != mark));
+    }
+
+    /** The hold's descriptor stays here, since a child that is stuck in the driver could keep it for ever. */
+    private <T> T holding(List<Device> devices, Supplier<T> work) {
+        Post post = hold(devices);
+        try {
+            return work.get();
+        } finally {
+            post.remove();
+        }
+    }
+
+    private Post hold(List<Device> devices) {
+        Needs needs = new Needs(devices.size() * Needs.WHOLE, 0, 0, 0, "", manner == Manner.TAKE);
+        Terms terms = new Terms(Inventory.choiceOf(devices), needs, Policy.DEFAULT);
+        try (Allocator allocator = workspace.allocator()) {
+            if (manner == Manner.TAKE) {
+                allocator.ignoreColleagues();
+            }
+            Party party = allocator.party("bench", false);
+            return Leases.acquire(
+                    workspace,
+                    allocator,
+                    new Admission(terms, devices, workspace.sampler().inventory()),
+                    new Leases.Manner(party, manner != Manner.GIVE_UP, !choice.isAny()),
+                    place -> {
+                        Post post = allocator.board().post(mark);
+                        post.show(new Hold(
+                                party, place.booking(), Leases.ids(place), System.currentTimeMillis(), 0, mark, 0));
+                        return post;
+                    });
+        }
+    }
+}
