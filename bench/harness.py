@@ -31,7 +31,8 @@ class Scratch:
             STOKER_BOARD=f"{self.path}/board",
             PARALLEL_HOME=str(self.path),
         )
-        self.environment.pop("CUDA_VISIBLE_DEVICES", None)
+        for inherited in ("CUDA_VISIBLE_DEVICES", "STOKER_QUEUE"):
+            self.environment.pop(inherited, None)
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -61,9 +62,17 @@ class Scratch:
         return Cost(time.perf_counter() - began, usage.ru_maxrss / 1024)
 
     def output(self, line: str) -> str:
-        return subprocess.run(
-            ["bash", "-c", line], cwd=self.path, env=self.environment, capture_output=True, text=True, check=True
-        ).stdout
+        done = subprocess.run(["bash", "-c", line], cwd=self.path, env=self.environment, capture_output=True, text=True)
+        if done.returncode:
+            raise SystemExit(f"exit {done.returncode}: {line}\n{done.stderr[-2000:]}")
+        return done.stdout
+
+    def java(self, name: str, arguments: str) -> str:
+        """Compiles one of this folder's Java programs against the package, and runs it there."""
+        jdk = self.output(f"cd '{PROJECT}' && source scripts/common.sh && find_jdk").strip()
+        lib = PACKAGE / "lib"
+        self.output(f"'{jdk}/bin/javac' -cp '{lib}/*' -d . '{PROJECT}/bench/{name}.java'")
+        return self.output(f"'{PACKAGE}/runtime/bin/java' '@{lib}/jvm.options' -cp '.:{lib}/*' {name} {arguments}")
 
     def medians(self, lines: dict[str, str], rounds: int) -> dict[str, float]:
         """Takes the commands in turn, so that a change in the machine's load touches them all."""
