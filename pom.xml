@@ -114,6 +114,8 @@
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.5.6</version>
           <configuration>
+            <!-- These tests mostly wait for other processes. -->
+            <forkCount>1.5C</forkCount>
             <useModulePath>false</useModulePath>
             <argLine>${test.jvm}</argLine>
             <systemPropertyVariables>

@@ -7,8 +7,6 @@ import dev.stoker.cli.view.Watch;
 import dev.stoker.json.Json;
 import dev.stoker.service.GpuSheet;
 import dev.stoker.service.LabSheets;
-import dev.stoker.service.Workspace;
-import java.math.BigDecimal;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -35,7 +33,7 @@ final class GpusVerb implements Verb {
     public int run(Invocation call) {
         Console console = call.console();
         if (json) {
-            Watch.repeat(watch, console, () -> false, () -> console.line(Json.forUsers(json(call.workspace()))));
+            Watch.repeat(watch, console, () -> false, () -> console.line(Json.forUsers(GpusJson.of(call.workspace()))));
         } else {
             GpusView view = new GpusView(console.stdoutStyle(), detailed);
             Watch.show(
@@ -45,21 +43,5 @@ final class GpusVerb implements Verb {
                     lines -> view.render(GpuSheet.read(call.workspace()), LabSheets.read(call.workspace()), lines));
         }
         return ExitCode.SUCCESS;
-    }
-
-    private static Json json(Workspace workspace) {
-        Json here = GpusJson.of(GpuSheet.read(workspace));
-        return workspace.isLab()
-                ? here.put(
-                        "machines",
-                        LabSheets.read(workspace).stream()
-                                .map(sheet -> new Json()
-                                        .put("host", sheet.host())
-                                        .put("role", sheet.role())
-                                        .put("silent", sheet.isSilent())
-                                        .put("age", BigDecimal.valueOf(sheet.age(), 3))
-                                        .put("gpus", GpusJson.of(sheet.gpus()).get("gpus")))
-                                .toList())
-                : here;
     }
 }

@@ -1,13 +1,14 @@
 package dev.stoker.e2e;
 
-import dev.stoker.os.Processes;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.Test;
 import static dev.stoker.e2e.Sandbox.gate;
 import static dev.stoker.e2e.Sandbox.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
+
+import dev.stoker.os.Processes;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
 
 /** Agents and a database that die, freeze and lose each other. */
 class LabFaultsIT extends LabFixture {
@@ -33,7 +34,8 @@ class LabFaultsIT extends LabFixture {
         String job = box.submit("-p", "n=3,0", "-c", "echo $$ >> task; " + gate("go") + "; echo said {n}; exit {n}");
         int task = pidIn("task");
         Started follow = box.start("logs", "-f", job + ".0");
-        awaitSql("SELECT count(*) FROM pg_stat_activity WHERE application_name = 'stoker' AND query LIKE '%logs%'", "1");
+        awaitSql(
+                "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'stoker' AND query LIKE '%logs%'", "1");
         server.stop();
         box.open("go");
         awaitEnd(task);
@@ -42,7 +44,9 @@ class LabFaultsIT extends LabFixture {
         server.start("");
 
         box.stoker("wait", job).exits(1);
-        assertThat(box.tasks(job)).extracting(each -> each.integer("exit_code"), each -> each.integer("attempts")).containsExactly(tuple(3, 1), tuple(0, 1));
+        assertThat(box.tasks(job))
+                .extracting(each -> each.integer("exit_code"), each -> each.integer("attempts"))
+                .containsExactly(tuple(3, 1), tuple(0, 1));
         assertThat(follow.end().succeeds().lines()).containsExactly("said 3");
     }
 
@@ -61,7 +65,9 @@ class LabFaultsIT extends LabFixture {
         box.awaitLines("task1", 2);
         box.open("go");
         box.stoker("wait", job).exits(1);
-        assertThat(box.tasks(job)).extracting(each -> each.integer("exit_code"), each -> each.integer("attempts")).containsExactly(tuple(4, 1), tuple(4, 2));
+        assertThat(box.tasks(job))
+                .extracting(each -> each.integer("exit_code"), each -> each.integer("attempts"))
+                .containsExactly(tuple(4, 1), tuple(4, 2));
     }
 
     @Test
@@ -79,18 +85,29 @@ class LabFaultsIT extends LabFixture {
         box.stoker("retry", job, "--wait").succeeds();
         frozen.signal(Processes.CONT);
         awaitEnd(first);
-        assertThat(box.stoker("why", job).out()).contains("succeeded", "attempt 1: lost: its agent on gpu1 went silent", "attempt 2: exit 0");
+        assertThat(box.stoker("why", job).out())
+                .contains("succeeded", "attempt 1: lost: its agent on gpu1 went silent", "attempt 2: exit 0");
     }
 
     @Test
     void throughAPartitionOnlyARepeatableTaskRunsTwice() {
         try (Namespace far = new Namespace()) {
-            network.shell(box, "ip link add near type veth peer name far netns " + far.enter().replaceAll("\\D", "") + " && ip addr add 10.77.0.1/24 dev near && ip link set near up").succeeds();
-            far.shell(box, "ip addr add 10.77.0.2/24 dev far && ip link set far up").succeeds();
+            network.shell(
+                            box,
+                            "ip link add near type veth peer name far netns "
+                                    + far.enter().replaceAll("\\D", "")
+                                    + " && ip addr add 10.77.0.1/24 dev near && ip link set near up")
+                    .succeeds();
+            far.shell(box, "ip addr add 10.77.0.2/24 dev far && ip link set far up")
+                    .succeeds();
             String url = server.tcpUrl(database, database).replace("0.0.0.0", "10.77.0.1");
-            agentOn("gpu1", "STOKER_QUEUE=" + url + " PGPASSWORD=" + Postgres.PASSWORD + " exec " + far.enter(), "--ids a,b");
+            agentOn(
+                    "gpu1",
+                    "STOKER_QUEUE=" + url + " PGPASSWORD=" + Postgres.PASSWORD + " exec " + far.enter(),
+                    "--ids a,b");
             String once = box.submit("-c", "echo $$ >> once; " + gate("go") + "; echo done; exit 6");
-            String again = box.submit("--repeatable", "-c", "echo $$ >> again; [ $HOSTNAME = gpu2 ] || " + gate("never"));
+            String again =
+                    box.submit("--repeatable", "-c", "echo $$ >> again; [ $HOSTNAME = gpu2 ] || " + gate("never"));
             int task = pidIn("once");
             int copy = pidIn("again");
             agentOn("gpu2", "--ids a,b");

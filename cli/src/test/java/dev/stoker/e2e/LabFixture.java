@@ -1,11 +1,11 @@
 package dev.stoker.e2e;
 
-import dev.stoker.model.Shell;
-import dev.stoker.os.Self;
-import org.junit.jupiter.api.BeforeEach;
 import static dev.stoker.e2e.Sandbox.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stoker.model.Shell;
+import dev.stoker.os.Self;
+import org.junit.jupiter.api.BeforeEach;
 
 /** A server for the class; for each test a database, and machines with a name, a home and a board of their own. */
 abstract class LabFixture extends QueueFixture {
@@ -21,8 +21,11 @@ abstract class LabFixture extends QueueFixture {
 
     /** A bash line that runs another on the named machine. */
     String at(String host, String line) {
-        return "exec unshare -um%s bash -ec %s".formatted(Self.uid() == 0 ? "" : "r", Shell.quote(
-                "hostname %1$s; export STOKER_HOME=%2$s/%1$s STOKER_BOARD=%2$s/%1$s-board; %3$s".formatted(host, box.root, line)));
+        return "exec unshare -um%s bash -ec %s"
+                .formatted(
+                        Self.uid() == 0 ? "" : "r",
+                        Shell.quote("hostname %1$s; export STOKER_HOME=%2$s/%1$s STOKER_BOARD=%2$s/%1$s-board; %3$s"
+                                .formatted(host, box.root, line)));
     }
 
     Started agentOn(String host, String flags) {
@@ -32,7 +35,10 @@ abstract class LabFixture extends QueueFixture {
     /** {@code launch} is what comes before the command. Returns once the lab knows the agent. */
     Started agentOn(String host, String launch, String flags) {
         Started agent = box.startShell(at(host, launch + " stoker agent run " + flags));
-        until(() -> assertThat(server().sql("admin", database, "SELECT host FROM stoker.all_machines").lines()).as(agent.err()).contains(host));
+        until(() -> assertThat(server().sql("admin", database, "SELECT host FROM stoker.all_machines")
+                        .lines())
+                .as(agent.err())
+                .contains(host));
         return agent;
     }
 

@@ -1,14 +1,15 @@
 package dev.stoker.e2e;
 
+import static dev.stoker.e2e.Sandbox.gate;
+import static dev.stoker.e2e.Sandbox.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import java.nio.charset.StandardCharsets;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import static dev.stoker.e2e.Sandbox.gate;
-import static dev.stoker.e2e.Sandbox.until;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** One queue and several machines that share no home. */
 class LabMachinesIT extends LabFixture {
@@ -36,19 +37,26 @@ class LabMachinesIT extends LabFixture {
         agentOn("gpu1", "--ids a,b");
         agentOn("gpu2", "--ids a,b");
         String job = box.submit("--chunks", "1100", "-c", "echo {chunk} $HOSTNAME >> ran; " + gate("go"));
-        assertThat(box.awaitLines("ran", 4)).extracting(line -> line.split(" ", -1)[1]).containsExactlyInAnyOrder("gpu1", "gpu1", "gpu2", "gpu2");
+        assertThat(box.awaitLines("ran", 4))
+                .extracting(line -> line.split(" ", -1)[1])
+                .containsExactlyInAnyOrder("gpu1", "gpu1", "gpu2", "gpu2");
         assertThat(box.stoker("status", job).out()).contains("gpu1:a", "gpu2:b", "1096 queued");
         box.open("go");
         box.stoker("wait", job).succeeds();
-        assertThat(box.lines("ran")).extracting(line -> line.split(" ", -1)[0]).hasSize(1100).doesNotHaveDuplicates();
+        assertThat(box.lines("ran"))
+                .extracting(line -> line.split(" ", -1)[0])
+                .hasSize(1100)
+                .doesNotHaveDuplicates();
 
-        box.stoker("run", "-j", "1", "--chunks", "20", "-c", "mkdir only && sleep 0.02 && rmdir only # {chunk}").succeeds();
+        box.stoker("run", "-j", "1", "--chunks", "20", "-c", "mkdir only && sleep 0.02 && rmdir only # {chunk}")
+                .succeeds();
     }
 
     @Test
     void runFollowsTasksThatOnlyAnotherMachineCanTake() {
         agentOn("gpu1", "--ids a");
-        Result run = box.shell("printf '%s\\n' 'echo on $HOSTNAME' 'echo broke; exit 7' | stoker run --print").exits(1);
+        Result run = box.shell("printf '%s\\n' 'echo on $HOSTNAME' 'echo broke; exit 7' | stoker run --print")
+                .exits(1);
         assertThat(run.lines()).containsExactly("on gpu1", "broke");
         assertThat(run.err()).contains("the lab's machines", "1 succeeded, 1 failed", "exit 7: broke");
 
@@ -62,8 +70,12 @@ class LabMachinesIT extends LabFixture {
 
     @Test
     void aWidenedSweepRunsOnlyItsNewPoints() {
-        box.stoker("run", "--ids", "a", "-p", "n=1,2", "-c", "echo {n} | tee -a ran").succeeds();
-        assertThat(box.stoker("run", "--resume", "--print", "--ids", "a", "-p", "n=1..3", "-c", "echo {n} | tee -a ran").succeeds().lines()).containsExactly("3");
+        box.stoker("run", "--ids", "a", "-p", "n=1,2", "-c", "echo {n} | tee -a ran")
+                .succeeds();
+        assertThat(box.stoker("run", "--resume", "--print", "--ids", "a", "-p", "n=1..3", "-c", "echo {n} | tee -a ran")
+                        .succeeds()
+                        .lines())
+                .containsExactly("3");
         assertThat(box.lines("ran")).containsExactly("1", "2", "3");
         assertThat(box.shell(at("laptop", "stoker logs 2.0")).lines()).containsExactly("1");
     }
@@ -73,28 +85,39 @@ class LabMachinesIT extends LabFixture {
         agentOn("gpu1", "--ids a");
         String job = box.submit("-c", "printf 'first \\xff\\0\\n'; " + gate("go") + "; seq 2000000; echo acc=0.9");
         Started follow = box.start("logs", "-f", job);
-        until(() -> assertThat(Text.encode(follow.out())).containsExactly("first ÿ\0\n".getBytes(StandardCharsets.ISO_8859_1)));
+        until(() -> assertThat(Text.encode(follow.out()))
+                .containsExactly("first ÿ\0\n".getBytes(StandardCharsets.ISO_8859_1)));
         box.open("go");
         assertThat(follow.end().succeeds().out()).endsWith("2000000\nacc=0.9\n");
 
         String stored = box.shell(at("laptop", "stoker logs " + job)).out();
-        assertThat(stored).contains("\n1\n2\n", "left out; the whole log is gpu1:").endsWith("acc=0.9\n");
-        assertThat(Long.parseLong(sql("SELECT sum(length(bytes)) FROM stoker.all_logs"))).isBetween(4 * Units.MIB, 4 * Units.MIB + 256 * 1024);
-        assertThat(box.stoker("results", job, "--metric", "acc=acc=(.*)", "--csv").out()).contains(",0.9,");
+        assertThat(stored)
+                .contains("\n1\n2\n", "left out; the whole log is gpu1:")
+                .endsWith("acc=0.9\n");
+        assertThat(Long.parseLong(sql("SELECT sum(length(bytes)) FROM stoker.all_logs")))
+                .isBetween(4 * Units.MIB, 4 * Units.MIB + 256 * 1024);
+        assertThat(box.stoker("results", job, "--metric", "acc=acc=(.*)", "--csv")
+                        .out())
+                .contains(",0.9,");
         box.stoker("clean", job).succeeds();
         assertThat(sql("SELECT count(*) FROM stoker.all_logs")).isEqualTo("0");
     }
 
     @Test
     void aMachineTakesOnlyWhatItCanRunAndSaysWhy() {
-        assertThat(box.stoker("submit", "--on", "gpu2", "-c", "echo $HOSTNAME > pinned").succeeds().err()).contains("no agent of yours is running");
+        assertThat(box.stoker("submit", "--on", "gpu2", "-c", "echo $HOSTNAME > pinned")
+                        .succeeds()
+                        .err())
+                .contains("no agent of yours is running");
         box.write("project/.keep", "");
         agentOn("gpu1", "mount -t tmpfs none project; exec", "--ids a");
         agentOn("cpu1", "");
         box.write("project/sub/.keep", "");
         box.shell("cd project/sub; stoker submit --on gpu1 -c true").succeeds();
-        assertThat(box.stoker("submit", "-g", "2", "-c", "true").err()).contains("no agent fits", "gpu1: -g 2 needs 2 devices", "cpu1: it has no working GPU driver");
-        until(() -> assertThat(box.stoker("why", "2").out()).contains("gpu1: it lacks the job's directory " + box.work + "/project/sub"));
+        assertThat(box.stoker("submit", "-g", "2", "-c", "true").err())
+                .contains("no agent fits", "gpu1: -g 2 needs 2 devices", "cpu1: it has no working GPU driver");
+        until(() -> assertThat(box.stoker("why", "2").out())
+                .contains("gpu1: it lacks the job's directory " + box.work + "/project/sub"));
         assertThat(box.stoker("why", "1").out()).contains("cpu1, gpu1: the job is pinned to gpu2");
 
         agentOn("gpu2", "--ids a");
@@ -105,7 +128,12 @@ class LabMachinesIT extends LabFixture {
     void onlyOneMachineGivesWayToOneTask() {
         agentOn("gpu1", "--ids a");
         agentOn("gpu2", "--ids a");
-        box.submit("--preemptible", "--chunks", "2", "-c", "trap 'echo gave way >> ran; sleep 2; exit' TERM; echo {chunk} >> started; " + gate("never"));
+        box.submit(
+                "--preemptible",
+                "--chunks",
+                "2",
+                "-c",
+                "trap 'echo gave way >> ran; sleep 2; exit' TERM; echo {chunk} >> started; " + gate("never"));
         box.awaitLines("started", 2);
         box.stoker("wait", box.submit("--priority", "1", "-c", "true")).succeeds();
         box.awaitLines("started", 3);
@@ -116,7 +144,8 @@ class LabMachinesIT extends LabFixture {
     void aFailureOnOneMachineStopsAFailFastJobOnAnother() {
         agentOn("gpu1", "--ids a");
         agentOn("gpu2", "--ids a");
-        String job = box.submit("--fail-fast", "--chunks", "4", "-c", "if [ {chunk} = 1 ]; then exit 5; fi; " + gate("never"));
+        String job = box.submit(
+                "--fail-fast", "--chunks", "4", "-c", "if [ {chunk} = 1 ]; then exit 5; fi; " + gate("never"));
         box.stoker("wait", job).exits(1);
         assertThat(box.states(job)).containsExactly("cancelled", "failed", "cancelled", "cancelled");
     }

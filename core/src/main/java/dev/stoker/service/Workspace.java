@@ -33,6 +33,7 @@ public final class Workspace implements AutoCloseable {
     private final Map<String, String> environment;
     private final Consumer<String> notes;
     private final Sampler sampler;
+    private final boolean ownsSampler;
     private final @Nullable Address lab;
     private @Nullable Queue queue;
     private @Nullable Queue local;
@@ -43,10 +44,11 @@ public final class Workspace implements AutoCloseable {
 
     /** {@code notes} receives what the user should know along the way. The environment may name a lab's queue. */
     public Workspace(Home home, Map<String, String> environment, Consumer<String> notes) {
-        this(home, environment, notes, new Sampler());
+        this(home, environment, notes, null);
     }
 
-    Workspace(Home home, Map<String, String> environment, Consumer<String> notes, Sampler sampler) {
+    /** A sampler that is given stays open. */
+    Workspace(Home home, Map<String, String> environment, Consumer<String> notes, @Nullable Sampler sampler) {
         this(
                 home,
                 environment,
@@ -61,9 +63,10 @@ public final class Workspace implements AutoCloseable {
             Home home,
             Map<String, String> environment,
             Consumer<String> notes,
-            Sampler sampler,
+            @Nullable Sampler sampler,
             @Nullable Address lab) {
-        this.sampler = sampler;
+        this.sampler = sampler == null ? new Sampler() : sampler;
+        ownsSampler = sampler == null;
         this.home = lab == null ? new Home(home.directory()) : home.forLab(lab);
         this.environment = lab == null ? environment : lab.scrub(environment);
         this.notes = notes;
@@ -77,7 +80,7 @@ public final class Workspace implements AutoCloseable {
 
     /** The same home with its embedded queue. The caller closes it. */
     public Workspace embedded() {
-        return new Workspace(home, environment, notes, new Sampler(), null);
+        return new Workspace(home, environment, notes, null, null);
     }
 
     Address address() {
@@ -108,7 +111,7 @@ public final class Workspace implements AutoCloseable {
     }
 
     public Workspace sibling(Consumer<String> otherNotes) {
-        return new Workspace(home, environment, otherNotes, new Sampler(), lab);
+        return new Workspace(home, environment, otherNotes, null, lab);
     }
 
     void note(String message) {
@@ -239,7 +242,9 @@ public final class Workspace implements AutoCloseable {
         if (historian != null) {
             historian.close();
         }
-        sampler.close();
+        if (ownsSampler) {
+            sampler.close();
+        }
         if (locks != null) {
             locks.close();
         }

@@ -73,9 +73,10 @@ final class AttemptStore {
         String cancelled = " RETURNING coalesce(stop, '') = 'CANCELLED'";
         Optional<Boolean> owned = counts
                 ? database.one(
-                        "UPDATE attempts SET ending = ?" + OWNED + cancelled,
+                        "UPDATE attempts SET ending = ?, ended_at = ?" + OWNED + cancelled,
                         row -> row.getBoolean(1),
                         AttemptJson.of(ending).toString(),
+                        ending.at(),
                         job.id(),
                         index,
                         attempt.number(),

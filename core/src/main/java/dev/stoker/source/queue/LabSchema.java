@@ -32,8 +32,8 @@ final class LabSchema {
                     mishaps int DEFAULT 0, alone int DEFAULT 0, not_before bigint DEFAULT 0"""),
             new Table("attempts", "job, idx, number", """
                     job bigint, idx int, number int, id bigint, started_at bigint, seat text, log text, stop text NULL,
-                    ending text NULL, agent bigint DEFAULT 0, home text DEFAULT '', tag text DEFAULT '',
-                    changed xid8 DEFAULT pg_current_xact_id()"""),
+                    ending text NULL, ended_at bigint NULL, agent bigint DEFAULT 0, home text DEFAULT '',
+                    tag text DEFAULT '', changed xid8 DEFAULT pg_current_xact_id()"""),
             new Table("borrowed_logs", "lender, job", "job bigint, lender bigint"),
             // A row for each connection, so that agents do not wait for each other to count.
             new Table("counts", "job, state, backend", "job bigint, state text, tasks int, backend int DEFAULT 0"),
@@ -50,7 +50,7 @@ final class LabSchema {
             CREATE INDEX ON all_tasks (owner, state, job, not_before DESC, idx);
             CREATE INDEX ON all_attempts (owner, agent) WHERE ending IS NULL;
             CREATE INDEX ON all_attempts (owner, job, changed);
-            CREATE INDEX ON all_attempts (owner, started_at);
+            CREATE INDEX ON all_attempts (owner, ended_at) WHERE ended_at IS NOT NULL;
             CREATE INDEX ON all_logs (owner, job);
             ALTER TABLE all_machines ADD CHECK (length(sheet) <= 1048576 AND length(host) <= 255);
             CREATE POLICY public_rows ON all_machines FOR SELECT USING (true);

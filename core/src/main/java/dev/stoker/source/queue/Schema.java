@@ -68,10 +68,10 @@ final class Schema {
             CREATE TABLE attempts (
               job INTEGER NOT NULL, idx INTEGER NOT NULL, number INTEGER NOT NULL,
               id INTEGER NOT NULL, started_at INTEGER NOT NULL, seat TEXT NOT NULL, log TEXT NOT NULL,
-              stop TEXT, ending TEXT,
+              stop TEXT, ending TEXT, ended_at INTEGER,
               PRIMARY KEY (job, idx, number)) WITHOUT ROWID
 
-            CREATE INDEX attempts_by_start ON attempts (started_at)
+            CREATE INDEX attempts_by_end ON attempts (ended_at) WHERE ended_at IS NOT NULL
 
             CREATE TABLE borrowed_logs (job INTEGER NOT NULL, lender INTEGER NOT NULL, PRIMARY KEY (lender, job)) WITHOUT ROWID
 

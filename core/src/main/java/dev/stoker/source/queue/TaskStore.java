@@ -116,14 +116,17 @@ public final class TaskStore {
         }
     }
 
-    /** Those of the {@code most} newest attempts that ran at or after a time, and all that still run, newest first. */
+    /** The last {@code most} attempts to end at or after a time, and all that still run, newest first. */
     public List<Attempt> recentAttempts(long since, int most) {
         Map<Long, Attempt> found = new HashMap<>();
-        database.list("SELECT " + ATTEMPT + " FROM attempts a ORDER BY started_at DESC LIMIT ?", this::attempt, most)
+        database.list(
+                        "SELECT " + ATTEMPT + " FROM attempts a WHERE ended_at >= ? ORDER BY ended_at DESC LIMIT ?",
+                        this::attempt,
+                        since,
+                        most)
                 .forEach(attempt -> found.put(attempt.id(), attempt));
         running().forEach(attempt -> found.put(attempt.id(), attempt));
         return found.values().stream()
-                .filter(attempt -> ranSince(attempt, since))
                 .sorted(Comparator.comparingLong(Attempt::startedAt).reversed())
                 .toList();
     }

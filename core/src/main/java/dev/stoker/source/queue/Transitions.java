@@ -162,7 +162,7 @@ public final class Transitions {
         }
         database.update(
                 "INSERT INTO attempts SELECT ?1, ?2, (SELECT attempts FROM tasks WHERE job = ?1 AND idx = ?2),"
-                        + " id, started_at, seat, log, stop, ending FROM attempts WHERE job = ?3 AND idx = ?4"
+                        + " id, started_at, seat, log, stop, ending, ended_at FROM attempts WHERE job = ?3 AND idx = ?4"
                         + " ORDER BY number DESC LIMIT 1",
                 heir.job(),
                 heir.index(),

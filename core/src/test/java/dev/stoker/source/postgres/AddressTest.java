@@ -1,5 +1,8 @@
 package dev.stoker.source.postgres;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.stoker.model.UsageException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -10,8 +13,6 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 class AddressTest {
     private static final Map<String, String> VARIABLES = Map.of("PGUSER", "me", "PGPORT", "6000");
@@ -34,24 +35,41 @@ class AddressTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"db/lab?password=hunter2", "postgresql://me:hunter2/x@db/lab", "postgresql://me:hunter2%@db", "postgresql://db:hunter2", "postgresql://db?passwd=hunter2", "postgresql://db?hunter2", "postgresql://db?sslmode=hunter2"})
+    @ValueSource(
+            strings = {
+                "db/lab?password=hunter2",
+                "postgresql://me:hunter2/x@db/lab",
+                "postgresql://me:hunter2%@db",
+                "postgresql://db:hunter2",
+                "postgresql://db?passwd=hunter2",
+                "postgresql://db?hunter2",
+                "postgresql://db?sslmode=hunter2"
+            })
     void aMalformedUrlIsRefusedWithoutBeingQuoted(String url) {
-        assertThatThrownBy(() -> new Address(url, VARIABLES)).isInstanceOf(UsageException.class).hasMessageNotContaining("hunter2");
+        assertThatThrownBy(() -> new Address(url, VARIABLES))
+                .isInstanceOf(UsageException.class)
+                .hasMessageNotContaining("hunter2");
     }
 
     @Test
     void onlyTheQueuesOwnCredentialsAreTakenFromTasks() {
         Map<String, String> environment = Map.of("PGPASSWORD", "for-the-data");
-        assertThat(new Address("postgresql://me:pw@db/lab?sslpassword=key&sslmode=require&pass%77ord=pw", environment).scrub(environment))
-                .isEqualTo(Map.of("PGPASSWORD", "for-the-data", "STOKER_QUEUE", "postgresql://me@db/lab?sslmode=require"));
-        assertThat(new Address("postgresql://db/lab", environment).scrub(environment)).containsOnlyKeys("STOKER_QUEUE");
+        assertThat(new Address("postgresql://me:pw@db/lab?sslpassword=key&sslmode=require&pass%77ord=pw", environment)
+                        .scrub(environment))
+                .isEqualTo(
+                        Map.of("PGPASSWORD", "for-the-data", "STOKER_QUEUE", "postgresql://me@db/lab?sslmode=require"));
+        assertThat(new Address("postgresql://db/lab", environment).scrub(environment))
+                .containsOnlyKeys("STOKER_QUEUE");
     }
 
     @Test
     void aServiceComesAfterTheUrlAndBeforeTheVariables(@TempDir Path home) throws IOException {
-        Files.writeString(home.resolve(".pg_service.conf"), "\uFEFF[other]\r\nhost=no\r\n[lab]\r\n# ours\r\nhost = db\r\nport=7\r\ndbname=no\r\n");
+        Files.writeString(
+                home.resolve(".pg_service.conf"),
+                "\uFEFF[other]\r\nhost=no\r\n[lab]\r\n# ours\r\nhost = db\r\nport=7\r\ndbname=no\r\n");
         Map<String, String> environment = Map.of("HOME", home.toString(), "PGPORT", "8", "PGUSER", "me");
         assertThat(new Address("postgresql:///lab?service=lab", environment)).hasToString("me@db:7/lab");
-        assertThatThrownBy(() -> new Address("postgresql://?service=absent", environment)).hasMessageContaining("no PostgreSQL service absent");
+        assertThatThrownBy(() -> new Address("postgresql://?service=absent", environment))
+                .hasMessageContaining("no PostgreSQL service absent");
     }
 }
