@@ -1,20 +1,35 @@
 package dev.stoker.cli;
 
 import dev.stoker.service.AllocationAgent;
+import dev.stoker.service.LabAgent;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "pool-agent", hidden = true, description = "What a pool runs inside each allocation.")
 final class PoolAgentVerb implements Verb {
-    @Parameters(index = "0", paramLabel = "DIR")
-    String directory = "";
+    @Parameters(
+            index = "0",
+            paramLabel = "POOL",
+            description = "A shared directory's full path, or a pool of the queue.")
+    String pool = "";
 
     @Parameters(index = "1", paramLabel = "NUMBER")
     int number;
 
+    @Option(
+            names = "--patience",
+            paramLabel = "MILLISECONDS",
+            description = "How long to wait for the queue at the start.")
+    long patience;
+
     @Override
     public int run(Invocation call) {
-        AllocationAgent.serve(call.workspace(), directory, number);
+        if (pool.startsWith("/")) {
+            AllocationAgent.serve(call.workspace(), pool, number);
+        } else {
+            LabAgent.serve(call.workspace(), pool, number, patience);
+        }
         return ExitCode.SUCCESS;
     }
 }

@@ -57,15 +57,7 @@ final class PoolOptions {
     static int follow(Invocation call, PoolRun run) {
         Console console = call.console();
         Job job = run.job();
-        AtomicInteger signal = new AtomicInteger();
-        // A lost terminal must not cancel the allocations, so HUP just ends this process.
-        Signals.on(
-                number -> {
-                    signal.compareAndSet(0, number);
-                    run.interrupt();
-                },
-                "INT",
-                "TERM");
+        AtomicInteger signal = onInterruption(run::interrupt);
         console.note("job " + job.reference() + ": " + Text.count(job.tasks(), "task") + " through a pool of the kind "
                 + run.kind());
         long began = Machine.monotonicMillis();
@@ -82,5 +74,18 @@ final class PoolOptions {
             return Processes.SIGNALLED + signal.get();
         }
         return ExitCode.of(status.counts().allSucceeded());
+    }
+
+    /** Returns where the first signal's number will be. A lost terminal must cancel nothing, so HUP just ends this process. */
+    static AtomicInteger onInterruption(Runnable interrupt) {
+        AtomicInteger signal = new AtomicInteger();
+        Signals.on(
+                number -> {
+                    signal.compareAndSet(0, number);
+                    interrupt.run();
+                },
+                "INT",
+                "TERM");
+        return signal;
     }
 }

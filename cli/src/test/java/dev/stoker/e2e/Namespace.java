@@ -7,12 +7,15 @@ import dev.stoker.model.Shell;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Self;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 
 /** A network of its own that has only loopback, so nothing in it can reach another machine and any port is free. */
 final class Namespace implements AutoCloseable {
     private final Sandbox holder;
     private final int pid;
+    private final List<Sandbox> servers = new ArrayList<>();
 
     Namespace() {
         assumeTrue(Self.uid() == 0, "only root can make a network namespace");
@@ -49,12 +52,18 @@ final class Namespace implements AutoCloseable {
         return start(box, "exec unshare --pid --uts --fork --mount-proc --kill-child bash -c " + Shell.quote(script));
     }
 
+    /** Closes a server's sandbox at the latest with the network, as when the server fails to come up. */
+    void adopt(Sandbox server) {
+        servers.add(server);
+    }
+
     void awaitPort(String address) {
         Sandbox.until(() -> assertThat(shell(holder, "ss -Hltn").out()).contains(address + " "));
     }
 
     @Override
     public void close() {
+        servers.forEach(Sandbox::close);
         holder.close();
     }
 }

@@ -257,6 +257,23 @@ class SlurmIT {
                 .containsExactlyInAnyOrder(2L, 2L, 1L);
     }
 
+    @Test
+    void aLabsPoolReplacesAnAllocationThatWasCancelledInMidTaskAtNoCostInRetries() {
+        try (Postgres server = new Postgres()) {
+            String database = server.newDatabase();
+            box.environment.put("STOKER_QUEUE", server.url(database, database));
+            String job = box.submit("-c", "echo $CUDA_VISIBLE_DEVICES >> ran; [ $STOKER_ATTEMPT = 2 ] || sleep 600");
+            box.startShell("exec stoker pool slurm --sbatch '--gres=gpu:1 -t 10' --linger 0");
+            box.awaitLines("ran", 1);
+
+            box.shell("scancel --me").succeeds();
+
+            box.stoker("wait", job).succeeds();
+            assertThat(box.lines("ran")).hasSize(2);
+            awaitQueue();
+        }
+    }
+
     private Started run(String flags) {
         return box.startShell("exec stoker run " + flags);
     }

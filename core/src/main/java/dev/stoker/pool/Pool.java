@@ -147,7 +147,7 @@ public final class Pool {
             return;
         }
         departures = departed;
-        deaths = counts.unsettled() < unsettled ? 0 : deaths;
+        boolean progress = counts.unsettled() < unsettled;
         unsettled = counts.unsettled();
         listedAt = now;
         List<Provider.Allocation> all;
@@ -161,6 +161,12 @@ public final class Pool {
         List<Provider.Allocation> before = own;
         own = all.stream().filter(each -> tags.isOwn(each.tag())).toList();
         unlisted = false;
+        // Agents that are not the pool's can make progress too, which says nothing for its own.
+        if (progress
+                && events.values().stream()
+                        .anyMatch(each -> each.contains(Tags.Event.UP) && !each.contains(Tags.Event.GONE))) {
+            deaths = 0;
+        }
         int doubtful = reconcile(events, now);
         List<Provider.Allocation> working = new ArrayList<>();
         for (Provider.Allocation each : own) {

@@ -36,6 +36,8 @@ public final class Tags {
         UP,
         /** Its agent has left in good order. */
         DOWN,
+        /** The note lists the jobs of a queue that its agent cannot take. */
+        REFUSED,
         /** Its agent can run none of the tasks; the note says why. */
         UNFIT,
         /** Its agent has left, or never came, with nothing done; the note says why. */
@@ -99,6 +101,14 @@ public final class Tags {
 
     public void note(int number, Event event, String detail) {
         notes.create(name(number, event), detail);
+    }
+
+    public void noteRefused(int number, Set<Long> jobs) {
+        note(number, Event.REFUSED, jobs.stream().map(String::valueOf).collect(Collectors.joining("\n")));
+    }
+
+    public List<Long> refused(int number) {
+        return detail(number, Event.REFUSED).lines().map(Long::valueOf).toList();
     }
 
     /** An agent's first act. It may take tasks only if this is true, and from then on it cannot be withdrawn. */

@@ -10,7 +10,6 @@ import dev.stoker.model.Job;
 import dev.stoker.model.JobSpec;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
-import dev.stoker.model.StopReason;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
@@ -33,26 +32,25 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.EnumSet;
 import java.util.Objects;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The agent of a shared job in an allocation. Under Slurm it hands its tasks back before its end time, and requeues itself. */
 public final class AllocationAgent implements AgentListener {
     private static final int TASKS_TIMED = 32;
-    private static final long ASKING_INTERVAL = 10 * Units.SECOND;
 
     private final Workspace workspace;
     private final @Nullable Slurm slurm;
-    private final long startedAt = Machine.monotonicMillis();
+    private final AllocationClock clock;
     private final Deque<Long> durations = new ArrayDeque<>();
-    private volatile @Nullable Tenure tenure;
-    private long busyAt = startedAt;
+
+    private long busyAt = Machine.monotonicMillis();
     private int started;
     private boolean outOfTime;
 
     private AllocationAgent(Workspace workspace, PoolSite site) {
         this.workspace = workspace;
         slurm = site instanceof PoolSite.Slurm ? new Slurm(workspace.environment()) : null;
+        clock = new AllocationClock(workspace, site);
     }
 
     public static void serve(Workspace workspace, String directoryName, int number) {
@@ -153,34 +151,11 @@ public final class AllocationAgent implements AgentListener {
                             + ", or give -g 0");
         }
         TimeLimits limits = spec.policy().limits();
-        if (!learnTenure(limits)) {
-            notice("Slurm does not say when this allocation ends; going on, and asking again");
-            Thread.ofPlatform().daemon().start(() -> {
-                do {
-                    Poll.pause(ASKING_INTERVAL);
-                } while (!learnTenure(limits));
-            });
-        }
-        Optional.ofNullable(tenure)
-                .flatMap(known -> known.misfit(limits.timeout()))
-                .ifPresent(misfit -> {
-                    throw new UsageException(misfit);
-                });
+        clock.learn(limits.grace());
+        clock.tenure().flatMap(known -> known.misfit(limits.timeout())).ifPresent(misfit -> {
+            throw new UsageException(misfit);
+        });
         return join;
-    }
-
-    private boolean learnTenure(TimeLimits limits) {
-        if (slurm == null) {
-            return true;
-        }
-        try {
-            slurm.timeLeft()
-                    .ifPresent(
-                            left -> tenure = new Tenure(left + Machine.monotonicMillis() - startedAt, limits.grace()));
-            return true;
-        } catch (StorageException e) {
-            return false;
-        }
     }
 
     /** With the submitter gone, nothing else would bring the job another allocation, so an outage is waited out. */
@@ -191,13 +166,13 @@ public final class AllocationAgent implements AgentListener {
                 cluster.requeue().ifPresent(refusal -> notice("Slurm refuses: " + refusal));
                 return;
             } catch (StorageException e) {
-                Poll.pause(ASKING_INTERVAL);
+                Poll.pause(AllocationClock.ASKING_INTERVAL);
             }
         }
     }
 
     private void work(SharedJoin join, SharedSetup setup, PoolRequest.Stay stay) {
-        if (tenure != null) {
+        if (clock.tenure().isPresent()) {
             new SharedJob(setup.directory(), setup.manifest()).visit(EnumSet.of(TaskState.SUCCEEDED), task -> {
                 learn(task);
                 return durations.size() < TASKS_TIMED;
@@ -205,7 +180,9 @@ public final class AllocationAgent implements AgentListener {
         }
         try (DirectoryRun run = join.start(stay.mostTasks(), stay.mostHandBacks())) {
             notice("working on " + join.admission().describe()
-                    + (tenure == null ? "" : " for " + Units.duration(tenure.warnAt())));
+                    + clock.tenure()
+                            .map(known -> " for " + Units.duration(known.warnAt()))
+                            .orElse(""));
             Signals.on(signal -> run.interrupt(), "TERM", "INT");
             long timeout = setup.spec().policy().limits().timeout();
             run.execute(
@@ -218,10 +195,11 @@ public final class AllocationAgent implements AgentListener {
     }
 
     private void keepTime(Agent agent, long timeout) {
+        Tenure tenure = clock.tenure().orElse(null);
         if (tenure == null) {
             return;
         }
-        long elapsed = Machine.monotonicMillis() - startedAt;
+        long elapsed = clock.elapsed();
         // A fresh allocation is the best chance that any task will get.
         long expected = timeout > 0
                 ? timeout
@@ -231,12 +209,7 @@ public final class AllocationAgent implements AgentListener {
         if (outOfTime) {
             agent.setStarting(false);
         }
-        if (elapsed >= tenure.warnAt()) {
-            agent.stopAll(StopReason.OUT_OF_TIME);
-        }
-        if (elapsed >= tenure.killAt()) {
-            agent.killAll();
-        }
+        clock.enforce(agent);
     }
 
     private boolean mayLeave(Agent agent, PoolRequest.Stay stay, Counts counts, long lease) {

@@ -3,161 +3,197 @@ package dev.stoker.service;
 import dev.stoker.agent.Agent;
 import dev.stoker.agent.AgentListener;
 import dev.stoker.agent.Allocator;
+import dev.stoker.json.Json;
 import dev.stoker.model.DeviceChoice;
-import dev.stoker.model.Inventory;
+import dev.stoker.model.Job;
+import dev.stoker.model.StokerException;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Task;
+import dev.stoker.model.TimeLimits;
 import dev.stoker.model.Units;
+import dev.stoker.model.UsageException;
 import dev.stoker.os.Cores;
 import dev.stoker.os.Machine;
+import dev.stoker.os.Poll;
 import dev.stoker.os.Signals;
+import dev.stoker.pool.Tags;
+import dev.stoker.source.queue.Lab;
 import dev.stoker.source.queue.LabSource;
-import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /** The agent that a pool starts for a lab's queue. It stays as long as it is of use. */
-public final class LabAgent {
-    private static final long LOOK_INTERVAL = 2 * Units.SECOND;
+public final class LabAgent implements AgentListener {
+    private static final long LOOK_INTERVAL = Units.SECOND;
+    private static final long USUAL_PATIENCE = Units.MINUTE;
 
     private final Workspace workspace;
-    private final Stay stay;
-    private final Observer observer;
+    private final Tags tags;
+    private final int number;
+    private final PoolRequest.Stay stay;
     private final AgentSettings settings;
     private final LabDuty duty;
     private final Interrupts interrupts = new Interrupts();
+    private final AllocationClock clock;
     private long busyAt = Machine.monotonicMillis();
     private long lookedAt = Long.MIN_VALUE / 2;
-    private int started;
+    private boolean worked;
     private boolean up;
 
-    /**
-     * @param linger how long it stays without a task
-     * @param cutOff how long it stays without word from the database, or 0 for ever
-     */
-    public record Stay(String tag, long linger, long cutOff, int mostTasks) {}
-
-    /** Why the agent left. */
-    public enum Departure {
-        IDLE,
-        /** It has started as many tasks as it may, and they have ended. */
-        SPENT,
-        /** Tasks may be running on. */
-        CUT_OFF,
-        /** It has handed its tasks back. */
-        SIGNALLED,
-        UNFIT
-    }
-
-    /** Hears what the agent finds. It is called on the agent's loop, and again later if it throws a {@link StorageException}. */
-    public interface Observer {
-        void up(int slots);
-
-        /** Work waits, and the agent can take none of it. It then leaves. */
-        void unfit(String reason);
-    }
-
-    private LabAgent(Workspace workspace, Stay stay, Observer observer) {
+    private LabAgent(Workspace workspace, Tags tags, int number) {
         this.workspace = workspace;
-        this.stay = stay;
-        this.observer = observer;
-        Inventory inventory = workspace.sampler().inventory();
+        this.tags = tags;
+        this.number = number;
+        Json order = tags.order(number);
+        stay = PoolRequest.Stay.of(order.object("stay"));
         settings = new AgentSettings(
-                Admission.resolve(DeviceChoice.ANY, workspace.environment(), inventory),
+                Admission.resolve(
+                        DeviceChoice.ANY,
+                        workspace.environment(),
+                        workspace.sampler().inventory()),
                 AgentSettings.NO_CAP,
                 AgentSettings.Mode.BY_HAND);
-        duty = LabDuty.toServe(workspace, stay.tag, () -> settings);
+        duty = LabDuty.toServe(workspace, tags.tag(number), () -> settings);
+        clock = new AllocationClock(workspace, Providers.site(order.object("site")));
     }
 
-    /** Serves all of the role's jobs on the devices of the inherited mask, or on all. It handles TERM, INT and HUP. */
-    public static Departure serve(Workspace workspace, Stay stay, Observer observer) {
-        return new LabAgent(workspace, stay, observer).serve();
+    /**
+     * Serves all of the role's jobs on the devices of the inherited mask, or on all. It handles TERM, INT and HUP.
+     *
+     * @param patience how long the database may be out of reach at the start, or 0 for the usual time
+     * @throws UsageException if starting it again would not help
+     */
+    public static void serve(Workspace workspace, String folder, int number, long patience) {
+        long deadline = Machine.monotonicMillis() + (patience == 0 ? USUAL_PATIENCE : patience);
+        arrive(workspace, folder, number, deadline).ifPresent(LabAgent::work);
     }
 
-    private Departure serve() {
+    @Override
+    public void started(Job job, Task task) {
+        worked = true;
+        busyAt = Machine.monotonicMillis();
+    }
+
+    @Override
+    public void notice(String message) {
+        workspace.note(message);
+    }
+
+    private static Optional<LabAgent> arrive(Workspace workspace, String folder, int number, long deadline) {
+        for (int tries = 0; ; tries++) {
+            Tags tags = null;
+            try {
+                tags = LabPool.tags(workspace, folder);
+                return tags.arrive(number) ? Optional.of(new LabAgent(workspace, tags, number)) : Optional.empty();
+            } catch (StorageException e) {
+                if (Machine.monotonicMillis() >= deadline) {
+                    throw new UsageException(String.valueOf(e.getMessage()), e);
+                }
+                if (tries == 0) {
+                    workspace.note("waiting: " + e.getMessage());
+                }
+                Poll.pause(Units.SECOND);
+            } catch (StokerException | UsageException e) {
+                if (tags != null) {
+                    tags.note(
+                            number, Tags.Event.FAILED, "could not start on " + Machine.host() + ": " + e.getMessage());
+                }
+                throw new UsageException(String.valueOf(e.getMessage()), e);
+            }
+        }
+    }
+
+    private void work() {
         Signals.on(_ -> interrupts.add(), "TERM", "INT", "HUP");
+        clock.learn(TimeLimits.NONE.grace());
         LabSource source = workspace.join(duty);
-        AgentListener listener = new AgentListener() {
-            @Override
-            public void starting(Task task) {
-                started++;
-                busyAt = Machine.monotonicMillis();
-            }
-
-            @Override
-            public void notice(String message) {
-                workspace.note(message);
-            }
-        };
+        Optional<String> departure = Optional.empty();
         try (Allocator allocator = workspace.allocator();
-                Agent agent = workspace.agent(source, allocator, listener)) {
+                Agent agent = workspace.agent(source, allocator, this)) {
             interrupts.direct(agent);
             agent.useDevices(settings.devices(), AgentSettings.NO_CAP);
-            Departure departure = null;
-            while (departure == null) {
+            while (departure.isEmpty()) {
                 agent.runUntil(() -> obey(agent), () -> true);
                 departure = departure(agent, source);
             }
-            Notifier.runDue(workspace);
-            return departure;
         } finally {
             workspace.dismiss();
+        }
+        notice("leaving: " + departure.get());
+        // In an outage every try takes long, and the machine should go.
+        if (source.cutOffFor() < Lab.LEASE && (stay.cutOff() == 0 || source.cutOffFor() <= stay.cutOff())) {
+            try {
+                Notifier.runDue(workspace);
+                tags.note(number, Tags.Event.DOWN, "");
+            } catch (StorageException e) {
+                notice(String.valueOf(e.getMessage()));
+            }
         }
     }
 
     private void obey(Agent agent) {
-        agent.setStarting(started < stay.mostTasks && !interrupts.any());
         interrupts.obey(agent, StopReason.HANDED_BACK);
+        clock.enforce(agent);
     }
 
-    private @Nullable Departure departure(Agent agent, LabSource source) {
+    /** Why it leaves now, if it does. */
+    private Optional<String> departure(Agent agent, LabSource source) {
         long now = Machine.monotonicMillis();
         busyAt = agent.running() > 0 ? now : busyAt;
-        if (interrupts.any()) {
-            return agent.running() == 0 || agent.isStuck() ? Departure.SIGNALLED : null;
+        if (interrupts.any() || clock.isUp()) {
+            return Optional.of(clock.isUp() ? "the allocation's time is up" : "it was told to")
+                    .filter(_ -> agent.running() == 0 || agent.isStuck());
         }
-        if (stay.cutOff > 0 && source.cutOffFor() > stay.cutOff) {
-            return Departure.CUT_OFF;
-        }
-        if (agent.running() == 0 && started >= stay.mostTasks) {
-            return Departure.SPENT;
+        if (stay.cutOff() > 0 && source.cutOffFor() > stay.cutOff()) {
+            return Optional.of("cut off from the queue for " + Units.duration(stay.cutOff()));
         }
         if (now - lookedAt < LOOK_INTERVAL) {
-            return null;
+            return Optional.empty();
         }
         lookedAt = now;
         try {
-            return look(agent, now);
+            Optional<String> unfit = look(agent, now);
+            if (unfit.isPresent()) {
+                return unfit;
+            }
         } catch (StorageException e) {
-            return agent.running() == 0 && now - busyAt >= stay.linger ? Departure.IDLE : null;
+            // The agent reports the outage, in which no work can come.
         }
+        return Optional.of("no work for " + Units.duration(stay.linger()))
+                .filter(_ -> busyAt < now && now - busyAt >= stay.linger());
     }
 
-    private @Nullable Departure look(Agent agent, long now) {
+    /** Keeps the pool informed, and says why if the agent is of no use to the work that waits. */
+    private Optional<String> look(Agent agent, long now) {
         Notifier.takeDue(workspace).forEach(command -> Thread.ofPlatform().start(command));
         if (!up) {
             int devices = Offer.here(workspace, settings).offered().size();
-            observer.up(devices > 0 ? devices : Cores.allowed().size());
+            tags.note(
+                    number,
+                    Tags.Event.UP,
+                    Integer.toString(devices > 0 ? devices : Cores.allowed().size()));
             up = true;
         }
         if (agent.running() > 0) {
-            return null;
+            return Optional.empty();
         }
-        Map<Long, String> refusals = new TreeMap<>();
+        NavigableMap<Long, String> refusals = new TreeMap<>();
         workspace.jobs().unfinished().stream()
-                .filter(job ->
-                        LabDemand.runnable(workspace, job, workspace.jobs().counts(job.id())) > 0)
+                .filter(job -> LabDemand.runnable(workspace, job) > 0)
                 .forEach(job -> refusals.put(job.id(), duty.refusal(job)));
         if (refusals.containsValue("")) {
             // Its turn will come, when a colleague frees a device or a retry delay ends.
             busyAt = now;
-        } else if (started == 0 && !refusals.isEmpty()) {
-            Map.Entry<Long, String> first = refusals.entrySet().iterator().next();
-            observer.unfit(Machine.host() + " can take none of the waiting work; for job " + first.getKey() + ", "
-                    + first.getValue());
-            return Departure.UNFIT;
         }
-        return now - busyAt >= stay.linger && !refusals.containsValue("") ? Departure.IDLE : null;
+        if (worked || refusals.isEmpty() || refusals.containsValue("")) {
+            return Optional.empty();
+        }
+        String reason = Machine.host() + " can take none of the waiting work; for job " + refusals.firstKey() + ", "
+                + refusals.firstEntry().getValue();
+        tags.noteRefused(number, refusals.keySet());
+        tags.note(number, Tags.Event.UNFIT, reason);
+        return Optional.of(reason);
     }
 }

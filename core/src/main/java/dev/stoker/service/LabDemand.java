@@ -2,32 +2,33 @@ package dev.stoker.service;
 
 import dev.stoker.model.Counts;
 import dev.stoker.model.Job;
-import dev.stoker.model.Limits;
 import dev.stoker.model.TaskState;
-import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 
 /** The work of a lab's queue that more agents could take. */
-public final class LabDemand {
+final class LabDemand {
     private LabDemand() {}
 
-    /** Queued and running tasks, less those that wait for another job or behind their job's {@code -j}. */
-    public static Counts of(Workspace workspace) {
+    /** Queued tasks by job, less those that wait for another job or behind their job's {@code -j}. No count is 0. */
+    static NavigableMap<Long, Integer> of(Workspace workspace) {
         return workspace.queue().reading(() -> {
-            long queued = 0;
-            long running = 0;
+            NavigableMap<Long, Integer> waiting = new TreeMap<>();
             for (Job job : workspace.jobs().unfinished()) {
-                Counts counts = workspace.jobs().counts(job.id());
-                running += counts.of(TaskState.RUNNING);
-                queued += runnable(workspace, job, counts);
+                int tasks = runnable(workspace, job);
+                if (tasks > 0) {
+                    waiting.put(job.id(), tasks);
+                }
             }
-            return new Counts(
-                    Map.of(TaskState.QUEUED, (int) Math.min(queued, Limits.TASKS), TaskState.RUNNING, (int) running));
+            return waiting;
         });
     }
 
-    static int runnable(Workspace workspace, Job job, Counts counts) {
+    static int runnable(Workspace workspace, Job job) {
+        Counts counts = workspace.jobs().counts(job.id());
         int most = job.spec().policy().parallel();
         int room = most == 0 ? Integer.MAX_VALUE : Math.max(0, most - counts.of(TaskState.RUNNING));
-        return workspace.jobs().awaited(job.id()).isEmpty() ? Math.min(room, counts.of(TaskState.QUEUED)) : 0;
+        int tasks = Math.min(room, counts.of(TaskState.QUEUED));
+        return tasks > 0 && workspace.jobs().awaited(job.id()).isEmpty() ? tasks : 0;
     }
 }

@@ -1,0 +1,56 @@
+package dev.stoker.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.stoker.os.Processes;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** What {@code stoker pool} does whatever the kind, on a real PostgreSQL. */
+class LabPoolIT extends PoolFixture {
+    @BeforeEach
+    void open() {
+        openQueue();
+        ScriptPoolIT.writeMachines(box);
+    }
+
+    @Test
+    void aLaunchThatCanTakeNothingPausesThePoolUntilAnotherJobWaits() {
+        stoker("submit -g 2 -- true").succeeds();
+        Started pool = start("pool script --script machines.sh --linger 1s " + withPassword());
+
+        awaitMessage(pool, "the pool is paused", "for job 1, -g 2 needs 2 devices");
+        Sandbox.until(() -> assertThat(box.work.resolve("machines")).isEmptyDirectory());
+        stoker("submit -- true").succeeds();
+
+        stoker("wait 2").succeeds();
+        Sandbox.until(() -> assertThat(box.work.resolve("machines")).isEmptyDirectory());
+        assertThat(box.lines("started")).hasSize(2);
+        assertThat(box.lines("start-environment")).isNotEmpty().noneMatch(line -> line.contains("s3cret"));
+    }
+
+    @Test
+    void agentsOutliveTheirPoolAndALaterOneTakesThemOverWithoutAddingAny() {
+        stoker("submit --chunks 2" + GATED).succeeds();
+        String flags = "pool script --script machines.sh --max-agents 1 " + withPassword();
+        Started first = start(flags);
+        box.awaitLines("ran", 1);
+
+        Started second = start(flags);
+        assertThat(first.end().succeeds().err()).contains("taken over");
+        awaitMessage(second, "allocations: 1 running; 1 task waiting");
+        second.signal(Processes.INT);
+        second.end().exits(130);
+
+        box.open("go");
+        stoker("wait 1").succeeds();
+        assertThat(box.lines("started")).hasSize(1);
+    }
+
+    @Test
+    void aPoolNeedsALabsQueue() {
+        box.environment.remove("STOKER_QUEUE");
+
+        assertThat(stoker("pool script --script machines.sh").exits(2).err()).contains("needs a queue on PostgreSQL");
+    }
+}

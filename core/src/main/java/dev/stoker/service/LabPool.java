@@ -1,0 +1,278 @@
+package dev.stoker.service;
+
+import dev.stoker.json.Json;
+import dev.stoker.model.Counts;
+import dev.stoker.model.Limits;
+import dev.stoker.model.StorageException;
+import dev.stoker.model.TaskState;
+import dev.stoker.model.Text;
+import dev.stoker.model.Units;
+import dev.stoker.os.Disk;
+import dev.stoker.os.Machine;
+import dev.stoker.os.OsPaths;
+import dev.stoker.os.Poll;
+import dev.stoker.pool.LabNotebook;
+import dev.stoker.pool.Launch;
+import dev.stoker.pool.Notebook;
+import dev.stoker.pool.Pool;
+import dev.stoker.pool.Provider;
+import dev.stoker.pool.Tags;
+import dev.stoker.source.queue.Lab;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+
+/** Keeps agents alive for a role's jobs in a lab's queue. Its agents go on without it, and leave by themselves. */
+public final class LabPool {
+    private static final long TICK = 250;
+    private static final long LOOK_INTERVAL = Units.SECOND;
+
+    /** How long work must wait beside an agent before that one counts as full. */
+    private static final long SETTLING = 4 * Units.SECOND;
+
+    /** Where a launch costs nothing, work that a pause has set aside is tried again this often. */
+    private static final long SECOND_CHANCE = 10 * Units.MINUTE;
+
+    private static final long CANCEL_PATIENCE = 5 * Units.MINUTE;
+    private static final int REMEMBERED = 100;
+
+    private final Workspace workspace;
+    private final PoolRequest request;
+    private final Lab lab;
+    private final Tags tags;
+    private final Provider provider;
+    private final Pool pool;
+    private final int lead;
+    private final Set<Integer> closed = new HashSet<>();
+    private final Set<Integer> heard = new HashSet<>();
+    private final Set<Long> refused = new HashSet<>();
+    private final Set<Long> seenAtPause = new HashSet<>();
+    private final Map<String, Long> liveSince = new HashMap<>();
+    private final Map<Integer, Long> missedSince = new HashMap<>();
+    private long idleAt = Machine.monotonicMillis();
+    private long pausedAt;
+    private boolean paused;
+    private volatile boolean interrupted;
+
+    /** It checks the provider, and takes over from any earlier pool of the same kind and place. */
+    public LabPool(Workspace workspace, PoolRequest asked) {
+        this.workspace = workspace;
+        request = asked.withDefaults(1, "");
+        lab = workspace.lab();
+        String place = Providers.place(workspace, request.site());
+        String folder =
+                request.site().kind() + "-" + Text.digest(Text.encode(place)).substring(0, 10);
+        tags = tags(workspace, folder);
+        List<String> arguments = List.of(
+                "pool-agent",
+                "--queue",
+                lab.addressWithoutPassword(),
+                "--patience",
+                Long.toString(request.stay().cutOff()),
+                folder);
+        Launch launch = new Launch(request.setup(), Providers.installation(), arguments, true);
+        provider = Providers.of(workspace, request, tags, launch, files());
+        provider.check();
+        lead = tags.takeLead();
+        heard.addAll(tags.read().keySet());
+        pool = new Pool(provider, tags, request.settings(Math.max(1, request.gpus()), new Json()), workspace::note);
+        if (request.setup().matches("(?s).*PGPASSWORD=[\"']?[^$`\"'].*")) {
+            workspace.note(
+                    "warning: --setup is sent to every machine in the clear; let it fetch the password, not hold it");
+        }
+    }
+
+    /**
+     * Runs until it is interrupted or a later pool takes over. It then withdraws what has no agent yet, and leaves the
+     * rest to finish. {@code progress} gets a line whenever the allocations change.
+     */
+    public void keep(Consumer<String> progress) {
+        String shown = "";
+        String trouble = "";
+        for (long lookedAt = Long.MIN_VALUE / 2; !interrupted; Poll.pause(TICK)) {
+            long now = Machine.monotonicMillis();
+            if (now - lookedAt < LOOK_INTERVAL) {
+                continue;
+            }
+            lookedAt = now;
+            try {
+                if (!tags.leads(lead)) {
+                    workspace.note("a later command has taken over this pool");
+                    return;
+                }
+                int waiting = look(now);
+                if (!pool.describe().equals(shown)) {
+                    shown = pool.describe();
+                    progress.accept("allocations: " + (shown.isEmpty() ? "none" : shown) + "; "
+                            + Text.count(waiting, "task") + " waiting");
+                }
+                trouble = "";
+            } catch (StorageException e) {
+                // The agents' silence meanwhile tells nothing about them.
+                missedSince.clear();
+                if (trouble.isEmpty()) {
+                    trouble = "waiting: " + e.getMessage();
+                    workspace.note(trouble);
+                }
+            }
+        }
+        if (!Pool.stopAll(provider, tags, true)) {
+            workspace.note("some allocations could not be withdrawn; their agents will leave as they arrive");
+        }
+    }
+
+    /** Ends every allocation, whose tasks go back to the queue, and says whether they are all gone. */
+    public boolean cancel() {
+        Counts nothing = new Counts(Map.of());
+        long deadline = Machine.monotonicMillis() + CANCEL_PATIENCE;
+        boolean through = Pool.stopAll(provider, tags, false);
+        while (through && !interrupted && Machine.monotonicMillis() < deadline) {
+            pool.step(nothing, Machine.monotonicMillis());
+            closeEnded(tags.read(), crew());
+            if (tags.open().isEmpty()) {
+                return true;
+            }
+            Poll.pause(TICK);
+        }
+        return false;
+    }
+
+    /** Any thread may call this. */
+    public void interrupt() {
+        interrupted = true;
+    }
+
+    /** Tags are random for each queue and role, since several may share a cluster or an account. */
+    static Tags tags(Workspace workspace, String folder) {
+        Notebook notes = new LabNotebook(workspace.lab(), folder);
+        notes.create("identity", UUID.randomUUID().toString());
+        return new Tags(notes, notes.read("identity").orElseThrow());
+    }
+
+    /** Returns how many tasks wait. */
+    private int look(long now) {
+        NavigableMap<Long, Integer> waiting = LabDemand.of(workspace);
+        Map<String, Integer> crew = crew();
+        heedPause(waiting.keySet(), now);
+        waiting.keySet().removeAll(refused);
+        int queued = (int) Math.min(
+                Limits.TASKS,
+                waiting.values().stream().mapToLong(tasks -> tasks).sum());
+        int running = crew.values().stream().mapToInt(tasks -> tasks).sum();
+        idleAt = queued == 0 ? now : idleAt;
+        pool.observeFull(full(crew, now));
+        pool.step(new Counts(Map.of(TaskState.QUEUED, queued, TaskState.RUNNING, running)), now);
+        NavigableMap<Integer, Set<Tags.Event>> events = tags.read();
+        // Agents may have come up while the provider was asked.
+        Map<String, Integer> later = crew();
+        closeEnded(events, later);
+        giveUpOnTheSilent(events, later, now);
+        return queued;
+    }
+
+    /** How many tasks each of the pool's agents has that is not silent, by tag. */
+    private Map<String, Integer> crew() {
+        return lab.members().stream()
+                .filter(member -> tags.isOwn(member.tag()) && !member.silent())
+                .collect(Collectors.toMap(Lab.Member::tag, Lab.Member::running, Integer::sum));
+    }
+
+    /** Jobs differ in their needs, so what an agent can take shows only in what it leaves waiting. */
+    private Map<String, Integer> full(Map<String, Integer> crew, long now) {
+        liveSince.keySet().retainAll(crew.keySet());
+        crew.keySet().forEach(tag -> liveSince.putIfAbsent(tag, now));
+        // What holds up an idle agent would hold up its like too, but hosts differ, and colleagues use them.
+        if (now - idleAt < SETTLING || (crew.containsValue(0) && !(request.site() instanceof PoolSite.Ssh))) {
+            return Map.of();
+        }
+        Map<String, Integer> full = new HashMap<>(crew);
+        full.keySet().removeIf(tag -> now - liveSince.getOrDefault(tag, now) < SETTLING);
+        missedSince.forEach((number, since) -> {
+            if (now - since >= SETTLING) {
+                full.put(tags.tag(number), 0);
+            }
+        });
+        return full;
+    }
+
+    /** Jobs that a launch could not take cause no more launches. Any other job ends the pause. */
+    private void heedPause(Set<Long> waiting, long now) {
+        refused.retainAll(waiting);
+        seenAtPause.retainAll(waiting);
+        if (!paused && pool.pause().isPresent()) {
+            Set<Long> named = new HashSet<>();
+            tags.read().forEach((number, happened) -> {
+                if (happened.contains(Tags.Event.UNFIT) && heard.add(number)) {
+                    named.addAll(tags.refused(number));
+                }
+            });
+            refused.addAll(named);
+            seenAtPause.addAll(named.isEmpty() ? waiting : Set.of());
+            paused = true;
+            pausedAt = now;
+            workspace.note((named.isEmpty() ? "" : "the pool is paused, as ")
+                    + pool.pause().orElseThrow()
+                    + "\nIt goes on when another job waits. Start it again to try the same jobs again.");
+        }
+        if (!provider.outlivesAgent() && now - pausedAt >= SECOND_CHANCE) {
+            refused.clear();
+            seenAtPause.clear();
+        }
+        if (paused && waiting.stream().anyMatch(job -> !refused.contains(job) && !seenAtPause.contains(job))) {
+            paused = false;
+            seenAtPause.clear();
+            pool.resume();
+            workspace.note("the pool goes on");
+        }
+    }
+
+    /** Frees the tasks of allocations that are proved dead, and keeps the record short. */
+    private void closeEnded(NavigableMap<Integer, Set<Tags.Event>> events, Map<String, Integer> crew) {
+        events.forEach((number, happened) -> {
+            String tag = tags.tag(number);
+            if (!pool.hasEnded(number)) {
+                return;
+            }
+            boolean mayHaveTasks = happened.contains(Tags.Event.DECIDED) && !happened.contains(Tags.Event.DOWN);
+            if (mayHaveTasks && !closed.contains(number) && provider.provesDeath(tag, !crew.containsKey(tag))) {
+                lab.declareDead(tag);
+                closed.add(number);
+            }
+            if (number < events.lastKey() - REMEMBERED && !crew.containsKey(tag)) {
+                tags.forget(number);
+                closed.remove(number);
+                heard.remove(number);
+            }
+        });
+    }
+
+    /** A machine that is cut off ends itself. One that hangs cannot, so the pool ends it when it should have gone. */
+    private void giveUpOnTheSilent(Map<Integer, Set<Tags.Event>> events, Map<String, Integer> crew, long now) {
+        Set<Integer> missing = pool.allocations().stream()
+                .filter(each -> !each.pending() && !crew.containsKey(each.tag()))
+                .map(each -> tags.number(each.tag()))
+                .filter(number -> events.getOrDefault(number, Set.of()).contains(Tags.Event.UP))
+                .collect(Collectors.toSet());
+        missedSince.keySet().retainAll(missing);
+        for (int number : missing) {
+            long silence = now - missedSince.computeIfAbsent(number, _ -> now);
+            if (provider.outlivesAgent() && silence > request.stay().cutOff()) {
+                tags.note(number, Tags.Event.FAILED, "was silent for " + Units.duration(silence));
+            }
+        }
+    }
+
+    /** Slurm's nodes share the user's home directory, if anything. */
+    private Path files() {
+        Path folder = OsPaths.of(
+                workspace.environment().getOrDefault("HOME", "") + "/.local/state/stoker/pool/" + tags.pool());
+        return request.site() instanceof PoolSite.Slurm ? Disk.privateDirectory(folder) : folder;
+    }
+}

@@ -1,0 +1,170 @@
+package dev.stoker.pool;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.stoker.json.Json;
+import dev.stoker.model.Counts;
+import dev.stoker.model.TaskState;
+import dev.stoker.model.Units;
+import dev.stoker.model.UsageException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What moto does not imitate: client tokens, lost answers, late listings and spot losses. */
+class Ec2Test {
+    /** An instance is a file named by its token. Each line of {@code faults} spoils one launch request. */
+    private static final String AWS = """
+            #!/bin/bash
+            cd "${0%/*}" && mkdir -p instances
+            shopt -s nullglob
+            case $2 in
+              run-instances)
+                while [[ $1 != --client-token ]]; do shift; done
+                echo "$2" >>requests
+                fault=$(head -n 1 faults) && sed -i 1d faults
+                if [[ $fault == [A-Z]* ]]; then
+                  echo "An error occurred ($fault) when calling the RunInstances operation" >&2
+                  exit 254
+                fi
+                [[ -e instances/$2 ]] || echo running none >"instances/$2"
+                [[ $fault != lost ]] || { echo 'Read timeout on endpoint URL' >&2; exit 255; } ;;
+              describe-instances)
+                printf '{"Reservations": [{"Instances": []}'
+                [[ -e late ]] || for file in instances/*; do
+                  read -r state reason <"$file"
+                  printf ', {"Instances": [{"InstanceId": "%s", "State": {"Name": "%s"}, "StateReason": {"Code": "%s"},
+                    "Tags": [{"Key": "stoker-allocation", "Value": "%s"}]}]}' "${file#*/}" "$state" "$reason" "${file#*/}"
+                done
+                echo ']}' ;;
+              terminate-instances) for id in "${@:4}"; do echo terminated user >"instances/$id"; done ;;
+              get-console-output) echo '{"Output": "booting\\r\\nstoker: command not found\\r\\n"}' ;;
+            esac
+            """;
+
+    private static final Counts WORK = new Counts(Map.of(TaskState.QUEUED, 1));
+
+    @TempDir
+    Path folder;
+
+    private final List<String> notices = new ArrayList<>();
+    private Tags tags;
+    private Ec2 ec2;
+    private Pool pool;
+    private long now;
+
+    @BeforeEach
+    void open() throws IOException {
+        assertThat(Files.writeString(folder.resolve("aws"), AWS).toFile().setExecutable(true))
+                .isTrue();
+        spoil();
+        tags = new Tags(new FileNotebook(folder.resolve("pool")), "test");
+        ec2 = new Ec2(
+                new Ec2.Options("gpu", true, "", List.of()),
+                Map.of("PATH", folder + ":/usr/bin:/bin"),
+                tags,
+                new Launch("", "/opt/stoker", List.of("pool-agent"), true),
+                Units.HOUR);
+        pool = new Pool(ec2, tags, new Pool.Settings(4, 4, 1, Units.HOUR, new Json()), notices::add);
+    }
+
+    @Test
+    void aLaunchWhoseAnswerIsLostIsRepeatedWithTheSameToken() throws IOException {
+        spoil("lost");
+
+        steps(3);
+
+        assertThat(requests()).containsExactly(tags.tag(0), tags.tag(0));
+        assertThat(pool.allocations()).extracting(Provider.Allocation::tag).containsExactly(tags.tag(0));
+    }
+
+    @Test
+    void anInstanceThatIsNeitherConfirmedNorListedYetIsNotDoubled() throws IOException {
+        spoil("lost", "RequestLimitExceeded", "UnauthorizedOperation");
+        Files.createFile(folder.resolve("late"));
+
+        steps(6);
+        Files.delete(folder.resolve("late"));
+        steps(1);
+
+        assertThat(requests()).containsOnly(tags.tag(0));
+        assertThat(pool.describe()).isEqualTo("1 running");
+    }
+
+    @Test
+    void aLackOfCapacityIsWaitedOutAndAWrongRequestIsNot() throws IOException {
+        spoil("InsufficientInstanceCapacity", "InvalidAMIID.NotFound");
+
+        steps(1);
+
+        assertThat(notices).singleElement().asString().contains("waiting", "InsufficientInstanceCapacity");
+        assertThatThrownBy(() -> steps(1)).isInstanceOf(UsageException.class).hasMessageContaining("InvalidAMIID");
+    }
+
+    @Test
+    void spotLossesProveDeathAndPauseNothingButFailedStartsDo() throws IOException {
+        for (int number = 0; number < 7; number++) {
+            steps(1);
+            assertThat(pool.pause()).isEmpty();
+            assertThat(ec2.provesDeath(tags.tag(number), false)).isFalse();
+            set(
+                    tags.tag(number),
+                    "terminated "
+                            + (number < 4 ? "Server.SpotInstanceTermination" : "Client.InstanceInitiatedShutdown"));
+        }
+        steps(2);
+
+        assertThat(ec2.provesDeath(tags.tag(0), false)).isTrue();
+        assertThat(pool.failure()).get().asString().endsWith("  | stoker: command not found");
+        assertThat(requests()).hasSize(7);
+    }
+
+    @Test
+    void aStoppedInstanceIsTerminatedOnlyIfItIsThePools() throws IOException {
+        steps(1);
+        set(tags.tag(0), "stopped user");
+        set("stoker-0123456789-0", "stopped user");
+
+        steps(1);
+
+        assertThat(folder.resolve("instances/" + tags.tag(0))).content().startsWith("terminated");
+        assertThat(folder.resolve("instances/stoker-0123456789-0")).content().startsWith("stopped");
+    }
+
+    @Test
+    void anInstanceWhoseAgentHasComeIsNotWithdrawnWhateverTheListingSays() throws IOException {
+        steps(1);
+        set(tags.tag(0), "pending none");
+        assertThat(tags.arrive(0)).isTrue();
+
+        pool.step(new Counts(Map.of(TaskState.RUNNING, 1)), now + Units.MINUTE);
+
+        assertThat(folder.resolve("instances/" + tags.tag(0))).content().startsWith("pending");
+    }
+
+    private void steps(int count) {
+        for (int step = 0; step < count; step++) {
+            now += 30 * Units.SECOND;
+            pool.step(WORK, now);
+        }
+    }
+
+    private void spoil(String... faults) throws IOException {
+        Files.write(folder.resolve("faults"), List.of(faults));
+    }
+
+    private void set(String tag, String state) throws IOException {
+        Files.writeString(folder.resolve("instances/" + tag), state + "\n");
+    }
+
+    private List<String> requests() throws IOException {
+        return Files.readAllLines(folder.resolve("requests"));
+    }
+}
