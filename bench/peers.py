@@ -36,8 +36,12 @@ def stoker(scratch: Scratch, file: str) -> float:
     return scratch.cost(stoker_line(scratch, file)).seconds
 
 
+def xargs_line(file: str) -> str:
+    return rf"xargs -a {file} -d '\n' -P{SLOTS} -n1 sh -c"
+
+
 def xargs(scratch: Scratch, file: str) -> float:
-    return scratch.cost(rf"xargs -a {file} -d '\n' -P{SLOTS} -n1 sh -c").seconds
+    return scratch.cost(xargs_line(file)).seconds
 
 
 def parallel(scratch: Scratch, file: str) -> float:

@@ -11,12 +11,14 @@ public final class Training {
     private Training() {}
 
     public static void main(String[] arguments) throws IOException {
+        Preload.start();
         Files.writeString(Path.of("commands.txt"), "true\n/bin/true\necho 'failed'; false\n");
         Stream.of(
                         "run --ids a,b --timeout 1m commands.txt",
                         "run --ids a,b --resume --print commands.txt",
                         "run -g 0 -p n=1..2 --shuffle -- echo {n}",
                         "run --ids a -c true",
+                        "run --ids a,b,c,d --chunks 400 -- /bin/true {chunk}",
                         "submit --ids a --name training -- true",
                         "wait last",
                         "agent status --json",

@@ -31,6 +31,7 @@ import org.jspecify.annotations.Nullable;
 public final class Agent implements AutoCloseable {
     private static final long HOUSEKEEPING = Units.SECOND;
     private static final long SHUTDOWN_NOTICE = Units.SECOND;
+    private static final long GATHERING = 2;
 
     private final Source source;
     private final Allocator allocator;
@@ -173,7 +174,10 @@ public final class Agent implements AutoCloseable {
                 keepHouse(now);
             }
             List<Execution> ended = ended();
-            if (now >= turnAt || (!ended.isEmpty() && trouble == null)) {
+            if (!ended.isEmpty() && trouble == null) {
+                turnAt = Math.min(turnAt, expectsCompany(ended) ? now + GATHERING : now);
+            }
+            if (now >= turnAt) {
                 turn(ended, now);
             }
         } catch (StorageException e) {
@@ -210,6 +214,11 @@ public final class Agent implements AutoCloseable {
             }
         });
         return ended;
+    }
+
+    /** Brief tasks end close together, and one turn for several costs little more than a turn for one. */
+    private boolean expectsCompany(List<Execution> ended) {
+        return 2 * ended.size() < executions.size() && ended.stream().allMatch(Execution::wasBrief);
     }
 
     /**

@@ -35,6 +35,7 @@ final class Execution {
     private static final long STRAGGLER_TIME = 500;
 
     private static final long SLOWEST_LOOK = 200;
+    private static final long BRIEF = 50;
 
     private final Attempt attempt;
     private final Work.Point point;
@@ -98,6 +99,10 @@ final class Execution {
 
     boolean isGone() {
         return gone;
+    }
+
+    boolean wasBrief() {
+        return endedAtWall - attempt.startedAt() < BRIEF;
     }
 
     boolean isStoppedFor(StopReason reason) {

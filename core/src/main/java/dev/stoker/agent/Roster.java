@@ -67,9 +67,10 @@ final class Roster {
 
     /** Reads the jobs again, and returns those that another process has ended. */
     List<Job> reload() {
+        List<Job> latest = source.jobs();
         Map<Long, ServedJob> before = new HashMap<>(jobs);
         jobs.clear();
-        for (Job job : source.jobs()) {
+        for (Job job : latest) {
             ServedJob served = Objects.requireNonNullElseGet(before.remove(job.id()), () -> new ServedJob(source, job));
             served.update(job);
             jobs.put(job.id(), served);

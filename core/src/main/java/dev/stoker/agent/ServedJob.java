@@ -13,6 +13,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
@@ -38,6 +39,7 @@ final class ServedJob {
     private long since;
     private long learnedVram;
     private int running;
+    private int mostRunning;
     private int alike;
 
     ServedJob(Source source, Job job) {
@@ -72,7 +74,7 @@ final class ServedJob {
     }
 
     void update(Job latest) {
-        if (!latest.spec().equals(job.spec())) {
+        if (!Objects.equals(latest.spec(), job.spec())) {
             environment = null;
         }
         job = latest;
@@ -87,6 +89,7 @@ final class ServedJob {
 
     void countRunning(int change, long now) {
         running += change;
+        mostRunning = Math.max(mostRunning, running);
         since = now;
     }
 
@@ -110,13 +113,16 @@ final class ServedJob {
 
     /** How many tasks with the needs of the first are ready. */
     int refill(long now) {
-        if (stale || (nextAt != 0 && nextAt <= now) || (mayHaveMore && ready.size() < BATCH / 4)) {
-            Source.Backlog backlog = source.backlog(job, BATCH, now);
+        // A keeper that gets no task is ended, so there must be one in hand for each that has come free.
+        boolean low = ready.size() < Math.max(BATCH / 4, mostRunning - running);
+        if (stale || (nextAt != 0 && nextAt <= now) || (mayHaveMore && low)) {
+            int wanted = Math.max(BATCH, 2 * mostRunning);
+            Source.Backlog backlog = source.backlog(job, wanted, now);
             ready.clear();
             ready.addAll(backlog.ready());
             nextAt = backlog.nextAt();
             expectsMore = backlog.expectsMore();
-            mayHaveMore = ready.size() == BATCH;
+            mayHaveMore = ready.size() == wanted;
             stale = false;
             dormancyTaken = false;
         }

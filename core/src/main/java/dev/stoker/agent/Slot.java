@@ -12,6 +12,7 @@ import dev.stoker.process.Keeper;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** A keeper, the file that shows its holds on the board, and the job whose environment it has. */
 record Slot(Keeper keeper, Post post, ServedJob job, JobSpec spec, Map<String, String> environment) {
@@ -42,7 +43,7 @@ record Slot(Keeper keeper, Post post, ServedJob job, JobSpec spec, Map<String, S
     boolean canServe(ServedJob wanted) {
         return job.equals(wanted)
                 && keeper.isReusable()
-                && spec.equals(wanted.job().spec());
+                && Objects.equals(spec, wanted.job().spec());
     }
 
     void retire() {

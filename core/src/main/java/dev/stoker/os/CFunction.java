@@ -11,7 +11,9 @@ import java.lang.foreign.SymbolLookup;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandle;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * A C function that takes up to six integers or pointers. All calls share one method handle, because each further
@@ -20,6 +22,7 @@ import java.util.Optional;
 public final class CFunction {
     private static final int MOST_ARGUMENTS = 6;
     private static final MethodHandle CALL = link();
+    private static final Map<String, CFunction> LIBC = new ConcurrentHashMap<>();
     private static final ThreadLocal<MemorySegment> ERRNO =
             ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(Linker.Option.captureStateLayout()));
 
@@ -34,9 +37,14 @@ public final class CFunction {
     }
 
     public static CFunction libc(String name) {
-        return find(Linker.nativeLinker().defaultLookup(), name)
-                .orElseThrow(() ->
-                        new StokerException("the C library lacks " + name + "; Stoker needs glibc 2.28 or later"));
+        CFunction function = LIBC.get(name);
+        if (function == null) {
+            function = find(Linker.nativeLinker().defaultLookup(), name)
+                    .orElseThrow(() ->
+                            new StokerException("the C library lacks " + name + "; Stoker needs glibc 2.28 or later"));
+            LIBC.put(name, function);
+        }
+        return function;
     }
 
     /** The result of a function that returns a pointer or a long. */

@@ -9,10 +9,13 @@ import java.lang.foreign.ValueLayout;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 
 /** Starts a program with exactly the given bytes, default signal handling and no descriptors but those named. */
 public final class Spawn {
@@ -109,9 +112,17 @@ public final class Spawn {
     }
 
     private void arrangeDescriptors(Arena arena, long actions) {
-        List<Integer> open = Disk.list(Path.of("/proc/self/fd")).stream()
-                .map(path -> Integer.parseInt(String.valueOf(path.getFileName())))
-                .toList();
+        int pastPassed = Math.max(STANDARD_STREAMS, passed.isEmpty() ? 0 : passed.lastKey() + 1);
+        boolean closesRest = !attached && CLOSES_RANGES;
+        Set<Integer> open = new HashSet<>();
+        if (closesRest) {
+            // A listing would grow with the number of keepers, and miss what another thread opens meanwhile.
+            IntStream.range(0, pastPassed).forEach(open::add);
+            passed.values().forEach(fd -> open.add(fd.number()));
+        } else {
+            Disk.list(Path.of("/proc/self/fd"))
+                    .forEach(path -> open.add(Integer.valueOf(String.valueOf(path.getFileName()))));
+        }
         // By way of spare numbers, since one descriptor's target may be another's source.
         Map<Integer, Integer> spares = new HashMap<>();
         int spare = STANDARD_STREAMS;
@@ -141,9 +152,8 @@ public final class Spawn {
                 call("posix_spawn_file_actions_addclose", actions, number);
             }
         }
-        if (!attached && CLOSES_RANGES) {
-            // Another thread may have opened something since the listing.
-            call(CLOSE_FROM, actions, Math.max(STANDARD_STREAMS, passed.isEmpty() ? 0 : passed.lastKey() + 1));
+        if (closesRest) {
+            call(CLOSE_FROM, actions, pastPassed);
         }
     }
 

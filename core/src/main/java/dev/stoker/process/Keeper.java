@@ -49,7 +49,7 @@ public final class Keeper {
                 Fd stdout = replies.writer()) {
             journal.create();
             // With -p, bash takes no options, functions or start-up file from the job's environment.
-            List<String> command = List.of(Bash.path(), "--norc", "-p", "-c", KeeperScript.LOOP, "stoker");
+            List<String> command = List.of(Bash.path(), "--norc", "-p", "-c", KeeperScript.START, "stoker");
             Spawn spawn = new Spawn(command, script.keeperEnvironment())
                     .pass(0, stdin)
                     .pass(1, stdout)

@@ -30,46 +30,52 @@ final class KeeperScript {
 
     /** The task may get its TERM and end before the keeper gets its own, but CONT goes to both before that. */
     private static final String IN_ALLOCATION =
-            "trap __stoker_reply=" + TERMINATED + " TERM; trap '__stoker_woken=$SECONDS' CONT\n";
+            "trap __stoker_reply=" + TERMINATED + " TERM; trap '__stoker_woken=$SECONDS' CONT";
 
-    static final String LOOP = "while read -r -N 8 __stoker && read -r -N $((__stoker)) __stoker;"
-            + " do eval \"$__stoker\"; done; __stoker_leave";
+    private static final String AWAIT_TERM =
+            "[[ -v __stoker_woken ]] && ((SECONDS - __stoker_woken < 5)) && command -p sleep 2";
+
+    private static final String READ = "read -r -N 8 __stoker && read -r -N $((__stoker)) __stoker";
+
+    /** The first request is the loop that serves the others. */
+    static final String START = READ + " && eval \"$__stoker\"";
 
     /**
      * Job control gives the task its own process group and default signals; off again, a stop does not end a wait.
-     * Only within parentheses does {@code exec} leave {@code SHLVL} alone.
+     * Only within parentheses does {@code exec} leave {@code SHLVL} alone. A task's way through calls no function,
+     * since bash copies a function's body for each call.
      */
-    private static final String FUNCTIONS = """
+    private static final String LOOP = """
             trap : HUP INT TERM PIPE
+            TRAPS
             export -n PWD OLDPWD SHLVL _
-            __stoker_last='0 -'
-            __stoker_start() {
-              set -m
-              (
-                REDIRECT
-                cd -P -- "$__stoker_directory" 2>/dev/null || __stoker_fail 1 "cannot enter $__stoker_directory"
-                if ! type -P -- "$1" >/dev/null; then
-                  [[ $1 == */* && -e $1 ]] || __stoker_fail 127 "$1: command not found"
-                  __stoker_fail 126 "$1: not an executable file"
-                fi
-                eval "$__stoker_become"
-              ) &
-              set +m
-            }
             __stoker_fail() { printf '%s\\n' "$2"; exit "$1"; }
-            __stoker_run() {
-              if __stoker_start "${@:3}" </dev/null >>"$2" 2>&1; then
-                while wait $!; __stoker=$?; ((__stoker > 128)) && kill -0 $!; do command -p sleep 0.05; done
-              else
-                __stoker=-
-              fi
-              __stoker_last="$1 $__stoker"
-              [[ -v __stoker_woken ]] && ((SECONDS - __stoker_woken < 5)) && command -p sleep 2
-              __stoker_note stays
-              echo "${__stoker_reply-$__stoker}"
+            __stoker_refuse() {
+              [[ $1 == */* && -e $1 ]] || __stoker_fail 127 "$1: command not found"
+              __stoker_fail 126 "$1: not an executable file"
             }
-            __stoker_note() { printf '%-63s\\n' "1 $__stoker_last $1" 1<>"$__stoker_journal"; }
-            __stoker_leave() { __stoker_note left; }
+            __stoker_attempt=0 __stoker_code=-
+            while READ; do
+              eval "$__stoker"
+              set -m
+              if {
+                (
+                  REDIRECT
+                  cd -P -- "$__stoker_directory" 2>/dev/null || __stoker_fail 1 "cannot enter $__stoker_directory"
+                  [[ $1 == */* && -f $1 && -x $1 ]] || type -P -- "$1" >/dev/null || __stoker_refuse "$1"
+                  BECOME
+                ) &
+                set +m
+              } </dev/null >>"$__stoker_log" 2>&1; then
+                while wait $!; __stoker_code=$?; ((__stoker_code > 128)) && kill -0 $!; do command -p sleep 0.05; done
+              else
+                __stoker_code=-
+              fi
+              AWAIT_TERM
+              printf '%-63s\\n' "1 $__stoker_attempt $__stoker_code stays" 1<>"$__stoker_journal"
+              echo "${__stoker_reply-$__stoker_code}"
+            done
+            printf '%-63s\\n' "1 $__stoker_attempt $__stoker_code left" 1<>"$__stoker_journal"
             """;
 
     /** Variables that bash resets, or that would steer it, and that can be set again just before the task. */
@@ -109,19 +115,25 @@ final class KeeperScript {
     byte[] setUp(Path journal, Origin origin, Policy policy) {
         String redirect =
                 policy.has(Policy.Trait.SHARES_OUTPUT) ? "exec >&" + STDOUT_FD + "- 2>&" + STDERR_FD + "-" : "";
-        return request(FUNCTIONS.replace("REDIRECT", redirect)
-                + (policy.has(Policy.Trait.IN_ALLOCATION) ? IN_ALLOCATION : "")
-                + "umask " + Integer.toOctalString(origin.umask())
+        boolean allocated = policy.has(Policy.Trait.IN_ALLOCATION);
+        // The user's text goes in last, so that none of it is taken for a blank.
+        String loop = LOOP.replace("TRAPS", allocated ? IN_ALLOCATION : "")
+                .replace("AWAIT_TERM", allocated ? AWAIT_TERM : "")
+                .replace("READ", READ)
+                .replace("REDIRECT", redirect)
+                .replace("BECOME", restore + exec);
+        return request("umask " + Integer.toOctalString(origin.umask())
                 + "\n__stoker_journal=" + Shell.quoteAscii(OsPaths.text(journal))
                 + "\n__stoker_directory=" + Shell.quoteAscii(origin.runDirectory())
-                + "\n__stoker_become=" + Shell.quoteAscii(restore + exec));
+                + "\n" + loop);
     }
 
     byte[] run(Attempt attempt, List<String> arguments, Map<String, String> variables) {
         StringBuilder line = new StringBuilder("export");
         variables.forEach(
                 (name, value) -> line.append(' ').append(name).append('=').append(Shell.quoteAscii(value)));
-        line.append(";__stoker_run ").append(attempt.id()).append(' ').append(Shell.quoteAscii(attempt.log()));
+        line.append(";__stoker_attempt=").append(attempt.id());
+        line.append(" __stoker_log=").append(Shell.quoteAscii(attempt.log())).append(";set --");
         if (!detour.isEmpty()) {
             line.append(" /usr/bin/env");
             detour.forEach(variable -> line.append(' ').append(Shell.quoteAscii(variable)));

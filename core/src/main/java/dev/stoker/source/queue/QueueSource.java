@@ -15,6 +15,7 @@ import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** What an agent does alike on both kinds of queue. */
 abstract class QueueSource implements Source {
@@ -58,7 +59,7 @@ abstract class QueueSource implements Source {
 
     @Override
     public boolean hasSpace() {
-        return Disk.freeBytes(queue.layout().file()) >= LEAST_SPACE;
+        return Disk.freeBytes(Objects.requireNonNull(queue.layout().logs().getParent())) >= LEAST_SPACE;
     }
 
     @Override

@@ -36,12 +36,7 @@ final class Sqlite extends Database {
 
     Sqlite(Path file) {
         this.file = file;
-        String lib = System.getProperty("stoker.lib");
-        if (lib != null) {
-            // Unpacking the library at each start costs time, and fails where /tmp is full or noexec.
-            System.setProperty("org.sqlite.lib.path", lib);
-            System.setProperty("org.sqlite.lib.name", "libsqlitejdbc.so");
-        }
+
         if (!Files.exists(file)) {
             // SQLite gives its side files the mode of this one.
             Fd.open(file, Fd.WRITE | Fd.CREATE).close();
@@ -184,8 +179,7 @@ final class Sqlite extends Database {
         settings.setProperty("busy_timeout", Integer.toString(exclusive ? 0 : BUSY_TIMEOUT));
         settings.setProperty("jdbc.get_generated_keys", "false");
         try {
-            use(org.sqlite.JDBC.createConnection(
-                    "jdbc:sqlite:file:" + OsPaths.percentEncode(OsPaths.text(file)), settings));
+            use(SqliteDriver.connect("file:" + OsPaths.percentEncode(OsPaths.text(file)), settings));
         } catch (SQLException e) {
             throw translate(e);
         }
