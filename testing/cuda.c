@@ -74,13 +74,20 @@ static int says(CUcontext card, const char *name, const char *word) {
     return setting(value, card->folder, name) && strstr(value, word);
 }
 
+static void put(CUcontext card, const char *name, const char *value) {
+    char file[PATH_MAX];
+    snprintf(file, sizeof file, "%s/%s/%s", getenv("STANDIN_GPUS"), card->folder, name);
+    FILE *out = fopen(file, "we");
+    if (!out) return;
+    fprintf(out, "%s\n", value);
+    fclose(out);
+}
+
 static CUresult trouble(CUcontext card, const char *function) {
     if (says(card, "cuda-hang", function)) {
-        char file[PATH_MAX];
-        snprintf(file, sizeof file, "%s/%s/cuda-hanging", getenv("STANDIN_GPUS"), card->folder);
-        FILE *out = fopen(file, "we");
-        fprintf(out, "%d\n", getpid());
-        fclose(out);
+        char pid[TEXT];
+        sprintf(pid, "%d", getpid());
+        put(card, "cuda-hanging", pid);
         while (says(card, "cuda-hang", function)) usleep(20000);
     }
     if (says(card, "cuda-segfault", function)) *(volatile int *) 8 = 0;
@@ -178,7 +185,10 @@ CUresult cuDeviceGetAttribute(int *out, CUdevice_attribute attribute, CUdevice d
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
+    char entry[TEXT];
+    sprintf(entry, "processes/%d", getpid());
     *context = &cards[device];
+    put(*context, entry, "2048 100");
     return trouble(*context, __func__);
 }
 

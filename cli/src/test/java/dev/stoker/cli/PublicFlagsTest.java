@@ -15,7 +15,11 @@ import picocli.CommandLine.Model.CommandSpec;
 class PublicFlagsTest {
     private static final Path LIST = Path.of("src/test/resources/public-flags.txt");
 
-    /** With {@code STOKER_RECORD_FLAGS=1}, new ones are added to the list. Nothing is ever taken off it. */
+    /**
+     * This adds new ones to the list, and takes none off it:
+     *
+     * <pre>STOKER_RECORD_FLAGS=1 mvn test -Dtest=PublicFlagsTest -Dsurefire.failIfNoSpecifiedTests=false</pre>
+     */
     @Test
     void nothingOnTheListHasDisappeared() throws IOException {
         Set<String> present = new TreeSet<>();

@@ -112,6 +112,15 @@ class BenchIT {
     }
 
     @Test
+    void aRoundDoesNotTakeTheOneBeforeItForAnOutsider() {
+        StandInGpus gpus = install(1);
+        gpus.set("0/processes/.keep", "");
+
+        assertThat(bench("--count", "2", "--no-wait", "--json").succeeds().lines())
+                .hasSize(2);
+    }
+
+    @Test
     void slicesAreMeasuredOneByOne() {
         StandInGpus gpus = install(1);
         gpus.set("0/mig/0/rate-fp32", 2000);
