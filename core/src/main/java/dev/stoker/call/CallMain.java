@@ -2,6 +2,7 @@ package dev.stoker.call;
 
 import java.io.File;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -23,6 +24,14 @@ public final class CallMain {
         if (!succeeded || Thread.activeCount() > 1) {
             System.exit(succeeded ? 0 : 1);
         }
+    }
+
+    /** All of this package, which must not be split between a copy and a jar that may be sealed. */
+    public static List<Class<?>> classes() {
+        List<Class<?>> classes = new ArrayList<>(
+                List.of(CallMain.class, CallFile.class, Reply.class, Wire.class, StaticCall.class, Body.class));
+        classes.addAll(List.of(Serial.class.getNestMembers()));
+        return classes;
     }
 
     private static boolean run(File directory, int index) throws IOException {

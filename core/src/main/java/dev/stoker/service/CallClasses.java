@@ -1,8 +1,11 @@
 package dev.stoker.service;
 
+import dev.stoker.call.CallMain;
+import dev.stoker.model.StokerException;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.ClassPath;
 import dev.stoker.os.Disk;
+import dev.stoker.os.Errno;
 import dev.stoker.os.OsPaths;
 import java.io.IOException;
 import java.io.InputStream;
@@ -19,23 +22,32 @@ import java.util.Deque;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** Lets another JVM find the classes of a call, also those that {@code java Demo.java} or JShell keeps in memory only. */
 final class CallClasses {
     private static final Pattern IN_DESCRIPTOR = Pattern.compile("L([^;<()]+)[;<]");
+
+    private static final Map<Class<?>, byte[]> OWN =
+            CallMain.classes().stream().collect(Collectors.toMap(type -> type, CallClasses::bytes));
 
     private final Path copies;
     private final Set<String> entries = new LinkedHashSet<>();
     private final Set<Class<?>> visited = new HashSet<>();
     private final Set<ClassLoader> loaders = new LinkedHashSet<>();
 
-    /** {@code copies} is made if some class has no file. */
     CallClasses(Path copies, Collection<Class<?>> used) throws IOException {
         this.copies = copies;
+        // First on the class path, the task's own classes spare its JVM the opening of every jar before Stoker's.
+        entries.add(OsPaths.text(copies));
+        for (Map.Entry<Class<?>, byte[]> own : OWN.entrySet()) {
+            copy(own.getKey(), own.getValue());
+        }
         Deque<Class<?>> pending = new ArrayDeque<>(used);
         while (!pending.isEmpty()) {
             Class<?> type = pending.removeFirst();
@@ -71,18 +83,31 @@ final class CallClasses {
             entries.add(source.get());
             return List.of();
         }
-        String name = type.getName().replace('.', '/') + ".class";
-        try (InputStream in = loader.getResourceAsStream(name)) {
+        byte[] bytes = bytes(type);
+        copy(type, bytes);
+        return named(bytes, loader);
+    }
+
+    private void copy(Class<?> type, byte[] bytes) throws IOException {
+        Path file = OsPaths.resolve(copies, fileName(type));
+        Disk.privateDirectory(Objects.requireNonNull(file.getParent()));
+        Files.write(file, bytes);
+    }
+
+    private static byte[] bytes(Class<?> type) {
+        try (InputStream in = type.getResourceAsStream("/" + fileName(type))) {
             if (in == null) {
                 throw new UsageException("another JVM cannot load " + type.getName()
                         + ", which is in no file; put it on the class path");
             }
-            byte[] bytes = in.readAllBytes();
-            Disk.privateDirectory(Objects.requireNonNull(copies.resolve(name).getParent()));
-            Files.write(copies.resolve(name), bytes);
-            entries.add(OsPaths.text(copies));
-            return named(bytes, loader);
+            return in.readAllBytes();
+        } catch (IOException e) {
+            throw new StokerException("cannot read the class " + type.getName() + ": " + Errno.words(e), e);
         }
+    }
+
+    private static String fileName(Class<?> type) {
+        return type.getName().replace('.', '/') + ".class";
     }
 
     private static List<Class<?>> named(byte[] classFile, ClassLoader loader) {

@@ -18,6 +18,9 @@ final class JvmOptions {
 
     private static final List<String> OWN = ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
             .filter(INHERITED.asMatchPredicate())
+            // It makes the start half as long again, and without it Java 25 only warns.
+            .filter(option -> !option.equals("--enable-native-access=ALL-UNNAMED")
+                    || Runtime.version().feature() > 25)
             .toList();
 
     private JvmOptions() {}
@@ -30,7 +33,7 @@ final class JvmOptions {
             options.add("--module-path=" + String.join(":", modules.values()));
             options.add("--add-modules=" + String.join(",", modules.keySet()));
         }
-        options.addAll(List.of("-cp", String.join(":", classPath)));
+        options.addAll(List.of("-XX:-UsePerfData", "-cp", String.join(":", classPath)));
         options.addAll(extra);
         return options.stream().map(JvmOptions::quote).collect(Collectors.joining("\n", "", "\n"));
     }
