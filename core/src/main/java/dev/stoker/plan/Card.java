@@ -158,6 +158,9 @@ final class Card {
     @Nullable
     Obstacle outsider() {
         Reading.Memory memory = reading.memory();
+        if (memory == null && reading.processes().isEmpty()) {
+            return null;
+        }
         Long utilisation = reading.utilisation();
         boolean filled = memory != null && memory.used() >= Reading.NEGLIGIBLE_MEMORY;
         boolean working = memory == null || (utilisation != null && utilisation >= NEGLIGIBLE_UTILISATION);

@@ -30,6 +30,8 @@ public final class Planner {
     private final Plan plan = new Plan(new ArrayList<>(), new LinkedHashSet<>(), new LinkedHashMap<>());
     private boolean allowancePromised;
 
+    private record Blocked(Device device, Obstacle obstacle) {}
+
     private Planner(Snapshot snapshot) {
         this.snapshot = snapshot;
         host = new HostLedger(snapshot.host());
@@ -102,7 +104,7 @@ public final class Planner {
         Map<String, String> setAside = snapshot.setAside().getOrDefault(demand.job(), Map.of());
         List<Card> open = new ArrayList<>();
         List<Card> freeInTime = new ArrayList<>();
-        Map<Obstacle, List<String>> obstacles = new LinkedHashMap<>();
+        List<Blocked> blocked = new ArrayList<>();
         for (String key : keys) {
             Card card = card(key);
             String fault = setAside.get(key);
@@ -111,9 +113,7 @@ public final class Planner {
             if (obstacle == null) {
                 open.add(card);
             } else {
-                obstacles
-                        .computeIfAbsent(obstacle, unused -> new ArrayList<>())
-                        .add(card.device().id());
+                blocked.add(new Blocked(card.device(), obstacle));
             }
             if (!card.isPromised() && (obstacle == null || !obstacle.kind().isLasting())) {
                 freeInTime.add(card);
@@ -124,7 +124,7 @@ public final class Planner {
                 return new WaitReason.Preempting();
             }
             promise(demand, freeInTime);
-            return new WaitReason.DevicesTaken(needed, obstacles);
+            return taken(needed, blocked);
         }
         WaitReason lack = host.lack(demand);
         if (lack != null) {
@@ -146,11 +146,21 @@ public final class Planner {
                     && chosen.stream().allMatch(card -> card.occupants().isEmpty())
                     && freeInTime.stream().anyMatch(Card::isAboutToHaveRoom)) {
                 // A moment's wait keeps a whole device free.
-                return new WaitReason.DevicesTaken(needed, obstacles);
+                return taken(needed, blocked);
             }
         }
         grant(demand, chosen);
         return null;
+    }
+
+    private static WaitReason taken(int needed, List<Blocked> blocked) {
+        Map<Obstacle, List<String>> obstacles = new LinkedHashMap<>();
+        for (Blocked each : blocked) {
+            obstacles
+                    .computeIfAbsent(each.obstacle, unused -> new ArrayList<>())
+                    .add(each.device.id());
+        }
+        return new WaitReason.DevicesTaken(needed, obstacles);
     }
 
     private boolean exceedsAllowance(List<Card> chosen) {
