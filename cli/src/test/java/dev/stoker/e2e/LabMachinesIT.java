@@ -101,6 +101,10 @@ class LabMachinesIT extends LabFixture {
                 .contains(",0.9,");
         box.stoker("clean", job).succeeds();
         assertThat(sql("SELECT count(*) FROM stoker.all_logs")).isEqualTo("0");
+        assertThat(box.shell(at("gpu1", "stoker clean; ls $STOKER_HOME/lab-*/logs"))
+                        .succeeds()
+                        .out())
+                .isEmpty();
     }
 
     @Test
@@ -148,5 +152,29 @@ class LabMachinesIT extends LabFixture {
                 "--fail-fast", "--chunks", "4", "-c", "if [ {chunk} = 1 ]; then exit 5; fi; " + gate("never"));
         box.stoker("wait", job).exits(1);
         assertThat(box.states(job)).containsExactly("cancelled", "failed", "cancelled", "cancelled");
+    }
+
+    @Test
+    void aStreamOutlivesARetryAndEndsWithItsRun() {
+        Started run = box.start("run", "--ids", "a");
+        run.send("echo first >> ran; [ $STOKER_ATTEMPT = 2 ]\n");
+        until(() -> assertThat(run.err()).contains("1.0 failed"));
+        box.stoker("retry", "1.0", "--wait").succeeds();
+        run.send("echo second >> ran\n");
+        until(() -> assertThat(run.err()).contains("1.1 succeeded"));
+        kill(run.pid());
+        box.stoker("wait", "1").succeeds();
+        assertThat(box.lines("ran")).containsExactly("first", "first", "second");
+    }
+
+    @Test
+    void theLastTaskOfADrainingAgentEndsItsJob() {
+        Started agent = agentOn("gpu1", "--ids a");
+        box.submit("-j", "1", "-c", "echo > started; " + gate("go"));
+        box.awaitLines("started", 1);
+        box.shell(at("gpu1", "stoker agent drain")).succeeds();
+        box.open("go");
+        agent.end().succeeds();
+        assertThat(sql("SELECT finished_at > 0 FROM stoker.all_jobs")).isEqualTo("t");
     }
 }

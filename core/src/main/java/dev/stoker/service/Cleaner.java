@@ -65,7 +65,7 @@ public final class Cleaner {
             for (Job job : List.copyOf(going.values()).reversed()) {
                 bytes += remove(job);
             }
-            bytes += removeLeftovers();
+            bytes += removeLeftovers() + removeLogsWithoutJob();
             compact();
         }
         return new Cleaned(List.copyOf(going.keySet()), bytes);
@@ -138,6 +138,19 @@ public final class Cleaner {
                 .filter(path -> Disk.attributes(path)
                         .filter(file -> file.lastModifiedTime().toMillis() < before)
                         .isPresent())
+                .mapToLong(Disk::removeTree)
+                .sum();
+    }
+
+    /** In a lab, each machine still has the logs of the jobs that another has removed. */
+    private long removeLogsWithoutJob() {
+        return Disk.list(workspace.home().queue().logs()).stream()
+                .filter(folder -> {
+                    String name = String.valueOf(folder.getFileName());
+                    return workspace.isLab()
+                            && name.matches("\\d{1,18}")
+                            && workspace.jobs().find(Long.parseLong(name)).isEmpty();
+                })
                 .mapToLong(Disk::removeTree)
                 .sum();
     }

@@ -104,7 +104,7 @@ public final class Control {
             Job current = queue.jobs().get(job.id());
             boolean staysWithRun = current.foreground() && !current.isFinished() && workspace.isServed(job.id());
             queue.jobs().amend(job.id(), spec, staysWithRun);
-            if (!staysWithRun) {
+            if (!staysWithRun && !queue.lab().map(lab -> lab.hasRun(job.id())).orElse(false)) {
                 queue.jobs().endStream(job.id());
             }
             int queued = queue.jobs().counts(job.id()).of(TaskState.QUEUED);

@@ -13,6 +13,8 @@ import dev.stoker.os.Machine;
 import dev.stoker.os.Poll;
 import dev.stoker.source.queue.Lab;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -31,6 +33,7 @@ final class LabFollower implements AutoCloseable {
     private final AgentListener listener;
     private final Map<Long, Task> running = new LinkedHashMap<>();
     private final Set<Long> saidSilent = new HashSet<>();
+    private final Deque<Attempt> untold = new ArrayDeque<>();
     private final Thread thread;
     private String cursor;
     private long lookedAt;
@@ -77,8 +80,12 @@ final class LabFollower implements AutoCloseable {
     private boolean look() {
         Job current = workspace.jobs().get(job);
         Lab.Changes changes = workspace.lab().changes(job, cursor);
-        changes.attempts().forEach(attempt -> report(current, attempt));
+        untold.addAll(changes.attempts());
         cursor = changes.cursor();
+        // One at a time, so that an outage in between tells nothing twice.
+        for (; !untold.isEmpty(); untold.removeFirst()) {
+            report(current, untold.getFirst());
+        }
         if (Machine.monotonicMillis() - lookedAt >= Units.SECOND / 2) {
             lookedAt = Machine.monotonicMillis();
             running.values().stream()

@@ -99,6 +99,7 @@ final class LabJobs {
                 Recovery.settle(source, workspace.home().journals());
             }
         }
+        workspace.lab().buryDead(workspace.home().identity(), workspace.locks()::isHeldElsewhere);
         workspace.lab().concludeSettled();
         if (!jobs.isEmpty()) {
             Notifier.runDue(workspace);

@@ -15,13 +15,16 @@ import dev.stoker.source.queue.Queue;
 import dev.stoker.source.queue.Transitions;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
+import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.function.LongPredicate;
 import java.util.function.Predicate;
 
@@ -40,6 +43,11 @@ final class Resumption implements AutoCloseable {
     private final Set<Long> lenders = new HashSet<>();
     private final Set<Long> known = new HashSet<>();
     private final Keys keys = new Keys(known::contains);
+
+    /** The writes for the latest tasks, kept because a transaction that fails is made again. */
+    private final List<Consumer<Transitions>> steps = new ArrayList<>();
+
+    private int tasksAtLastCall;
     private int matched;
 
     /** Names each task of one job so that the same task in another job gets the same name. */
@@ -105,25 +113,15 @@ final class Resumption implements AutoCloseable {
 
     /** Gives the tasks that the job has gained the results of their earlier selves. Call it inside a transaction. */
     void inherit(Queue writer, Job job) {
+        if (job.tasks() > tasksAtLastCall) {
+            steps.clear();
+        }
+        tasksAtLastCall = job.tasks();
         Inputs inputs = writer.jobs().inputs(job.id());
         for (; matched < job.tasks() && mayMatch(); matched++) {
-            long key = keys.next(job.spec().work().point(matched, inputs));
-            TaskId earlier = done.remove(key);
-            TaskId busy = busyElsewhere.get(key);
-            if (earlier == null && busy != null) {
-                throw stillGoing(busy.job());
-            }
-            if (earlier != null && writer.transitions().inherit(job.task(matched), earlier)) {
-                lenders.add(earlier.job());
-            }
-            leftByOrphan.forEach((orphan, left) -> {
-                if (left.remove(key) && left.isEmpty()) {
-                    writer.transitions().passDependents(orphan, job.id());
-                    writer.transitions().cancel(Transitions.Scope.of(orphan));
-                    writer.transitions().conclude(orphan, System.currentTimeMillis());
-                }
-            });
+            match(job.task(matched), keys.next(job.spec().work().point(matched, inputs)));
         }
+        steps.forEach(step -> step.accept(writer.transitions()));
     }
 
     /** The jobs that results were taken from. */
@@ -134,6 +132,30 @@ final class Resumption implements AutoCloseable {
     @Override
     public void close() {
         locks.close();
+    }
+
+    private void match(TaskId heir, long key) {
+        TaskId earlier = done.remove(key);
+        TaskId busy = busyElsewhere.get(key);
+        if (earlier == null && busy != null) {
+            throw stillGoing(busy.job());
+        }
+        if (earlier != null) {
+            steps.add(transitions -> {
+                if (transitions.inherit(heir, earlier)) {
+                    lenders.add(earlier.job());
+                }
+            });
+        }
+        leftByOrphan.forEach((orphan, left) -> {
+            if (left.remove(key) && left.isEmpty()) {
+                steps.add(transitions -> {
+                    transitions.passDependents(orphan, heir.job());
+                    transitions.cancel(Transitions.Scope.of(orphan));
+                    transitions.conclude(orphan, System.currentTimeMillis());
+                });
+            }
+        });
     }
 
     private boolean mayMatch() {

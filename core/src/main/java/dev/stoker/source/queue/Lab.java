@@ -15,7 +15,9 @@ import dev.stoker.os.FileBell;
 import dev.stoker.source.postgres.Address;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.LongPredicate;
 import java.util.function.Predicate;
 
 /** What only a queue on PostgreSQL has: agents on many machines, their leases, and logs and notes in the database. */
@@ -137,6 +139,29 @@ public final class Lab {
                 return database.update("DELETE FROM agents WHERE tag = ?", tag);
             });
         }
+    }
+
+    /** Takes the dead agents of a home off the list, and ends the stream that a dead {@code run} was feeding. */
+    public void buryDead(String home, LongPredicate lives) {
+        for (Map.Entry<Long, Long> agent : database.list(
+                "SELECT id, scope FROM agents WHERE home = ? AND serving = 1",
+                row -> Map.entry(row.getLong(1), row.getLong(2)),
+                home)) {
+            if (!lives.test(agent.getKey())) {
+                queue.request(() -> {
+                    database.update("UPDATE agents SET serving = 0 WHERE id = ?", agent.getKey());
+                    database.update("DELETE FROM machines WHERE agent = ?", agent.getKey());
+                    queue.jobs().endStream(agent.getValue());
+                    return queue.transitions().conclude(agent.getValue(), System.currentTimeMillis());
+                });
+            }
+        }
+    }
+
+    /** Whether a {@code run} still follows the job. */
+    public boolean hasRun(long job) {
+        return database.number("SELECT 1 FROM agents WHERE serving = 1 AND scope = ? AND " + HEARD + " LIMIT 1", job)
+                == 1;
     }
 
     /** Gives up on those attempts of silent agents that {@code chosen} accepts, and counts them. Call it in a request. */

@@ -39,7 +39,8 @@ final class LabSchema {
             new Table("counts", "job, state, backend", "job bigint, state text, tasks int, backend int DEFAULT 0"),
             new Table("logs", "attempt, first", "attempt bigint, first bigint, job bigint, bytes bytea"),
             new Table("agents", "id", """
-                    id bigint, host text, tag text, scope bigint, serving int, reasons text, seen_at timestamptz"""),
+                    id bigint, host text, home text, tag text, scope bigint, serving int, reasons text,
+                    seen_at timestamptz"""),
             new Table("machines", "agent", "agent bigint, host text, sheet text, seen_at timestamptz"),
             new Table("notes", "folder, name", "folder text, name text, text bytea"));
 

@@ -209,6 +209,9 @@ public final class LabSource extends QueueSource implements AutoCloseable {
         }
         toAnnounce |= next != null && next.state() == TaskState.QUEUED;
         stale |= job.spec().policy().parallel() > 0;
+        if (own.values().stream().noneMatch(other -> other.task().job() == job.id())) {
+            toConclude.add(job.id());
+        }
         return next;
     }
 
@@ -265,9 +268,11 @@ public final class LabSource extends QueueSource implements AutoCloseable {
             return;
         }
         heardAt = Machine.monotonicMillis();
+        lab.concludeSettled();
         // A directory may have appeared.
         stale |= !declined.isEmpty();
         orphans().forEach(this::adopt);
+        lab.buryDead(duty.home(), agent -> agent == id || locks.isHeldElsewhere(agent));
         // After an outage every agent looks silent, until it has had the time to come back.
         if (database.connectedFor() > Lab.LEASE && lab.silent().stream().anyMatch(this::isExpendable)) {
             queue.request(() -> lab.abandonSilent(this::isExpendable));
@@ -293,7 +298,7 @@ public final class LabSource extends QueueSource implements AutoCloseable {
     private void adopt(Lab.Custody orphan) {
         Attempt attempt = orphan.attempt();
         stale = true;
-        presence.supersede(orphan.agent());
+
         database.update(
                 "UPDATE attempts SET agent = ? WHERE job = ? AND idx = ? AND number = ? AND agent = ?",
                 id,

@@ -47,9 +47,10 @@ final class Presence {
                     .limit(MOST_REASONS)
                     .forEach(reason -> told.put(reason.getKey().toString(), reason.getValue()));
             database.update(
-                    "INSERT INTO agents VALUES (?, ?, ?, ?, ?, ?, now()) ON CONFLICT (owner, id) DO UPDATE SET reasons = excluded.reasons, seen_at = now()",
+                    "INSERT INTO agents VALUES (?, ?, ?, ?, ?, ?, ?, now()) ON CONFLICT (owner, id) DO UPDATE SET reasons = excluded.reasons, seen_at = now()",
                     id,
                     Machine.host(),
+                    duty.home(),
                     duty.tag(),
                     duty.scope(),
                     duty.isServing(),
@@ -75,11 +76,5 @@ final class Presence {
                 id);
         database.update(
                 "DELETE FROM machines m WHERE agent = ? OR NOT EXISTS (SELECT 1 FROM agents WHERE id = m.agent)", id);
-    }
-
-    /** A home's dead agent is not silent but replaced. */
-    void supersede(long dead) {
-        database.update("DELETE FROM machines WHERE agent = ?", dead);
-        database.update("UPDATE agents SET serving = 0 WHERE id = ?", dead);
     }
 }
