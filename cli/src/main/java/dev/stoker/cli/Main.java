@@ -24,6 +24,7 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
+        Preload.start();
         List<String> words = new ArrayList<>(Self.arguments(arguments.length));
         // Through a link, a drop-in answers to its own name.
         String name = System.getProperty("stoker.invoked", "").replaceFirst(".*/", "");

@@ -68,7 +68,8 @@ class StoredFormatsIT extends QueueFixture {
                 .containsExactly(tuple("sweep", "failed", 0), tuple("lines", "queued", 3), tuple("later", "held", 0));
         assertThat(box.stoker("logs", "sweep.2").lines()).containsExactly("acc=3 é \"x\"");
 
-        box.shell("stoker agent start && stoker unhold later && stoker retry sweep && stoker wait sweep lines later")
+        box.shell(
+                        "stoker agent start && stoker unhold later && stoker retry sweep --on $HOSTNAME && stoker wait sweep lines later")
                 .succeeds();
         assertThat(box.shell("stoker logs sweep.1; stoker logs lines.1; stoker logs later")
                         .lines())

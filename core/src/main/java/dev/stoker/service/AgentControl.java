@@ -236,15 +236,20 @@ public final class AgentControl {
                     // Unmarked, or an agent that a task started would be ended with that task.
                     int pid = Marks.spawn(agent, Marks.NONE);
                     record(lock, pid);
-                    if (Self.isEmbedded()) {
-                        // A long-lived program would collect zombies.
-                        Thread.ofPlatform().daemon().name("stoker-reaper").start(() -> Processes.await(pid));
-                    }
+                    reapLater(pid);
                 }
                 writer.write(Self.environmentBlock(own));
             }
             return true;
         }
+    }
+
+    /** A long-lived caller would collect zombies. The pause spares a short one, as a thread in a C call delays the JVM's exit. */
+    private static void reapLater(int pid) {
+        Thread.ofPlatform().daemon().name("stoker-reaper").start(() -> {
+            Poll.pause(Units.MINUTE);
+            Processes.await(pid);
+        });
     }
 
     private void configure(Flags flags) {

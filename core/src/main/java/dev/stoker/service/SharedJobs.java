@@ -32,7 +32,12 @@ public final class SharedJobs {
         SharedDirectory shared = new SharedDirectory(directory);
         return directory.isEmpty()
                 ? Optional.empty()
-                : shared.manifest().map(manifest -> of(shared.name()).job(false));
+                : shared.manifest().map(manifest -> {
+                    // The directory may have been removed and used again.
+                    opened.computeIfPresent(
+                            shared.name(), (_, old) -> old.job(false).createdAt() == manifest.createdAt() ? old : null);
+                    return of(shared.name()).job(false);
+                });
     }
 
     SharedJob of(String directory) {

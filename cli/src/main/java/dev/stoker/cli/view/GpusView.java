@@ -22,7 +22,6 @@ import java.util.Objects;
 /** {@code stoker gpus} for people: a line for each device, and under it who is there. */
 public final class GpusView {
     private static final int COLUMNS = 80;
-    private static final int MODEL_COLUMNS = 28;
 
     private final Style style;
     private final boolean detailed;
@@ -107,8 +106,7 @@ public final class GpusView {
     }
 
     private String model(Device device) {
-        String model = Text.printable(device.model());
-        return detailed ? model : Style.fit(model.replaceFirst("^(NVIDIA|AMD) (GeForce )?(?!GPU$)", ""), MODEL_COLUMNS);
+        return detailed ? Text.printable(device.model()) : Words.model(device);
     }
 
     private List<String> cells(GpuSheet.Row row) {

@@ -83,7 +83,7 @@ public final class Transitions {
         }
         int queued = move(scope, UNSUCCESSFUL, TaskState.QUEUED);
         if (queued > 0) {
-            database.update("UPDATE jobs SET finished_at = 0, waiting = '' WHERE id = ?", scope.job);
+            database.update("UPDATE jobs SET finished_at = 0 WHERE id = ?", scope.job);
         }
         return queued;
     }
