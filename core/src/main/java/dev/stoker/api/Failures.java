@@ -3,6 +3,7 @@ package dev.stoker.api;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.UsageException;
 import dev.stoker.service.CallFailure;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.stream.Stream;
@@ -28,7 +29,7 @@ final class Failures {
     static Throwable translate(Exception failure) {
         String message = String.valueOf(failure.getMessage());
         return switch (failure) {
-            case CallFailure call when call.getCause() instanceof Throwable thrown -> withCaller(thrown);
+            case CallFailure call when call.getCause() != null -> withCaller(Objects.requireNonNull(call.getCause()));
             case CallFailure call when call.task().state() == TaskState.CANCELLED -> new CancellationException(message);
             case CallFailure call -> new TaskFailedException(message, new TaskResult(call.task()));
             case UsageException _ -> new IllegalArgumentException(message, failure.getCause());

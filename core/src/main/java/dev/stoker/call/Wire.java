@@ -36,7 +36,7 @@ public final class Wire {
         return bytes[0] == SERIALIZED ? Serial.read(bytes, loaders) : readPlain(ByteBuffer.wrap(bytes));
     }
 
-    /** Null for a value that needs serialization. */
+    /** Null for a value that needs serialization. A switch on types would cost the time that this saves. */
     static byte @Nullable [] plain(@Nullable Object value) {
         if (value == null) {
             return number('N', 0);

@@ -86,7 +86,7 @@ public final class Calls {
     void drain() {
         boolean interrupted = false;
         while (!pending.isEmpty()) {
-            for (CompletableFuture<?> future : pending.keySet()) {
+            for (CompletableFuture<?> future : List.copyOf(pending.keySet())) {
                 try {
                     future.get();
                     pending.remove(future);

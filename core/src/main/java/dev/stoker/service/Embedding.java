@@ -1,5 +1,6 @@
 package dev.stoker.service;
 
+import dev.stoker.device.DriverException;
 import dev.stoker.device.Sampler;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
@@ -135,11 +136,23 @@ public final class Embedding implements AutoCloseable {
         }
         Desk desk = desks.get(queued);
         if (desk == null || !desk.isOpen()) {
+            if (!queued) {
+                awaitDriver();
+            }
             desk = queued ? new QueueDesk(workspace(true), log) : new AgentDesk(workspace(false), log);
             desks.put(queued, desk);
             desk.start();
         }
         return desk;
+    }
+
+    /** Once there is an agent, a driver that is slow to start counts as failing. */
+    private void awaitDriver() {
+        try {
+            sampler.inventory();
+        } catch (DriverException e) {
+            // Work that needs a GPU hears of it.
+        }
     }
 
     private Workspace workspace(boolean queued) {

@@ -15,6 +15,8 @@ public final class HostMeter {
     private Map<Integer, CpuTimes> last = CpuTimes.read();
 
     /**
+     * The machine at one moment.
+     *
      * @param cores the percent that each usable core was busy since the last sample, where that is known
      * @param memoryAvailable bytes
      */

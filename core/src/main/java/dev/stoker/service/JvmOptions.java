@@ -13,7 +13,8 @@ import java.util.stream.Collectors;
 final class JvmOptions {
     /** What changes the meaning of code. Agents, ports and log files are for one JVM alone. */
     private static final Pattern INHERITED = Pattern.compile(
-            "(?s)--(add-(opens|exports|reads|modules)|enable-(preview|native-access))(=.*)?|-(ea|da)(:.*)?|-X(mx|ss).*"
+            "(?s)--(add-(opens|exports|reads|modules)|patch-module|enable-(preview|native-access))(=.*)?"
+                    + "|-(ea|da)(:.*)?|-X(mx|ss).*"
                     + "|-D(?!jdk\\.module\\.|java\\.class\\.path=|sun\\.java\\.|com\\.sun\\.management\\.|stoker\\.environment).*");
 
     private static final List<String> OWN = ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
