@@ -186,7 +186,7 @@ public final class Board {
 
     private static void read(Path file, Fd fd, long now, View view) throws IOException {
         BasicFileAttributes attributes = Files.readAttributes(fd.path(), BasicFileAttributes.class);
-        if (!attributes.isRegularFile() || attributes.size() == 0 || attributes.size() > LARGEST_FILE) {
+        if (!attributes.isRegularFile() || attributes.size() > LARGEST_FILE) {
             return;
         }
         String name = String.valueOf(file.getFileName());
@@ -194,6 +194,9 @@ public final class Board {
         int owner = (Integer) Files.getAttribute(fd.path(), "unix:uid");
         if (!reservation && fd.tryLock(true)) {
             discardIfOwn(file, owner);
+            return;
+        }
+        if (attributes.size() == 0) {
             return;
         }
         Json json = Json.parse(Text.decode(fd.readFromStart((int) attributes.size())));

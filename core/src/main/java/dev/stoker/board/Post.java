@@ -87,6 +87,11 @@ public final class Post {
         for (int tries = 0; !opened.tryLock(false) && tries < 100; tries++) {
             Poll.pause(1);
         }
+        if (Disk.attributes(path).isEmpty()) {
+            // Before it was locked, a reader took it for a leftover.
+            opened.close();
+            return open(path);
+        }
         opened.setMode(Fd.WORLD_READABLE);
         return opened;
     }

@@ -48,6 +48,18 @@ class BoardTest {
     }
 
     @Test
+    void aFileThatNeverShowedAHoldGoesWithItsOwner() {
+        Post post = new Board(directory).post(7);
+        new Board(directory).read(0);
+        assertThat(directory).isNotEmptyDirectory();
+
+        post.detach();
+        new Board(directory).read(0);
+
+        assertThat(directory).isEmptyDirectory();
+    }
+
+    @Test
     void aHoldComesBackAfterACleaner() {
         Post post = new Board(directory).post(7);
         post.show(hold(7));
