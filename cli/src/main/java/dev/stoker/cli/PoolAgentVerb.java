@@ -17,18 +17,15 @@ final class PoolAgentVerb implements Verb {
     @Parameters(index = "1", paramLabel = "NUMBER")
     int number;
 
-    @Option(
-            names = "--patience",
-            paramLabel = "MILLISECONDS",
-            description = "How long to wait for the queue at the start.")
-    long patience;
+    @Option(names = "--cut-off", paramLabel = "MILLISECONDS", description = "How long the source may be out of reach.")
+    long cutOff;
 
     @Override
     public int run(Invocation call) {
         if (pool.startsWith("/")) {
-            AllocationAgent.serve(call.workspace(), pool, number);
+            AllocationAgent.serve(call.workspace(), pool, number, cutOff);
         } else {
-            LabAgent.serve(call.workspace(), pool, number, patience);
+            LabAgent.serve(call.workspace(), pool, number, cutOff);
         }
         return ExitCode.SUCCESS;
     }

@@ -2,10 +2,10 @@ package dev.stoker.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stoker.model.Shell;
 import dev.stoker.os.Processes;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Set;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -40,29 +40,28 @@ class Ec2PoolIT extends PoolFixture {
 
     @Test
     void spotInstancesAreTaggedAndOnlyThePoolsOwnAreTerminated() {
-        String other = ec2.aws(
-                        "run-instances --launch-template LaunchTemplateName=gpu --query 'Instances[].InstanceId'"
-                                + " --tag-specifications 'ResourceType=instance,Tags=[{Key=stoker-pool,Value=stoker-0123456789}]'")
+        String other = ec2.ask(
+                        "RunInstances&MinCount=1&MaxCount=1&LaunchTemplate.LaunchTemplateName=gpu&TagSpecification.1.ResourceType=instance"
+                                + "&TagSpecification.1.Tag.1.Key=stoker-pool&TagSpecification.1.Tag.1.Value=stoker-0123456789",
+                        "instanceId")
                 .getFirst();
         Started run = start("run " + POOL + "--spot --max-agents 2 --chunks 3" + GATED);
         List<String> own = ec2.awaitInstances(3).subList(1, 3);
-        assertThat(ec2.live("InstanceLifecycle")).containsExactly("spot", "spot");
-        assertThat(ec2.live("[ClientToken, Tags[?Key==`stoker-allocation`].Value][][]"))
-                .filteredOn(word -> word.startsWith("stoker-"))
-                .hasSize(4)
-                .satisfies(tags -> assertThat(Set.copyOf(tags)).hasSize(2));
-        assertThat(ec2.aws("describe-instance-attribute --attribute instanceInitiatedShutdownBehavior --instance-id "
-                        + own.getFirst()))
-                .contains("terminate");
+        assertThat(ec2.live("instanceLifecycle")).containsExactly("spot", "spot");
+        assertThat(ec2.live("clientToken"))
+                .filteredOn(token -> token.startsWith("stoker-"))
+                .hasSize(2)
+                .isSubsetOf(ec2.live("value"));
+        assertThat(ec2.attribute(own.getFirst(), "instanceInitiatedShutdownBehavior"))
+                .isEqualTo("terminate");
 
         box.open("go");
         ec2.boot(box, own.getFirst());
 
         run.end().succeeds();
         assertThat(awaitPlaces(3)).containsOnly(own.getFirst() + " 0");
-        box.awaitLines(own.getFirst() + ".shutdown", 1);
-        // The other never had an agent to end it.
-        assertThat(ec2.live("InstanceId")).contains(other).doesNotContain(own.getLast());
+        Sandbox.until(() -> assertThat(shutdown(own.getFirst())).exists());
+        assertThat(ec2.live("instanceId")).containsExactly(other);
     }
 
     @Test
@@ -96,10 +95,10 @@ class Ec2PoolIT extends PoolFixture {
         ec2.boot(box, id);
 
         Sandbox.until(() -> assertThat(shutdown(id)).exists());
-        Sandbox.until(() -> assertThat(ec2.live("InstanceId")).doesNotContain(id));
+        Sandbox.until(() -> assertThat(ec2.live("instanceId")).doesNotContain(id));
         run.signal(Processes.INT);
         run.end().exits(130);
-        assertThat(ec2.live("InstanceId")).isEmpty();
+        assertThat(ec2.live("instanceId")).isEmpty();
     }
 
     @Test
@@ -115,7 +114,11 @@ class Ec2PoolIT extends PoolFixture {
     void aTerminatedInstanceProvesDeathAndItsLossSpendsNoRetry() {
         openQueue();
         stoker("submit" + GATED).succeeds();
-        box.shell("chown nobody pgpass .").succeeds();
+        // Another user may not be able to reach the project's own package.
+        box.shell("chown nobody pgpass . && cp -a " + Shell.quote(Sandbox.PACKAGE.toString())
+                        + " ../package && chmod -R a+rX ../package")
+                .succeeds();
+        box.environment.merge("PATH", box.root + "/package/bin", (path, first) -> first + ":" + path);
         Started pool = start(
                 "pool ec2 " + Moto.OPTIONS + "--run-as nobody --spot --max-agents 1 --linger 1s " + withPassword());
         String lost = ec2.awaitInstances(1).getFirst();
@@ -159,7 +162,7 @@ class Ec2PoolIT extends PoolFixture {
 
         assertThat(box.work.resolve(id + ".shutdown")).exists();
         assertThat(stoker(flags + " --cancel").succeeds().err()).contains("no allocations left");
-        assertThat(ec2.live("InstanceId")).isEmpty();
+        assertThat(ec2.live("instanceId")).isEmpty();
         assertThat(statesInQueue()).containsExactly("queued");
     }
 

@@ -2,13 +2,14 @@ package dev.stoker.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stoker.model.Shell;
 import dev.stoker.model.Text;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
+import java.util.regex.Pattern;
 
 /** moto's imitation of EC2 with a launch template named gpu, for the real {@code aws}. It runs no user data by itself. */
 final class Moto implements AutoCloseable {
@@ -29,8 +30,10 @@ final class Moto implements AutoCloseable {
         admit(server);
         network.start(server, "exec moto_server -H 127.0.0.1 -p 15000");
         network.awaitPort(ADDRESS);
-        aws("create-launch-template --launch-template-name gpu"
-                + " --launch-template-data ImageId=ami-12c6146b,InstanceType=g5.xlarge");
+        ask(
+                "CreateLaunchTemplate&LaunchTemplateName=gpu&LaunchTemplateData.ImageId=ami-12c6146b"
+                        + "&LaunchTemplateData.InstanceType=g5.xlarge",
+                "launchTemplateId");
     }
 
     void admit(Sandbox box) {
@@ -43,37 +46,52 @@ final class Moto implements AutoCloseable {
                 "AWS_EC2_METADATA_DISABLED", "true"));
     }
 
-    /** The words that {@code aws ec2} prints. */
-    List<String> aws(String arguments) {
-        return Stream.of(network.shell(server, "aws ec2 --output text " + arguments)
-                        .succeeds()
-                        .out()
-                        .split("\\s+", -1))
-                .filter(word -> !word.isEmpty())
+    /** The values of an XML element in the answer to a request. It skips {@code aws}, which takes a second to start. */
+    List<String> ask(String action, String element) {
+        String answer = network.shell(
+                        server,
+                        Shell.join(List.of(
+                                "curl",
+                                "-sS",
+                                "--fail-with-body",
+                                "http://" + ADDRESS,
+                                "-H",
+                                "Authorization: AWS4-HMAC-SHA256 Credential=testing/20260101/us-east-1/ec2/aws4_request",
+                                "-d",
+                                "Version=2016-11-15&Action=" + action)))
+                .succeeds()
+                .out();
+        return Pattern.compile("<" + element + ">([^<]+)<")
+                .matcher(answer)
+                .results()
+                .map(found -> found.group(1))
                 .toList();
     }
 
-    /** A field of each instance that is not terminated, oldest first. */
-    List<String> live(String field) {
-        return aws("describe-instances --filters Name=instance-state-name,Values=pending,running,stopped"
-                + " --query 'Reservations[].Instances[]." + field + "'");
+    /** An element of each instance that is not terminated, oldest first. */
+    List<String> live(String element) {
+        return ask(
+                "DescribeInstances&Filter.1.Name=instance-state-name&Filter.1.Value.1=pending&Filter.1.Value.2=running",
+                element);
+    }
+
+    String attribute(String id, String name) {
+        return ask("DescribeInstanceAttribute&Attribute=" + name + "&InstanceId=" + id, "value")
+                .getFirst();
     }
 
     List<String> awaitInstances(int count) {
         List<String> ids = new ArrayList<>();
         Sandbox.until(() -> {
             ids.clear();
-            ids.addAll(live("InstanceId"));
+            ids.addAll(live("instanceId"));
             assertThat(ids).hasSize(count);
         });
         return ids;
     }
 
     String userData(String id) {
-        return Text.decode(Base64.getDecoder()
-                .decode(aws("describe-instance-attribute --attribute userData --query UserData.Value --instance-id "
-                                + id)
-                        .getFirst()));
+        return Text.decode(Base64.getDecoder().decode(attribute(id, "userData")));
     }
 
     /** Runs an instance's start-up script as a machine with one GPU. In place of shutting down, it writes ID.shutdown. */
@@ -89,10 +107,7 @@ final class Moto implements AutoCloseable {
     }
 
     void terminateAll() {
-        List<String> ids = live("InstanceId");
-        if (!ids.isEmpty()) {
-            aws("terminate-instances --instance-ids " + String.join(" ", ids));
-        }
+        live("instanceId").forEach(id -> ask("TerminateInstances&InstanceId.1=" + id, "instanceId"));
     }
 
     @Override

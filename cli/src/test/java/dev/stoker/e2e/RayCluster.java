@@ -1,9 +1,11 @@
 package dev.stoker.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.stoker.json.Json;
 import dev.stoker.model.Shell;
+import java.time.Duration;
 import java.util.List;
 
 /** A real Ray of one node, with two GPUs that it only counts. Its jobs get an environment of the cluster's own. */
@@ -21,15 +23,16 @@ final class RayCluster implements AutoCloseable {
         node.environment.merge("PATH", programs, (path, last) -> path + ":" + last);
         node.environment.put("RAY_USAGE_STATS_ENABLED", "0");
         // A busy machine takes longer than Ray expects.
-        node.environment.put("RAY_DASHBOARD_STARTUP_TIMEOUT_S", "180");
-        node.environment.put("RAY_DASHBOARD_SUBPROCESS_MODULE_WAIT_READY_TIMEOUT", "180");
+        node.environment.put("RAY_DASHBOARD_STARTUP_TIMEOUT_S", "280");
+        node.environment.put("RAY_DASHBOARD_SUBPROCESS_MODULE_WAIT_READY_TIMEOUT", "280");
         network.adopt(node);
         Started head = network.boot(
                 node,
                 "ray start --head --node-ip-address=127.0.0.1 --num-cpus=1 --num-gpus=2 --disable-usage-stats"
                         + " --object-store-memory=80000000 --temp-dir=" + node.root + "/r --block & wait");
+        await().atMost(Duration.ofMinutes(5))
+                .untilAsserted(() -> assertThat(head.out()).as(head.err()).contains("Ray runtime started"));
         network.awaitPort("127.0.0.1:8265");
-        Sandbox.until(() -> assertThat(head.out()).as(head.err()).contains("Ray runtime started"));
     }
 
     /** Every job that the cluster has had, as its API describes them. */

@@ -22,6 +22,7 @@ class SlurmIT {
 
     private Cluster cluster;
     private Sandbox box;
+    private Postgres server;
 
     @BeforeEach
     void open() {
@@ -35,6 +36,10 @@ class SlurmIT {
         if (box != null) {
             Cluster.empty(box);
             box.close();
+        }
+        if (server != null) {
+            server.close();
+            server = null;
         }
     }
 
@@ -210,16 +215,21 @@ class SlurmIT {
         run.end().succeeds();
     }
 
-    /** Three jobs share the minute that the shortest time limit takes. */
+    /** Four jobs share the minute that the shortest time limit takes. */
     @Test
     void atTheTimeLimitTasksAreWarnedHandedBackAndBounded() {
         String task = " -c "
                 + Shell.quote(
                         "[ -e saved-$JOB ] && exit; trap 'touch saved-$JOB; exit 1' TERM; echo $SLURM_JOB_ID >> id-$JOB; sleep 600 & wait");
+        server = new Postgres();
+        String database = server.newDatabase();
+        String lab = "STOKER_QUEUE=" + Shell.quote(server.url(database, database)) + " JOB=d exec stoker ";
+        box.shell(lab + "submit" + task).succeeds();
         Started orphaned = box.startShell("JOB=a exec stoker run --shared a " + POOL + "--sbatch '-t 1'" + task);
         Started expired = box.startShell("JOB=b exec stoker run --shared b " + POOL + "--sbatch '-t 30'" + task);
         Started endless = box.startShell(
                 "JOB=c exec stoker run --shared c " + POOL + "--sbatch '-t 1' --max-hand-backs 0" + task);
+        box.startShell(lab + "pool slurm --sbatch '--gres=gpu:1 -t 1' --linger 0");
         String requeued = box.awaitLines("id-a", 1).getFirst();
         orphaned.signal(Processes.KILL);
         // Its agent still believes in the old limit, so Slurm itself ends this one.
@@ -231,6 +241,10 @@ class SlurmIT {
         assertThat(box.shell("scontrol show job " + requeued).out()).contains("Restarts=1");
         expired.end().succeeds();
         assertThat(box.shell("scontrol show job " + cut).out()).contains("JobState=TIMEOUT");
+        box.shell(lab + "wait 1").succeeds();
+        assertThat(box.shell("scontrol show job " + box.lines("id-d").getFirst())
+                        .out())
+                .contains("JobState=COMPLETED");
         awaitQueue();
     }
 
@@ -259,19 +273,18 @@ class SlurmIT {
 
     @Test
     void aLabsPoolReplacesAnAllocationThatWasCancelledInMidTaskAtNoCostInRetries() {
-        try (Postgres server = new Postgres()) {
-            String database = server.newDatabase();
-            box.environment.put("STOKER_QUEUE", server.url(database, database));
-            String job = box.submit("-c", "echo $CUDA_VISIBLE_DEVICES >> ran; [ $STOKER_ATTEMPT = 2 ] || sleep 600");
-            box.startShell("exec stoker pool slurm --sbatch '--gres=gpu:1 -t 10' --linger 0");
-            box.awaitLines("ran", 1);
+        server = new Postgres();
+        String database = server.newDatabase();
+        box.environment.put("STOKER_QUEUE", server.url(database, database));
+        String job = box.submit("-c", "echo $CUDA_VISIBLE_DEVICES >> ran; [ $STOKER_ATTEMPT = 2 ] || sleep 600");
+        box.startShell("exec stoker pool slurm --sbatch '--gres=gpu:1 -t 10' --linger 0");
+        box.awaitLines("ran", 1);
 
-            box.shell("scancel --me").succeeds();
+        box.shell("scancel --me").succeeds();
 
-            box.stoker("wait", job).succeeds();
-            assertThat(box.lines("ran")).hasSize(2);
-            awaitQueue();
-        }
+        box.stoker("wait", job).succeeds();
+        assertThat(box.lines("ran")).hasSize(2);
+        awaitQueue();
     }
 
     private Started run(String flags) {

@@ -40,6 +40,7 @@ public final class Pool {
 
     private static final int MOST_DEATHS = 3;
     private static final int LOG_LINES = 20;
+    private static final String UNLISTED = "waiting, as the allocations cannot be listed: ";
 
     private final Provider provider;
     private final Tags tags;
@@ -154,10 +155,11 @@ public final class Pool {
         try {
             all = provider.list();
         } catch (StorageException e) {
-            sayOnce("waiting, as the allocations cannot be listed: " + e.getMessage());
+            sayOnce(UNLISTED + e.getMessage());
             interval = Math.min(LONGEST_INTERVAL, 2 * interval);
             return;
         }
+        said.removeIf(message -> message.startsWith(UNLISTED));
         List<Provider.Allocation> before = own;
         own = all.stream().filter(each -> tags.isOwn(each.tag())).toList();
         unlisted = false;

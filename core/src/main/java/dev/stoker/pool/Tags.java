@@ -93,6 +93,13 @@ public final class Tags {
                 .toList();
     }
 
+    /** Whether some agent has come up, and is not known to have left. */
+    public boolean hasAgents() {
+        return read().values().stream()
+                .anyMatch(events -> events.contains(Event.UP)
+                        && Stream.of(Event.DOWN, Event.FAILED, Event.GONE).noneMatch(events::contains));
+    }
+
     /** What the allocation's agent is to do. */
     public Json order(int number) {
         return Json.parse(notes.read(Integer.toString(number))

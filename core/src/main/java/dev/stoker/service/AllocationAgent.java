@@ -53,16 +53,18 @@ public final class AllocationAgent implements AgentListener {
         clock = new AllocationClock(workspace, site);
     }
 
-    public static void serve(Workspace workspace, String directoryName, int number) {
+    /** {@code cutOff} is how long the directory may be out of reach, or 0 for ever. */
+    public static void serve(Workspace workspace, String directoryName, int number, long cutOff) {
+        if (cutOff > 0) {
+            CutOff.after(cutOff, OsPaths.of(directoryName + "/pool/" + number));
+        }
         SharedDirectory directory = new SharedDirectory(directoryName);
         Manifest manifest = SharedSetup.existing(directory);
         directory.requireOwn(manifest);
         Tags tags = PoolRun.tags(directory, manifest);
         Json order = tags.order(number);
         PoolRequest.Stay stay = PoolRequest.Stay.of(order.object("stay"));
-        if (stay.cutOff() > 0) {
-            CutOff.after(stay.cutOff(), PoolRun.files(directory).resolve(Integer.toString(number)));
-        }
+
         if (!tags.arrive(number)) {
             workspace.note("leaving, as the pool no longer needs this allocation");
             return;

@@ -74,7 +74,7 @@ public final class LabPool {
                 "pool-agent",
                 "--queue",
                 lab.addressWithoutPassword(),
-                "--patience",
+                "--cut-off",
                 Long.toString(request.stay().cutOff()),
                 folder);
         Launch launch = new Launch(request.setup(), Providers.installation(), arguments, true);

@@ -37,6 +37,9 @@ public final class PoolRun {
     private static final long TICK = 250;
     private static final int TICKS_PER_LOOK = 4;
 
+    /** How long the agents of a settled job get to leave. One of them may be running --notify. */
+    private static final long FAREWELL = 30 * Units.SECOND;
+
     private final Workspace workspace;
     private final SharedSetup setup;
     private final PoolRequest request;
@@ -59,7 +62,11 @@ public final class PoolRun {
         Launch launch = new Launch(
                 request.setup(),
                 Providers.installation(),
-                List.of("pool-agent", OsPaths.text(setup.directory().root())),
+                List.of(
+                        "pool-agent",
+                        "--cut-off",
+                        Long.toString(request.stay().cutOff()),
+                        OsPaths.text(setup.directory().root())),
                 false);
         provider = Providers.of(workspace, request, tags, launch, files(setup.directory()));
         if (inheritedLead == 0) {
@@ -174,8 +181,13 @@ public final class PoolRun {
                 workspace.note(pool.pause().get());
             }
         }
-        // When the job is settled, running agents leave by themselves.
-        stop(workspace, provider, tags, !interrupted);
+        // When the job is settled, running agents leave by themselves, but their machines may not.
+        boolean endsAll = interrupted || provider.outlivesAgent();
+        long deadline = Machine.monotonicMillis() + FAREWELL;
+        while (endsAll && !interrupted && tags.hasAgents() && Machine.monotonicMillis() < deadline) {
+            Poll.pause(TICK);
+        }
+        stop(workspace, provider, tags, !endsAll);
         return true;
     }
 

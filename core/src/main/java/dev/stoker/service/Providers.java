@@ -13,9 +13,7 @@ import dev.stoker.pool.Slurm;
 import dev.stoker.pool.Ssh;
 import dev.stoker.pool.Tags;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Set;
 
 /** Turns a {@link PoolSite} into its provider, and stores it. */
 final class Providers {
@@ -23,7 +21,7 @@ final class Providers {
 
     /** {@code files} is a folder that Slurm's nodes share, for scripts and logs. */
     static Provider of(Workspace workspace, PoolRequest request, Tags tags, Launch launch, Path files) {
-        Map<String, String> environment = environment(workspace);
+        Map<String, String> environment = workspace.environment();
         return switch (request.site()) {
             case PoolSite.Slurm site -> new Slurm(environment, site.options(), launch, files);
             case PoolSite.Ray site -> new Ray(site.address(), environment, request.gpus(), launch);
@@ -44,7 +42,7 @@ final class Providers {
             case PoolSite.Slurm _ -> new Slurm(workspace.environment()).cluster();
             case PoolSite.Ray ray -> ray.address();
             case PoolSite.Ssh _ -> "";
-            case PoolSite.Ec2 ec2 -> Ec2.templateId(options(ec2), environment(workspace));
+            case PoolSite.Ec2 ec2 -> Ec2.templateId(options(ec2), workspace.environment());
             case PoolSite.Script script -> script.directory() + "\n" + script.list();
         };
     }
@@ -96,12 +94,5 @@ final class Providers {
 
     private static Ec2.Options options(PoolSite.Ec2 site) {
         return new Ec2.Options(site.template(), site.spot(), site.user(), site.options());
-    }
-
-    /** Providers pass their environment on and store it, so the queue's credentials stay out. */
-    private static Map<String, String> environment(Workspace workspace) {
-        Map<String, String> environment = new LinkedHashMap<>(workspace.environment());
-        environment.keySet().removeAll(Set.of("STOKER_QUEUE", "PGPASSWORD"));
-        return environment;
     }
 }
