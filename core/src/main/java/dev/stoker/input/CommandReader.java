@@ -12,6 +12,7 @@ public final class CommandReader {
     private static final int SLACK = 3;
 
     private static final byte DOS_END_OF_FILE = 0x1A;
+    private static final byte ESCAPE = 0x1B;
 
     private final TextInput input;
     private final Quoting quoting = new Quoting();
@@ -145,6 +146,10 @@ public final class CommandReader {
         if (holdsCommand()) {
             if (length > Limits.COMMAND_BYTES) {
                 throw Limits.commandTooLong(input.place(firstLine));
+            }
+            if (command[firstVisible()] == ESCAPE) {
+                throw input.fault(
+                        firstLine, "starts with a terminal's colour code; write the file again with colours off");
             }
             ready = Text.decode(command, 0, length);
             readyLine = firstLine;

@@ -83,7 +83,7 @@ final class JsonRows implements Rows {
             throw fault("JSON Lines has one whole object on each line; convert the file with: jq -c " + filter);
         }
         try {
-            return Json.parse(text);
+            return Json.parse(text.contains("NaN") || text.contains("Infinity") ? PythonText.standardJson(text) : text);
         } catch (Json.MalformedException e) {
             throw fault(Text.printable(String.valueOf(e.getMessage())) + "; write one JSON object on each line");
         }
@@ -95,8 +95,8 @@ final class JsonRows implements Rows {
         }
         String cell = switch (value) {
             case String text -> text;
-            case Json.Numeral numeral -> numeral.text();
-            case null, default -> Json.forUsers(value);
+            case Json.Numeral numeral -> PythonText.withConstants(numeral.text());
+            case null, default -> PythonText.withConstants(Json.forUsers(value));
         };
         if (cell.indexOf('\0') >= 0) {
             throw fault("the value of " + Notes.excerpt(key) + " has a NUL, which no command can take; remove it");

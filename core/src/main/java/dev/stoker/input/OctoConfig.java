@@ -111,7 +111,11 @@ public record OctoConfig(
         }
 
         int whole(String key, int fallback, int least, int most) {
-            int value = read(key, fallback, json::integer);
+            // Programs that have only floats write 2 as 2.0.
+            Json plain = json.get(key) instanceof Json.Numeral number
+                    ? new Json().put(key, new Json.Numeral(number.text().replaceFirst("\\.0+$", "")))
+                    : json;
+            int value = read(key, fallback, plain::integer);
             if (value < least || value > most) {
                 throw error(
                         key,

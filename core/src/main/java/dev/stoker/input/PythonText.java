@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes a JSON value as Python's {@code str} writes what {@code json.load} makes of it. */
 public final class PythonText {
+    private static final String INFINITY = "1.00e+09999";
+
     /** JSON has no NaN, so a spelling of zero that nobody uses stands for it. */
     private static final String NAN = "-0.0E-999";
 
@@ -22,10 +24,15 @@ public final class PythonText {
     /** Turns the {@code Infinity} and {@code NaN} of Python's JSON into numbers that {@link #str} writes back. */
     static String standardJson(String text) {
         return STRING_OR_CONSTANT.matcher(text).replaceAll(token -> switch (token.group()) {
-            case "Infinity" -> "1e999";
+            case "Infinity" -> INFINITY;
             case "NaN" -> NAN;
             default -> "$0";
         });
+    }
+
+    /** Undoes {@link #standardJson}. */
+    static String withConstants(String json) {
+        return json.replace(INFINITY, "Infinity").replace(NAN, "NaN");
     }
 
     public static String str(@Nullable Object value) {

@@ -133,6 +133,13 @@ class CommandReaderTest {
     }
 
     @Test
+    void aColouredLineIsRefusedAndACodeInsideACommandIsKept() {
+        CommandReader reader = new CommandReader(trickle(Text.encode("echo \033[1m\n\033[32m# note\n")), "jobs.txt");
+        assertThat(reader.next()).isEqualTo("echo \033[1m");
+        assertThatThrownBy(reader::next).hasMessageContainingAll("jobs.txt, line 2", "colour");
+    }
+
+    @Test
     void truncatedUtf16IsRefused() {
         byte[] whole = "one\ntwo".getBytes(StandardCharsets.UTF_16);
         assertThatThrownBy(() -> commands(trickle(Arrays.copyOf(whole, whole.length - 1))))

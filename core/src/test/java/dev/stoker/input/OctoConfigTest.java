@@ -35,6 +35,14 @@ class OctoConfigTest {
     }
 
     @Test
+    void aWholeNumberMayHaveAPoint() {
+        assertThat(read("{\"script_path\": \"w.py\", \"total_chunks\": 10.0}").chunks())
+                .isEqualTo(10);
+        assertThatThrownBy(() -> read("{\"script_path\": \"w.py\", \"total_chunks\": 10.5}"))
+                .hasMessageContaining("whole number");
+    }
+
+    @Test
     void theTemplateHasTheDefaults() {
         assertThat(read(OctoConfig.template("w.py"))).isEqualTo(read("{\"script_path\": \"w.py\"}"));
         assertThat(read(OctoConfig.template("w.py")))

@@ -143,6 +143,12 @@ class ParamsReaderTest {
     }
 
     @Test
+    void pythonsNanAndInfinityKeepTheirSpelling() {
+        Read read = read("{\"a\": NaN, \"b\": -Infinity, \"c\": [Infinity, 1e999], \"d\": \"NaN\"}");
+        assertThat(read.rows).containsExactly(List.of("NaN", "-Infinity", "[Infinity,1e999]", "NaN"));
+    }
+
+    @Test
     void rowsBeyondTheSampleAreReadAlike() {
         Read read = read("lr;seed\n" + "1;2\n".repeat(3000) + "0,5;3\n", "lr");
         assertThat(read.rows).hasSize(3001).endsWith(List.of("0.5", "3"));

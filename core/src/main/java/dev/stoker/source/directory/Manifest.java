@@ -2,6 +2,7 @@ package dev.stoker.source.directory;
 
 import dev.stoker.json.Json;
 import dev.stoker.json.SpecJson;
+import dev.stoker.model.Axis;
 import dev.stoker.model.Command;
 import dev.stoker.model.JobSpec;
 import dev.stoker.model.Limits;
@@ -22,6 +23,7 @@ import java.util.function.Function;
  */
 public record Manifest(JobSpec spec, int tasks, String inputs, long lease, long createdAt) {
     static final int VERSION = 1;
+    private static final int LONGEST_NUMBER = 18;
 
     Json json() {
         return new Json()
@@ -49,7 +51,8 @@ public record Manifest(JobSpec spec, int tasks, String inputs, long lease, long 
             if (manifest.tasks < 1
                     || manifest.tasks > Limits.TASKS
                     || manifest.lease < Units.SECOND
-                    || !manifest.inputs.matches("\\p{XDigit}+")) {
+                    || !manifest.inputs.matches("\\p{XDigit}+")
+                    || !hasPoints(manifest.spec.work(), manifest.tasks)) {
                 throw new Json.MalformedException("a value is out of range");
             }
             return manifest;
@@ -91,5 +94,20 @@ public record Manifest(JobSpec spec, int tasks, String inputs, long lease, long 
         return axis.isPresent() || (inputs.equals(other.inputs) && ours.equals(theirs))
                 ? axis
                 : Optional.of("the " + (ours.template() == null ? "lines of the command file" : "rows of the table"));
+    }
+
+    /** Whether each index gives a point. A shuffle of too few would never end. */
+    private static boolean hasPoints(Work work, int tasks) {
+        boolean sound = work.rows() > 0
+                && (work.shuffle() == null || work.shuffle().size() >= tasks)
+                && work.axes().stream()
+                        .flatMap(axis -> axis.segments().stream())
+                        .allMatch(values -> values.size() > 0
+                                && !(values instanceof Axis.Range range && range.width() > LONGEST_NUMBER));
+        try {
+            return sound && work.points(1) >= (work.template() == null ? 1 : tasks);
+        } catch (UsageException tooMany) {
+            return false;
+        }
     }
 }

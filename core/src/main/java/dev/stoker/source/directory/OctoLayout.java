@@ -12,11 +12,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.DateTimeException;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
-import java.time.format.DateTimeParseException;
 import java.time.temporal.ChronoUnit;
 import java.util.Comparator;
 import java.util.List;
@@ -101,7 +101,7 @@ public record OctoLayout(Path logs, Path locks) {
             long earlier = ChronoUnit.MILLIS.between(then.withEarlierOffsetAtOverlap(), now);
             long later = ChronoUnit.MILLIS.between(then.withLaterOffsetAtOverlap(), now);
             return OptionalLong.of(Math.abs(earlier) <= Math.abs(later) ? earlier : later);
-        } catch (DateTimeParseException e) {
+        } catch (DateTimeException | ArithmeticException e) {
             return OptionalLong.empty();
         }
     }

@@ -154,7 +154,8 @@ public final class SharedDirectory {
                     new TaskId(0, index, name()),
                     number -> OsPaths.text(log(index, number)));
         } catch (Json.MalformedException damaged) {
-            TaskRecord before = read(index, step - 1);
+            // A stray file with a large number has no steps before it.
+            TaskRecord before = read(index, SharedFiles.exists(step(index, step - 1)) ? step - 1 : 0);
             return new TaskRecord(step, "", before.standing().in(TaskState.RUNNING), before.attempt());
         }
     }

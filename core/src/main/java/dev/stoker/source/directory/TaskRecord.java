@@ -104,6 +104,14 @@ record TaskRecord(
                         null,
                         json.has("ending") ? AttemptJson.ending(json.object("ending")) : null)
                 : null;
+        boolean sound = standing.state() != TaskState.HELD
+                && standing.failures() >= 0
+                && standing.mishaps() >= 0
+                && (attempt == null || (attempt.number() > 0 && attempt.number() < Integer.MAX_VALUE));
+
+        if (!sound) {
+            throw new Json.MalformedException("a value is out of range");
+        }
         return new TaskRecord(step, json.string("author"), standing, attempt);
     }
 }
