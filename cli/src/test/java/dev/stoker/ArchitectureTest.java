@@ -28,14 +28,14 @@ class ArchitectureTest {
         "process, model os",
         "device, model json os",
         "board, model json os",
-        "source, model json os process",
+        "source, model json os process input",
         "pool, model json os process source",
         "bench, model json os",
         "history, model json os",
         "agent, model os plan process device board source history",
         "call, ''",
         "api, model os call service",
-        "web, model json os plan process history agent service",
+        "web, model json os plan process history agent service cli",
         "cli, model json os plan process history agent service web"
     })
     void aPackageUsesOnlyThoseBelowIt(String name, String below) {

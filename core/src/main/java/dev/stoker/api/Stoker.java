@@ -356,7 +356,7 @@ public final class Stoker implements AutoCloseable {
     }
 
     /**
-     * Takes no more work, waits for every function that has become a task, and ends leases and monitors. An interrupt
+     * Takes no more work, ends leases, waits for every function that has become a task, and ends monitors. An interrupt
      * cancels those functions. Submitted commands run on.
      */
     @Override

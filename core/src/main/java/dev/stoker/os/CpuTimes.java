@@ -1,10 +1,12 @@
 package dev.stoker.os;
 
 import java.nio.file.Path;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** The clock ticks that some cores have counted since boot. */
 public record CpuTimes(long busy, long total) {
@@ -15,8 +17,12 @@ public record CpuTimes(long busy, long total) {
 
     /** By the number of the core. */
     public static Map<Integer, CpuTimes> read() {
+        return parse(Disk.text(Path.of("/proc/stat")).orElse(""));
+    }
+
+    static Map<Integer, CpuTimes> parse(String stat) {
         Map<Integer, CpuTimes> cores = new HashMap<>();
-        for (String line : Disk.text(Path.of("/proc/stat")).orElse("").lines().toList()) {
+        for (String line : stat.lines().toList()) {
             if (line.matches("cpu\\d+( \\d+){8,}")) {
                 String[] fields = line.split(" ", -1);
                 long total = IntStream.rangeClosed(1, STOLEN)
@@ -29,10 +35,17 @@ public record CpuTimes(long busy, long total) {
         return cores;
     }
 
-    /** Null if no tick has passed. */
-    public @Nullable Long percentSince(CpuTimes earlier) {
-        return total <= earlier.total
-                ? null
-                : Long.valueOf(Math.clamp(100 * (busy - earlier.busy) / (total - earlier.total), 0, 100));
+    /** How busy each of these cores was between two readings. One on which no tick has passed is left out. */
+    public static SortedMap<Integer, Integer> percents(
+            Map<Integer, CpuTimes> earlier, Map<Integer, CpuTimes> later, Collection<Integer> cores) {
+        SortedMap<Integer, Integer> percents = new TreeMap<>();
+        for (int core : cores) {
+            CpuTimes before = earlier.get(core);
+            CpuTimes after = later.get(core);
+            if (before != null && after != null && after.total > before.total) {
+                percents.put(core, Math.clamp(100 * (after.busy - before.busy) / (after.total - before.total), 0, 100));
+            }
+        }
+        return percents;
     }
 }

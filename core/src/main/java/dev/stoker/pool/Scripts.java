@@ -61,7 +61,12 @@ public final class Scripts implements Provider {
         if (result.code() == Captured.TIMED_OUT || result.code() > Processes.SIGNALLED) {
             return new Start.Unknown(why);
         }
-        return result.code() == TRY_LATER ? new Start.Later(why) : new Start.Refused(why);
+        if (result.code() == TRY_LATER) {
+            return new Start.Later(why);
+        }
+        // It may have made the machine before it failed, and the pool may end at this refusal.
+        stop(tag, false);
+        return new Start.Refused(why);
     }
 
     @Override

@@ -77,8 +77,8 @@ public final class Family {
         for (int pid : Processes.all()) {
             long mark = Marks.of(pid);
             if (marks.contains(mark) && !keepers.contains(pid)) {
-                Machine.field(Path.of("/proc/" + pid + "/status"), "VmRSS:")
-                        .ifPresent(size -> bytes.merge(mark, Long.parseLong(size.split(" ", 2)[0]) * 1024, Long::sum));
+                Machine.bytes(Path.of("/proc/" + pid + "/status"), "VmRSS:")
+                        .ifPresent(size -> bytes.merge(mark, size, Long::sum));
             }
         }
         return bytes;

@@ -9,7 +9,6 @@ import dev.stoker.model.StorageException;
 import dev.stoker.model.Units;
 import dev.stoker.os.Machine;
 import dev.stoker.plan.WaitReason;
-import dev.stoker.source.queue.Transitions;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -59,10 +58,7 @@ final class AgentDesk extends Desk implements AgentListener {
 
     @Override
     void cancel(Job job) {
-        workspace.queue().request(() -> {
-            workspace.queue().transitions().cancel(Transitions.Scope.of(job.id()));
-            return workspace.queue().transitions().conclude(job.id(), System.currentTimeMillis());
-        });
+        workspace.queue().cancel(job.id());
     }
 
     @Override

@@ -10,6 +10,7 @@ import dev.stoker.model.Job;
 import dev.stoker.model.JobSpec;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
+import dev.stoker.model.Retries;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
@@ -190,8 +191,7 @@ public final class AllocationAgent implements AgentListener {
             run.execute(
                     this,
                     agent -> keepTime(agent, timeout),
-                    agent -> mayLeave(
-                            agent, stay, run.counts(workspace), setup.manifest().lease()));
+                    agent -> mayLeave(agent, stay, run.counts(workspace), setup));
             outOfTime &= !run.isInterrupted();
         }
     }
@@ -214,12 +214,18 @@ public final class AllocationAgent implements AgentListener {
         clock.enforce(agent);
     }
 
-    private boolean mayLeave(Agent agent, PoolRequest.Stay stay, Counts counts, long lease) {
+    private boolean mayLeave(Agent agent, PoolRequest.Stay stay, Counts counts, SharedSetup setup) {
         long now = Machine.monotonicMillis();
         busyAt = agent.running() > 0 ? now : busyAt;
         // A new agent needs a moment to read its GPUs, and a whole lease to tell whether other claims are dead.
-        long warmUp = 5 * Units.SECOND + (counts.of(TaskState.RUNNING) > 0 ? lease : 0);
+        long warmUp = 5 * Units.SECOND
+                + (counts.of(TaskState.RUNNING) > 0 ? setup.manifest().lease() : 0);
         long patience = Math.max(stay.linger(), started == 0 ? warmUp : Units.SECOND / 2);
+        Retries retries = setup.spec().policy().retries();
+        // Each agent waits out a retry delay from when it first sees it, so a successor would do no better.
+        if (retries.count() > 0 && counts.of(TaskState.QUEUED) > 0) {
+            patience = Math.max(patience, warmUp + retries.delayAfter(retries.count()));
+        }
         return agent.running() == 0 && (outOfTime || started >= stay.mostTasks() || now - busyAt >= patience);
     }
 

@@ -87,11 +87,13 @@ public final class BackgroundAgent implements AgentListener {
                         : workspace.agent(job -> !job.foreground(), allocator, this)) {
             wake = agent::wake;
             queueIdentity = workspace.home().queueIdentity();
+            StrayJournals.discard(workspace);
             notifyDue();
             do {
                 agent.runUntil(() -> obey(agent), () -> mustLeave(agent) || hasIdled(agent));
             } while (!signalled && staysForLateWork(agent));
             wake = () -> {};
+            StrayJournals.discard(workspace);
             workspace.note(
                     "agent " + Self.pid() + " left, with " + Text.count(agent.running(), "task") + " running on");
         } finally {

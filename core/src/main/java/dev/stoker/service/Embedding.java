@@ -109,6 +109,12 @@ public final class Embedding implements AutoCloseable {
     @Override
     public void close() {
         closed = true;
+        // A function may be waiting for a leased GPU.
+        closers.forEach((owner, end) -> {
+            if (owner instanceof OwnHold) {
+                end.run();
+            }
+        });
         calls.drain();
         closers.values().forEach(Runnable::run);
         List<Desk> open;

@@ -7,7 +7,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the cores and memory of this machine. For one thread at a time. */
@@ -27,15 +26,7 @@ public final class HostMeter {
 
     Sample read(List<LocalGpus.Gpu> gpus) {
         Map<Integer, CpuTimes> now = CpuTimes.read();
-        SortedMap<Integer, Integer> cores = new TreeMap<>();
-        for (int core : Cores.allowed()) {
-            CpuTimes before = last.get(core);
-            CpuTimes after = now.get(core);
-            Long percent = before == null || after == null ? null : after.percentSince(before);
-            if (percent != null) {
-                cores.put(core, percent.intValue());
-            }
-        }
+        SortedMap<Integer, Integer> cores = CpuTimes.percents(last, now, Cores.allowed());
         last = now;
         return new Sample(
                 cores, Machine.bytes(Path.of("/proc/meminfo"), "MemAvailable:").orElse(null), gpus);

@@ -10,7 +10,6 @@ import dev.stoker.model.StopReason;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Text;
 import dev.stoker.os.Machine;
-import dev.stoker.source.queue.Transitions;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -130,10 +129,7 @@ public final class LabRun implements Foreground {
         interrupts.obey(own, StopReason.CANCELLED);
         if (interrupts.any() && !cancelled) {
             try {
-                workspace.queue().request(() -> {
-                    workspace.queue().transitions().cancel(Transitions.Scope.of(job.id()));
-                    return workspace.queue().transitions().conclude(job.id(), System.currentTimeMillis());
-                });
+                workspace.queue().cancel(job.id());
                 cancelled = true;
             } catch (StorageException e) {
                 if (!unreachable) {

@@ -20,7 +20,7 @@ public final class SharedJobs {
 
     private final Map<String, SharedJob> opened = new HashMap<>();
 
-    /** A runner that is alive, or that died without leaving. {@code age} is that of its heartbeat, in milliseconds. */
+    /** An agent that is alive, or that died without leaving. {@code age} is that of its heartbeat, in milliseconds. */
     public record Machine(String host, int pid, boolean alive, long age, List<Integer> tasks) {}
 
     /** {@code timeLeft} is in milliseconds, and null while nothing runs or nothing has succeeded. */
@@ -52,19 +52,19 @@ public final class SharedJobs {
         Counts counts = job.refresh();
         boolean finished = counts.unsettled() == 0;
         return new Inspector.JobStatus(
-                job.job(finished), counts, !finished && job.runners().stream().noneMatch(SharedJob.Runner::alive));
+                job.job(finished), counts, !finished && job.agents().stream().noneMatch(SharedJob.Agent::alive));
     }
 
     Machines machines(Inspector.JobStatus status) {
         SharedJob job = of(status.job().directory());
-        List<Machine> machines = job.runners().stream()
-                .filter(runner -> !status.job().isFinished())
-                .map(runner -> new Machine(
-                        runner.heartbeat().host(),
-                        runner.heartbeat().pid(),
-                        runner.alive(),
-                        runner.heartbeat().age(),
-                        runner.tasks()))
+        List<Machine> machines = job.agents().stream()
+                .filter(agent -> !status.job().isFinished())
+                .map(agent -> new Machine(
+                        agent.heartbeat().host(),
+                        agent.heartbeat().pid(),
+                        agent.alive(),
+                        agent.heartbeat().age(),
+                        agent.tasks()))
                 .toList();
         int running = machines.stream()
                 .filter(Machine::alive)

@@ -8,7 +8,7 @@ import dev.stoker.source.directory.DirectorySource;
 import dev.stoker.source.directory.SharedDirectory;
 import dev.stoker.source.directory.StokerClaims;
 
-/** This machine joining a job in a shared directory. Also the main class of a runner in the background. */
+/** This machine joining a job in a shared directory. Also the main class of an agent in the background. */
 public final class SharedJoin {
     private final Workspace workspace;
     private final SharedSetup setup;

@@ -26,8 +26,6 @@ public record TaskTerms(
         @Nullable Long retryDelay,
         long timeout,
         List<String> jvmOptions) {
-    public static final TaskTerms DEFAULT = on(List.of());
-
     public static TaskTerms on(List<Integer> gpus) {
         return new TaskTerms("", Needs.ONE_DEVICE, gpus, 0, 0, null, 0, List.of());
     }

@@ -11,15 +11,15 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** One way of laying out claims and results in a directory, as one runner sees it. */
+/** One way of laying out claims and results in a directory, as one agent sees it. */
 public interface Claims {
     /** Milliseconds after which a claim that has not been renewed may be taken over. */
     long lease();
 
-    /** Shows others that this runner is alive. It is called on another thread than the rest. */
+    /** Shows others that this agent is alive. It is called on another thread than the rest. */
     void renew();
 
-    /** Looks for requests and stale claims, and says whether there were any. {@code own} are this runner's attempts. */
+    /** Looks for requests and stale claims, and says whether there were any. {@code own} are this agent's attempts. */
     boolean poll(Set<Long> own);
 
     /** The first tasks that seem free. With fewer than {@code most}, it has looked at every unsettled task. */
@@ -27,25 +27,25 @@ public interface Claims {
 
     boolean claim(Attempt attempt);
 
-    /** Null if another runner has taken the task over. Repeating the call changes nothing. */
+    /** Null if another agent has taken the task over. Repeating the call changes nothing. */
     @Nullable
     Standing finish(Attempt attempt, Ending ending, Retries retries);
 
     /** Takes back a failure that was the device's. */
     void excuse(int index);
 
-    /** Why an attempt of this runner's should end, if it should. */
+    /** Why an attempt of this agent's should end, if it should. */
     @Nullable
     StopReason stopRequest(Attempt attempt);
 
     String log(int index, int number);
 
-    /** As far as this runner has seen. */
+    /** As far as this agent has seen. */
     Counts counts();
 
-    /** Whether nothing is left for any runner to do, going by the last look. */
+    /** Whether nothing is left for any agent to do, going by the last look. */
     boolean isSettled();
 
-    /** Tells others that this runner has gone. */
+    /** Tells others that this agent has gone. */
     void leave();
 }

@@ -48,12 +48,12 @@ public final class DirectorySource implements Source, AutoCloseable {
         lease.start();
     }
 
-    /** As far as this runner has seen. Any thread may ask. */
+    /** As far as this agent has seen. Any thread may ask. */
     public Counts counts() {
         return counts;
     }
 
-    /** This runner starts no more than so many tasks. */
+    /** This agent starts no more than so many tasks. */
     public void limitClaims(int most) {
         claimsLeft = most;
     }
@@ -113,7 +113,7 @@ public final class DirectorySource implements Source, AutoCloseable {
     public Backlog backlog(Job ignored, int most, long now) {
         List<Candidate> free = claims.free(most);
         boolean settled = free.isEmpty() && claims.isSettled();
-        // Nothing announces what other machines do, so a runner that is short of work looks again.
+        // Nothing announces what other machines do, so an agent that is short of work looks again.
         return new Backlog(
                 claimsLeft > 0 ? free : List.of(), free.size() < most && !settled ? now + pollInterval : 0, !settled);
     }
@@ -197,7 +197,7 @@ public final class DirectorySource implements Source, AutoCloseable {
         try {
             claims.leave();
         } catch (StorageException e) {
-            // To others, this runner has then died, which they cope with.
+            // To others, this agent has then died, which they cope with.
         }
     }
 }

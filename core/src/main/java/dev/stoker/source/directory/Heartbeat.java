@@ -4,14 +4,14 @@ import dev.stoker.json.Json;
 import java.util.Optional;
 
 /**
- * What a runner says of itself, in a file that it overwrites at each renewal.
+ * What an agent says of itself, in a file that it overwrites at each renewal.
  *
- * @param runner its name in claims, new for each process
- * @param counter what other runners watch
+ * @param agent its name in claims, new for each process
+ * @param counter what other agents watch
  * @param left whether it has gone in good order
  * @param age milliseconds since the last renewal by the file system's clock; only for showing
  */
-public record Heartbeat(String runner, String host, int pid, long counter, boolean left, long age) {
+public record Heartbeat(String agent, String host, int pid, long counter, boolean left, long age) {
     private static final int BYTES = 256;
 
     /** Always the same length, so that a machine that has cached the file's size still reads all of it. */
@@ -25,11 +25,11 @@ public record Heartbeat(String runner, String host, int pid, long counter, boole
         return json + " ".repeat(Math.max(0, BYTES - json.length())) + "\n";
     }
 
-    static Optional<Heartbeat> parse(String runner, String text, long age) {
+    static Optional<Heartbeat> parse(String agent, String text, long age) {
         try {
             Json json = Json.parse(text);
             return Optional.of(new Heartbeat(
-                    runner, json.string("host"), json.integer("pid"), json.number("counter"), json.flag("left"), age));
+                    agent, json.string("host"), json.integer("pid"), json.number("counter"), json.flag("left"), age));
         } catch (Json.MalformedException halfWritten) {
             return Optional.empty();
         }

@@ -8,7 +8,7 @@ import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Renews a runner's claims on a thread of its own, and has its tasks killed before others may take them over. */
+/** Renews an agent's claims on a thread of its own, and has its tasks killed before others may take them over. */
 final class Lease implements AutoCloseable {
     private static final int RENEWALS = 10;
 

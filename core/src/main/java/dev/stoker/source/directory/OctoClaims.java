@@ -31,7 +31,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One runner's claims in OctoRun's layout. That has no generations and no record of failures: a lock is stale by its
+ * One agent's claims in OctoRun's layout. That has no generations and no record of failures: a lock is stale by its
  * timestamp, and each machine counts retries for itself.
  */
 public final class OctoClaims implements Claims {
@@ -77,7 +77,7 @@ public final class OctoClaims implements Claims {
     @Override
     public boolean poll(Set<Long> own) {
         recorded.keySet().retainAll(own);
-        // A claim that this runner does not run is from a turn that failed half way.
+        // A claim that this agent does not run is from a turn that failed half way.
         List<Integer> disowned = held.entrySet().stream()
                 .filter(claim -> !own.contains(claim.getValue()))
                 .map(Map.Entry::getKey)
@@ -106,7 +106,7 @@ public final class OctoClaims implements Claims {
             }
         });
         for (int chunk : List.copyOf(elsewhere)) {
-            if (isCompleted(chunk) || !isLockedByLiveRunner(chunk)) {
+            if (isCompleted(chunk) || !isLockedByLiveAgent(chunk)) {
                 elsewhere.remove(chunk);
                 found.add(chunk);
                 frontier = Math.min(frontier, chunk);
@@ -130,7 +130,7 @@ public final class OctoClaims implements Claims {
         if (isCompleted(chunk)) {
             return false;
         }
-        if (isLockedByLiveRunner(chunk) || !(SharedFiles.create(layout.lock(chunk), lockText()) || owns(chunk))) {
+        if (isLockedByLiveAgent(chunk) || !(SharedFiles.create(layout.lock(chunk), lockText()) || owns(chunk))) {
             elsewhere.add(chunk);
             return false;
         }
@@ -217,7 +217,7 @@ public final class OctoClaims implements Claims {
     }
 
     /** Removes a stale lock. */
-    private boolean isLockedByLiveRunner(int chunk) {
+    private boolean isLockedByLiveAgent(int chunk) {
         Path lock = layout.lock(chunk);
         String text = SharedFiles.read(lock).orElse(null);
         if (text == null || text.endsWith(signature)) {

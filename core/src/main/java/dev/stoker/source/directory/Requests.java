@@ -36,7 +36,7 @@ record Requests(int number, boolean cancelled, Set<Long> stopped) {
         }
     }
 
-    /** Adds a request. Without {@code cancel} or {@code stop} it only makes runners look at failed tasks again. */
+    /** Adds a request. Without {@code cancel} or {@code stop} it only makes agents look at failed tasks again. */
     static void add(Path folder, @Nullable Boolean cancel, @Nullable Long stop) {
         String text = new Json()
                         .put("id", UUID.randomUUID().toString())

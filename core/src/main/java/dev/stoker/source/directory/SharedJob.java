@@ -38,8 +38,8 @@ public final class SharedJob {
     private final Inputs inputs;
     private final String author = Long.toHexString(Marks.fresh());
 
-    /** A runner that is alive, or that died while it had tasks. */
-    public record Runner(Heartbeat heartbeat, boolean alive, List<Integer> tasks) {}
+    /** An agent that is alive, or that died while it had tasks. */
+    public record Agent(Heartbeat heartbeat, boolean alive, List<Integer> tasks) {}
 
     public SharedJob(SharedDirectory directory, Manifest manifest) {
         this.directory = directory;
@@ -52,7 +52,7 @@ public final class SharedJob {
     public Counts refresh() {
         ledger.readAll();
         Map<String, OptionalLong> deaths = new HashMap<>();
-        new TreeMap<>(ledger.open()).forEach((index, record) -> ledger.note(index, withoutDeadRunner(record, deaths)));
+        new TreeMap<>(ledger.open()).forEach((index, record) -> ledger.note(index, withoutDeadAgent(record, deaths)));
         return ledger.counts();
     }
 
@@ -64,7 +64,7 @@ public final class SharedJob {
         List<TaskRecord> steps = steps(index);
         TaskRecord last = steps.isEmpty() ? TaskRecord.UNTOUCHED : steps.getLast();
         ledger.readRequests();
-        return task(index, withoutDeadRunner(last, new HashMap<>()));
+        return task(index, withoutDeadAgent(last, new HashMap<>()));
     }
 
     public List<Attempt> attempts(int index) {
@@ -72,7 +72,7 @@ public final class SharedJob {
         List<TaskRecord> steps = steps(index);
         ledger.readRequests();
         steps.stream()
-                .map(step -> step.step() == steps.size() ? withoutDeadRunner(step, new HashMap<>()) : step)
+                .map(step -> step.step() == steps.size() ? withoutDeadAgent(step, new HashMap<>()) : step)
                 .flatMap(step -> Stream.ofNullable(step.attempt()))
                 .forEach(attempt -> byNumber.put(attempt.number(), attempt));
         return List.copyOf(byNumber.values());
@@ -106,16 +106,16 @@ public final class SharedJob {
     }
 
     /** Ages go by the file system's clock, which is the same for every machine. */
-    public List<Runner> runners() {
+    public List<Agent> agents() {
         long now = fileSystemTime();
         Map<String, List<Integer>> claimed = new HashMap<>();
         ledger.open().forEach((index, record) -> {
             if (record.state() == TaskState.RUNNING) {
-                claimed.computeIfAbsent(record.author(), runner -> new ArrayList<>())
+                claimed.computeIfAbsent(record.author(), agent -> new ArrayList<>())
                         .add(index);
             }
         });
-        List<Runner> runners = new ArrayList<>();
+        List<Agent> agents = new ArrayList<>();
         for (String name : SharedFiles.names(directory.machines())) {
             Path file = directory.machines().resolve(name);
             String text = SharedFiles.read(file).orElse("");
@@ -127,12 +127,12 @@ public final class SharedJob {
                                     .orElse(0L));
             Heartbeat.parse(name, text, age)
                     .filter(beat -> !name.startsWith(".") && (!beat.left() || claimed.containsKey(name)))
-                    .ifPresent(beat -> runners.add(new Runner(
+                    .ifPresent(beat -> agents.add(new Agent(
                             beat, !beat.left() && age < manifest.lease(), claimed.getOrDefault(name, List.of()))));
         }
-        runners.sort(Comparator.<Runner, String>comparing(runner -> runner.heartbeat.host())
-                .thenComparingInt(runner -> runner.heartbeat.pid()));
-        return runners;
+        agents.sort(Comparator.<Agent, String>comparing(agent -> agent.heartbeat.host())
+                .thenComparingInt(agent -> agent.heartbeat.pid()));
+        return agents;
     }
 
     /** Cancels one task, or with null the job, and returns how many tasks that is. */
@@ -159,14 +159,14 @@ public final class SharedJob {
         return 0;
     }
 
-    /** The counts of the last refresh, with the tasks of dead runners as queued: they wait for a live one. */
+    /** The counts of the last refresh, with the tasks of dead agents as queued: they wait for a live one. */
     public Counts outstanding() {
         Counts counts = ledger.counts();
         int stranded = counts.of(TaskState.QUEUED) > 0 || counts.of(TaskState.RUNNING) == 0
                 ? 0
-                : runners().stream()
-                        .filter(runner -> !runner.alive)
-                        .mapToInt(runner -> runner.tasks.size())
+                : agents().stream()
+                        .filter(agent -> !agent.alive)
+                        .mapToInt(agent -> agent.tasks.size())
                         .sum();
         Map<TaskState, Integer> byState = new EnumMap<>(counts.byState());
         byState.merge(TaskState.QUEUED, stranded, Integer::sum);
@@ -202,8 +202,8 @@ public final class SharedJob {
                 record.attempt());
     }
 
-    /** A cancelled attempt whose runner is dead is over, although nobody may ever come to record that. */
-    private TaskRecord withoutDeadRunner(TaskRecord record, Map<String, OptionalLong> deaths) {
+    /** A cancelled attempt whose agent is dead is over, although nobody may ever come to record that. */
+    private TaskRecord withoutDeadAgent(TaskRecord record, Map<String, OptionalLong> deaths) {
         if (record.state() != TaskState.RUNNING
                 || !record.author().matches("\\p{XDigit}+")
                 || !ledger.requests().stops(record.attempt())) {
@@ -220,10 +220,10 @@ public final class SharedJob {
         return new TaskRecord(record.step(), record.author(), ended.standing(), ended.attempt());
     }
 
-    /** The time of a runner's last renewal, if that is a whole lease ago. */
-    private OptionalLong death(String runner) {
+    /** The time of an agent's last renewal, if that is a whole lease ago. */
+    private OptionalLong death(String agent) {
         long now = fileSystemTime();
-        Path file = directory.machines().resolve(runner);
+        Path file = directory.machines().resolve(agent);
         // Opening the file makes NFS ask the server for its time.
         return SharedFiles.read(file).flatMap(text -> Disk.attributes(file)).stream()
                 .mapToLong(found -> found.lastModifiedTime().toMillis())

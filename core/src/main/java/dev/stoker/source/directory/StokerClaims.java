@@ -29,14 +29,14 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One runner's claims in Stoker's own layout. */
+/** One agent's claims in Stoker's own layout. */
 public final class StokerClaims implements Claims {
     private final SharedDirectory directory;
     private final long lease;
     private final boolean failsFast;
     private final Ledger ledger;
     private final Staleness staleness;
-    private final String runner = Long.toHexString(Marks.fresh());
+    private final String agent = Long.toHexString(Marks.fresh());
     private final Map<Long, TaskRecord> claims = new HashMap<>();
     private final Map<String, Long> delayedSince = new HashMap<>();
     private final Set<Path> prepared = new HashSet<>();
@@ -68,8 +68,8 @@ public final class StokerClaims implements Claims {
 
     @Override
     public synchronized void renew() {
-        String text = new Heartbeat(runner, Machine.host(), Self.pid(), ++counter, left, 0).text();
-        Path file = directory.machines().resolve(runner);
+        String text = new Heartbeat(agent, Machine.host(), Self.pid(), ++counter, left, 0).text();
+        Path file = directory.machines().resolve(agent);
         // Made only once: if it is gone later, so may the mount be, and a renewal that nobody sees must fail.
         if (counter == 1) {
             SharedFiles.folder(directory.machines());
@@ -96,8 +96,8 @@ public final class StokerClaims implements Claims {
             if (record.state() != TaskState.RUNNING || isRunHere(record)) {
                 continue;
             }
-            // A claim of this runner's that it does not run is from a turn that failed half way.
-            boolean disowned = record.author().equals(runner);
+            // A claim of this agent's that it does not run is from a turn that failed half way.
+            boolean disowned = record.author().equals(agent);
             String watched = record.author().matches("\\p{XDigit}+") ? record.author() : index + "." + record.step();
             if (disowned || stale.computeIfAbsent(watched, this::isStale)) {
                 Outcome outcome = disowned ? new Outcome.NotStarted() : new Outcome.Lost("its machine fell silent");
@@ -107,7 +107,7 @@ public final class StokerClaims implements Claims {
                 ledger.append(
                         index,
                         record.ended(
-                                runner, new Ending(outcome, System.currentTimeMillis(), Usage.UNKNOWN), Retries.NONE));
+                                agent, new Ending(outcome, System.currentTimeMillis(), Usage.UNKNOWN), Retries.NONE));
                 changed = true;
             }
         }
@@ -145,7 +145,7 @@ public final class StokerClaims implements Claims {
             prepared.add(directory.folder(index));
         }
         SharedFiles.refuseLink(directory.log(index, attempt.number()));
-        TaskRecord claim = known.next(runner, known.standing().in(TaskState.RUNNING), attempt);
+        TaskRecord claim = known.next(agent, known.standing().in(TaskState.RUNNING), attempt);
         boolean won = ledger.append(index, claim);
         if (won) {
             claims.put(attempt.id(), claim);
@@ -156,9 +156,9 @@ public final class StokerClaims implements Claims {
     @Override
     public @Nullable Standing finish(Attempt attempt, Ending ending, Retries retries) {
         int index = attempt.task().index();
-        TaskRecord result = Objects.requireNonNull(claims.get(attempt.id())).ended(runner, ending, retries);
+        TaskRecord result = Objects.requireNonNull(claims.get(attempt.id())).ended(agent, ending, retries);
         if (result.ranOutOfTime() && handBacks(index, result.step()) >= mostHandBacks) {
-            result = new TaskRecord(result.step(), runner, result.standing().in(TaskState.TIMED_OUT), result.attempt());
+            result = new TaskRecord(result.step(), agent, result.standing().in(TaskState.TIMED_OUT), result.attempt());
         }
         if (!ledger.append(index, result)) {
             return null;
@@ -177,7 +177,7 @@ public final class StokerClaims implements Claims {
         if (known.state() == TaskState.FAILED && standing.mishaps() < Standing.MOST_MISHAPS) {
             Standing spared = new Standing(
                     TaskState.QUEUED, standing.failures() - 1, standing.mishaps() + 1, standing.alone(), 0);
-            if (ledger.append(index, known.next(runner, spared, known.attempt()))) {
+            if (ledger.append(index, known.next(agent, spared, known.attempt()))) {
                 Requests.add(directory.requests(), null, null);
             }
         }
@@ -233,7 +233,7 @@ public final class StokerClaims implements Claims {
         return found;
     }
 
-    /** Runners work through the same tasks, and one call tells that another got there first. */
+    /** Agents work through the same tasks, and one call tells that another got there first. */
     private boolean wasTaken(int index, TaskRecord known) {
         if (!SharedFiles.exists(directory.step(index, known.step() + 1))) {
             return false;
@@ -248,7 +248,7 @@ public final class StokerClaims implements Claims {
 
     private boolean isRunHere(TaskRecord record) {
         Attempt attempt = record.attempt();
-        return record.author().equals(runner) && attempt != null && claims.containsKey(attempt.id());
+        return record.author().equals(agent) && attempt != null && claims.containsKey(attempt.id());
     }
 
     private boolean isStale(String watched) {

@@ -15,10 +15,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One step in a task's history. Steps are numbered files, each created exclusively and never changed, so of two
- * runners that act on the same step exactly one writes the next. The last step is the task's state.
+ * agents that act on the same step exactly one writes the next. The last step is the task's state.
  *
  * @param step counts from 1; 0 stands for a task that has no file yet
- * @param author the runner that wrote it, which for a running task is its owner; empty if the file is unreadable
+ * @param author the agent that wrote it, which for a running task is its owner; empty if the file is unreadable
  * @param attempt the latest
  */
 record TaskRecord(
@@ -28,7 +28,7 @@ record TaskRecord(
         @Nullable Attempt attempt) {
     static final TaskRecord UNTOUCHED = new TaskRecord(0, "", Standing.FRESH, null);
 
-    /** How an attempt ends that was cancelled after its runner had died. */
+    /** How an attempt ends that was cancelled after its agent had died. */
     static final Outcome CANCELLED = new Outcome.Stopped(StopReason.CANCELLED);
 
     /** Machines come and go, so a task here is allowed more losses than one in a queue. */
@@ -48,23 +48,23 @@ record TaskRecord(
         return attempt == null ? 0 : attempt.number();
     }
 
-    /** The retry delay, which each runner waits out by its own clock. */
+    /** The retry delay, which each agent waits out by its own clock. */
     long delay() {
         return attempt == null || attempt.ending() == null || standing.notBefore() == 0
                 ? 0
                 : standing.notBefore() - attempt.ending().at();
     }
 
-    TaskRecord next(String runner, Standing newStanding, @Nullable Attempt latest) {
-        return new TaskRecord(step + 1, runner, newStanding, latest);
+    TaskRecord next(String agent, Standing newStanding, @Nullable Attempt latest) {
+        return new TaskRecord(step + 1, agent, newStanding, latest);
     }
 
-    TaskRecord ended(String runner, Ending ending, Retries retries) {
+    TaskRecord ended(String agent, Ending ending, Retries retries) {
         Standing after = standing.after(ending, retries);
         if (after.state() == TaskState.LOST && after.mishaps() <= MOST_LOSSES) {
             after = after.in(TaskState.QUEUED);
         }
-        return next(runner, after, attempt == null || attempt.ending() != null ? attempt : attempt.ended(ending));
+        return next(agent, after, attempt == null || attempt.ending() != null ? attempt : attempt.ended(ending));
     }
 
     String text() {

@@ -86,6 +86,14 @@ public final class Queue implements AutoCloseable {
         return result;
     }
 
+    /** Cancels a whole job, as a request. */
+    public void cancel(long job) {
+        request(() -> {
+            transitions.cancel(Transitions.Scope.of(job));
+            return transitions.conclude(job, System.currentTimeMillis());
+        });
+    }
+
     /** Reads one consistent state. */
     public <T> T reading(Supplier<T> steps) {
         return database.reading(steps);
