@@ -200,8 +200,8 @@ class WebPageIT {
         await("[data-gpu='1']", "thesis, until");
         page.click("[data-gpu='1'] :text('Release')");
         await("[data-gpu='1']", "free");
-        await("#utilisation .key", "mean 20%0 40%1 0%");
-        await("#memory .key", "0 4G");
+        await("#utilisation .key", "mean 20%#0 40%#1 0%");
+        await("#memory .key", "#0 4G");
         await("#timeline-key", "someone else");
     }
 

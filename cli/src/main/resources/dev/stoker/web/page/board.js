@@ -1,6 +1,6 @@
 import { call, change, refreshAll } from "./api.js";
 import { $, badge, button, el, show, toast } from "./dom.js";
-import { count, duration, moment, percent, size } from "./format.js";
+import { count, moment, percent, size } from "./format.js";
 
 const party = ({ user, purpose, urgent }) => `${user}${purpose ? `: ${purpose}` : ""}${urgent ? " (urgent)" : ""}`;
 
@@ -40,7 +40,7 @@ export function showBoard(machines, user) {
     waiters.length > 0 && el("li.heading", null, "In line"),
     waiters.map((waiter) => el("li.waiter", null,
       el("span.clip", null, party(waiter)),
-      el("span.quiet.end", null, `${count(waiter.gpus, "GPU")}, for ${duration(Math.max(1000, Date.now() - Date.parse(waiter.since)))}`))));
+      el("span.quiet.end", null, `wants ${count(waiter.gpus, "GPU")}, since ${moment(Date.parse(waiter.since))}`))));
 }
 
 $("reserve").onclick = () => {

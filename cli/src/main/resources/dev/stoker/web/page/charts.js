@@ -19,7 +19,7 @@ function mean(rows, index) {
 function showKey(chart) {
   const { plot, gpus, key, format } = chart;
   const index = plot.cursor.idx ?? plot.data[1].findLastIndex((value) => value != null);
-  const label = (gpu) => (gpus.every(({ host }) => host === gpu.host) ? gpu.id : `${gpu.host.split(".")[0]} ${gpu.id}`);
+  const label = (gpu) => (gpus.every(({ host }) => host === gpu.host) ? `#${gpu.id}` : `${gpu.host.split(".")[0]} ${gpu.id}`);
   const entry = (text, name, series) => {
     const onclick = () => {
       chart.focus = chart.focus === series || series === 1 ? null : series;
@@ -66,7 +66,7 @@ function create(chart, data) {
       {},
       { stroke: colour("accent"), fill: `${colour("accent")}22`, width: 2.2, points: { show: false, filter: lonely } },
       ...chart.gpus.map((_, row) => ({
-        stroke: () => `${colour(`series-${row % PALETTE}`)}${chart.focus ? "ff" : "88"}`,
+        stroke: () => `${colour(`series-${row % PALETTE}`)}${chart.focus ? "ff" : "66"}`,
         width: 1.1,
         points: { show: false },
         show: chart.gpus.length > 1,

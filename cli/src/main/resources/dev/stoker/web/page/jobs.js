@@ -1,6 +1,6 @@
 import { actions } from "./actions.js";
 import { $, badge, button, el, show } from "./dom.js";
-import { count, duration, jobColour, jobName, number, RETRIABLE, total, UNSETTLED } from "./format.js";
+import { duration, jobColour, jobName, number, RETRIABLE, total, UNSETTLED } from "./format.js";
 import { showResults } from "./results.js";
 
 const PROGRESS = ["succeeded", ...RETRIABLE, "running"];
@@ -41,9 +41,9 @@ function jobRow(job) {
 export function showJobs(latest) {
   jobs = latest;
   const sorted = jobs.toReversed().sort((one, other) => isOpen(other) - isOpen(one));
-  const shown = sorted.find((job) => job.id === chosen) ?? sorted.find((job) => job.counts.running && total(job.counts) > 1) ?? sorted[0];
+  const shown = sorted.find((job) => job.id === chosen) ?? sorted.toSorted((one, other) => other.counts.running - one.counts.running)[0];
   chosen = shown?.id;
-  show($("jobs-note"), jobs.length > 0 && `${count(jobs.filter(isOpen).length, "job")} unfinished`);
+  show($("jobs-note"), jobs.length > 0 && `${jobs.filter(isOpen).length || "none"} unfinished`);
   show($("jobs"), jobs.length ? sorted.map(jobRow) : el("li.empty", null, "No jobs yet. Try ", el("code", null, "stoker submit -- nvidia-smi")));
   showResults(shown);
 }

@@ -64,7 +64,8 @@ function drawBar(bar, y, names) {
   const span = x(attempt.to) - left;
   const failed = FAILURES.includes(attempt.state);
   const wide = Math.max(failed ? 2 : 1, span > 4 ? span - 1.5 : span);
-  pen.globalAlpha = attempt.state === "running" || failed ? 1 : attempt.state === "succeeded" ? 0.74 : 0.32;
+  if (wide > 4) box(paint("card"), left, top, wide, tall, Math.min(3, tall / 3));
+  pen.globalAlpha = attempt.state === "running" || failed ? 1 : attempt.state === "succeeded" ? 0.8 : 0.32;
   box(paint(failed ? "bad" : jobColour(attempt.job)), left, top, wide, tall, Math.min(3, tall / 3));
   pen.globalAlpha = 1;
   if (attempt.lag) box(paint("straggler"), left, top + tall - Math.min(4, tall / 2), wide, Math.min(4, tall / 2), 1.5);
