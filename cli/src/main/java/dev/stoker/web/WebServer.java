@@ -74,7 +74,7 @@ public final class WebServer implements AutoCloseable {
             Consumer<Throwable> faults) {
         this.faults = faults;
         // What cannot be shown is refused now, and not in the browser.
-        new Overview(new Inspector(workspace), directories).jobs(0);
+        new Overview(new Inspector(workspace), directories).checked().jobs(0);
         metricsToken = MetricsToken.prepare(workspace.home());
         guard = new Guard(token, metricsToken);
         server = bind(port);

@@ -1,10 +1,10 @@
 package dev.stoker.e2e;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.stoker.json.Json;
+import dev.stoker.os.Disk;
 import java.io.IOException;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
@@ -140,6 +140,9 @@ class WebApiIT {
         assertThat(web.list("/api/attempts", "attempts")).hasSize(3);
         assertThat(box.stoker("report", "--shared", "jobs/a b").succeeds().out())
                 .contains("jobs/a b", "unmeasured");
+
+        Disk.removeTree(box.work.resolve("jobs"));
+        assertThat(web.list("/api/jobs", "jobs")).isEmpty();
     }
 
     @Test
@@ -172,29 +175,35 @@ class WebApiIT {
         assertThat(strings(web.list("/api/gpus", "gpus"), "state")).containsExactly("outsider", "free");
     }
 
-@Test
-void aLabsQueueIsServedWithItsOtherMachinesAndThroughAnOutage() {
-try (Postgres server = new Postgres()) {
-String database = server.newDatabase();
-box.environment.put("STOKER_QUEUE", server.url(database, database));
-Web web = Web.start(box);
-new StandInGpus(box, StandInGpus.Driver.NVML, 1);
-assumeTrue(box.shell("unshare --uts true").code() == 0, "a host name of its own needs root");
-box.shell("STOKER_HOME=$PWD/far unshare --uts sh -c 'hostname far && stoker agent start'").succeeds();
-web.submit(new Json().put("command", "echo from afar; " + "STANDIN_GPUS=$PWD/gpus ./occupy 4096 40 go"));
+    @Test
+    void aLabsQueueIsServedWithItsOtherMachinesAndThroughAnOutage() {
+        try (Postgres server = new Postgres()) {
+            String database = server.newDatabase();
+            box.environment.put("STOKER_QUEUE", server.url(database, database));
+            Web web = Web.start(box);
+            new StandInGpus(box, StandInGpus.Driver.NVML, 1);
+            assumeTrue(box.shell("unshare --uts true").code() == 0, "a host name of its own needs root");
+            box.shell("STOKER_HOME=$PWD/far unshare --uts sh -c 'hostname far && stoker agent start'")
+                    .succeeds();
+            web.submit(new Json().put("command", "echo from afar; " + "STANDIN_GPUS=$PWD/gpus ./occupy 4096 40 go"));
 
-Sandbox.until(() -> assertThat(web.send("GET /api/tasks/1/log", "").body()).contains("from afar"));
-assertThat(strings(web.list("/api/gpus", "machines"), "host")).containsExactly("far");
-assertThat(strings(web.list("/api/attempts", "attempts"), "host")).containsExactly("far");
-Sandbox.until(() -> assertThat(web.get("/api/history").toString()).contains("\"host\":\"far\"", "4294967296"));
-assertThat(web.send("GET /metrics", "").body()).containsPattern("stoker_gpu_state\\{.*host=\"far\".*state=\"held\"} 1.0\n");
+            Sandbox.until(() ->
+                    assertThat(web.send("GET /api/tasks/1/log", "").body()).contains("from afar"));
+            assertThat(strings(web.list("/api/gpus", "machines"), "host")).containsExactly("far");
+            assertThat(strings(web.list("/api/attempts", "attempts"), "host")).containsExactly("far");
+            Sandbox.until(
+                    () -> assertThat(web.get("/api/history").toString()).contains("\"host\":\"far\"", "4294967296"));
+            assertThat(web.send("GET /metrics", "").body())
+                    .containsPattern("stoker_gpu_state\\{.*host=\"far\".*state=\"held\"} 1.0\n");
 
-server.stop();
-assertThat(web.send("GET /api/jobs", "").error(503)).contains(database);
-server.start("");
-Sandbox.until(() -> assertThat(web.send("POST /api/jobs/1/cancel", "").status()).isEqualTo(200));
-Sandbox.until(() -> assertThat(web.send("GET /api/jobs/1/results", "").body()).contains("cancelled"));
-assertThat(box.stoker("report").succeeds().out()).contains("far 0");
-}
-}
+            server.stop();
+            assertThat(web.send("GET /api/jobs", "").error(503)).contains(database);
+            server.start("");
+            Sandbox.until(() ->
+                    assertThat(web.send("POST /api/jobs/1/cancel", "").status()).isEqualTo(200));
+            Sandbox.until(() ->
+                    assertThat(web.send("GET /api/jobs/1/results", "").body()).contains("cancelled"));
+            assertThat(box.stoker("report").succeeds().out()).contains("far 0");
+        }
+    }
 }

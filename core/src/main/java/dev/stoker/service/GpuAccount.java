@@ -53,8 +53,8 @@ final class GpuAccount {
         boolean byOwn = own != null && (read == 0 || attempt.seat().gpus().size() == 1);
         double share = own != null && byOwn ? own / 100.0 : read == 0 ? 0 : busy / read;
         // Another machine's agent measures all along, while its history grows only when somebody here looks.
-        boolean trusted =
-                own != null && (history == null || read == 0 || !history.gpu().host().isEmpty());
+        boolean trusted = own != null
+                && (history == null || read == 0 || !history.gpu().host().isEmpty());
         boolean whole = trusted || ((own != null || read > 0) && to - from - read <= UNSEEN_EDGES);
         stays.add(new Stay(from, to, job, failed, whole ? 1 : read / (to - from), Math.clamp(share, 0, 1)));
     }

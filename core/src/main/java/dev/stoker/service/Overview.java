@@ -2,7 +2,9 @@ package dev.stoker.service;
 
 import dev.stoker.model.Job;
 import dev.stoker.model.TaskState;
+import dev.stoker.model.UsageException;
 import dev.stoker.os.OsPaths;
+import dev.stoker.source.directory.SharedDirectory;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -18,6 +20,12 @@ public final class Overview {
         this.directories = directories;
     }
 
+    /** Refuses a directory that holds no job. One that is removed later is just left out. */
+    public Overview checked() {
+        directories.forEach(this::job);
+        return this;
+    }
+
     /** The latest jobs and every unfinished one, oldest first, and then the directories'. */
     public List<Inspector.JobStatus> jobs(int latest) {
         Map<String, Inspector.JobStatus> jobs = new LinkedHashMap<>();
@@ -25,9 +33,10 @@ public final class Overview {
                 .jobs(latest, EnumSet.allOf(TaskState.class))
                 .forEach(status -> jobs.put(identity(status.job()), status));
         for (String directory : directories) {
-            // The slash keeps a job of that name from being meant.
-            Job job = inspector.job(directory.contains("/") ? directory : directory + "/");
-            jobs.computeIfAbsent(identity(job), identity -> inspector.status(job));
+            if (new SharedDirectory(directory).manifest().isPresent()) {
+                Job job = job(directory);
+                jobs.computeIfAbsent(identity(job), identity -> inspector.status(job));
+            }
         }
         return List.copyOf(jobs.values());
     }
@@ -37,6 +46,14 @@ public final class Overview {
                 .map(Inspector.JobStatus::job)
                 .filter(Job::isShared)
                 .toList();
+    }
+
+    /** The slash keeps a job of that name from being meant. */
+    private Job job(String directory) {
+        if (directory.isEmpty()) {
+            throw new UsageException("--shared is empty; give it a directory");
+        }
+        return inspector.job(directory.contains("/") ? directory : directory + "/");
     }
 
     private static String identity(Job job) {

@@ -52,7 +52,7 @@ public record Report(
                     .rows()
                     .forEach(row -> accounting.know(Historian.describe(sheet.host(), row.device(), row.reading())));
         }
-        List<Job> shared = new Overview(inspector, directories).sharedJobs();
+        List<Job> shared = new Overview(inspector, directories).checked().sharedJobs();
         new Timeline(workspace).visit(shared, since, accounting::add);
         return accounting.close();
     }

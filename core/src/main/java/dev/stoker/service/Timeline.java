@@ -23,8 +23,6 @@ public final class Timeline {
 
     private final Workspace workspace;
 
-    private final SharedJobs shared = new SharedJobs();
-
     private final Map<String, Directory> directories = new HashMap<>();
 
     /** How an attempt went. Unlike a task's state, it does not depend on what came after. */
@@ -53,7 +51,7 @@ public final class Timeline {
     public record Recent(List<Entry> entries, boolean truncated, boolean reading) {}
 
     /** The attempts of a directory's tasks that have succeeded, which never change. */
-    private record Directory(long createdAt, BitSet done, List<Attempt> attempts) {}
+    private record Directory(SharedJob source, long createdAt, BitSet done, List<Attempt> attempts) {}
 
     public Timeline(Workspace workspace) {
         this.workspace = workspace;
@@ -100,13 +98,14 @@ public final class Timeline {
 
     /** Says whether it has read all tasks. */
     private boolean visitShared(Job job, long since, long deadline, Consumer<Entry> visitor) {
-        SharedJob source = shared.of(job.directory());
-        source.refresh();
+
         Directory known = directories.compute(
                 job.directory(),
                 (name, old) -> old != null && old.createdAt == job.createdAt()
                         ? old
-                        : new Directory(job.createdAt(), new BitSet(), new ArrayList<>()));
+                        : new Directory(new SharedJobs().of(name), job.createdAt(), new BitSet(), new ArrayList<>()));
+        SharedJob source = known.source;
+        source.refresh();
         List<Attempt> open = new ArrayList<>();
         int index = known.done.previousClearBit(job.tasks() - 1);
         for (; index >= 0; index = known.done.previousClearBit(index - 1)) {

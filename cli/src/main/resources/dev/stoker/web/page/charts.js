@@ -37,7 +37,7 @@ function showKey(chart) {
 function create(chart, data) {
   const axis = {
     stroke: colour("quiet"),
-    font: `11.5px ${getComputedStyle(document.body).fontFamily}`,
+    font: `12px ${getComputedStyle(document.body).fontFamily}`,
     grid: { stroke: colour("line"), width: 1 },
     ticks: { show: false },
   };
@@ -60,7 +60,7 @@ function create(chart, data) {
     },
     axes: [
       { ...axis, size: 24, splits: (plot) => times(plot).map((tick) => tick.time), values: (plot) => times(plot).map((tick) => tick.label) },
-      { ...axis, size: 44, splits: () => [0, 0.5, 1].map((part) => part * chart.top(chart.gpus)), values: (_, splits) => splits.map(chart.format) },
+      { ...axis, size: 46, splits: () => [0, 0.5, 1].map((part) => part * chart.top(chart.gpus)), values: (_, splits) => splits.map(chart.format) },
     ],
     series: [
       {},

@@ -31,12 +31,16 @@ function box(style, x, y, width, height, radius) {
   pen.fill();
 }
 
+const hatchings = new Map();
+
 function hatching(style) {
-  const tile = new OffscreenCanvas(6, 6).getContext("2d");
+  if (hatchings.has(style)) return hatchings.get(style);
+  const source = el("canvas", { width: 6, height: 6 });
+  const tile = source.getContext("2d");
   tile.strokeStyle = style;
   tile.lineWidth = 1.3;
   tile.stroke(new Path2D("M-1 7L7-1M-1 1L1-1M5 7L7 5"));
-  return pen.createPattern(tile.canvas, "repeat");
+  return hatchings.set(style, pen.createPattern(source, "repeat")).get(style);
 }
 
 /** Shades the time in which the GPU was taken by something that has no bar. */
@@ -87,7 +91,7 @@ export function drawTimeline(state, view) {
   canvas.height = Math.round((bottom + AXIS) * devicePixelRatio);
   canvas.style.height = `${bottom + AXIS}px`;
   pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.font = `11.5px ${getComputedStyle(canvas).fontFamily}`;
+  pen.font = `12px ${getComputedStyle(canvas).fontFamily}`;
   pen.textBaseline = "middle";
   const left = Math.min(width / 4, Math.max(0, ...lanes.map((lane) => pen.measureText(lane.label).width))) + 10;
   const right = width - 38;
