@@ -29,7 +29,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** Lets another JVM find the classes of a call, also those that {@code java Demo.java} or JShell keeps in memory only. */
+/** Lets another JVM find the classes of a call, also those that {@code java Demo.java} keeps in memory only. */
 final class CallClasses {
     private static final Pattern IN_DESCRIPTOR = Pattern.compile("L([^;<()]+)[;<]");
 

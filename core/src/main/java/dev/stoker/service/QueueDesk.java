@@ -94,7 +94,6 @@ final class QueueDesk extends Desk {
         Inspector inspector = new Inspector(workspace);
         if (tickets.keySet().stream()
                 .flatMap(id -> workspace.jobs().find(id).stream())
-                .limit(1)
                 .anyMatch(job -> inspector.status(job).unattended())) {
             workspace.settle();
             boolean wasHalted = halted;
