@@ -61,6 +61,19 @@ class ScriptPoolIT extends PoolFixture {
     }
 
     @Test
+    void aMachineWhoseAgentHasCrashedIsStoppedAndReplaced() {
+        Started run = start("run " + POOL + "--max-agents 1 --lease 4s --cut-off 4s" + GATED);
+        box.awaitLines("ran", 1);
+
+        box.shell("kill -9 $(cut -d ' ' -f 2 job/pool/0.agent)").succeeds();
+
+        box.awaitLines("ran", 2);
+        assertThat(Disk.list(box.work.resolve("machines"))).hasSize(1);
+        box.open("go");
+        run.end().succeeds();
+    }
+
+    @Test
     void aSubmittedJobKeepsItsOnePoolAndIsCancelledFromAnotherDirectory() {
         stoker("submit " + POOL + GATED).succeeds();
         box.awaitLines("ran", 1);

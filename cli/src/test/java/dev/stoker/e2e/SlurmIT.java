@@ -220,7 +220,7 @@ class SlurmIT {
     void atTheTimeLimitTasksAreWarnedHandedBackAndBounded() {
         String task = " -c "
                 + Shell.quote(
-                        "[ -e saved-$JOB ] && exit; trap 'touch saved-$JOB; exit 1' TERM; echo $SLURM_JOB_ID >> id-$JOB; sleep 600 & wait");
+                        "[ -e saved-$JOB ] && exit; trap ': > saved-$JOB; exit 1' TERM; echo $SLURM_JOB_ID >> id-$JOB; sleep 600 & wait");
         server = new Postgres();
         String database = server.newDatabase();
         String lab = "STOKER_QUEUE=" + Shell.quote(server.url(database, database)) + " JOB=d exec stoker ";

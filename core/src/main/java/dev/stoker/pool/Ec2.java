@@ -128,8 +128,7 @@ public final class Ec2 implements Provider {
     @Override
     public List<Allocation> list() {
         known = describe();
-        // One that somebody has stopped will not end itself, and holds the place of one that could work.
-        terminate(known.stream().filter(instance -> instance.state.equals("stopped")));
+
         return known.stream()
                 .filter(instance -> !instance.isTerminated())
                 .map(instance ->
@@ -146,6 +145,12 @@ public final class Ec2 implements Provider {
         } catch (StorageException e) {
             return false;
         }
+    }
+
+    /** One that somebody has stopped will not end itself, and holds the place of one that could work. */
+    @Override
+    public void tidy() {
+        terminate(known.stream().filter(instance -> instance.state.equals("stopped")));
     }
 
     @Override

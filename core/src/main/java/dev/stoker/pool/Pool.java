@@ -154,6 +154,7 @@ public final class Pool {
         List<Provider.Allocation> all;
         try {
             all = provider.list();
+            provider.tidy();
         } catch (StorageException e) {
             sayOnce(UNLISTED + e.getMessage());
             interval = Math.min(LONGEST_INTERVAL, 2 * interval);

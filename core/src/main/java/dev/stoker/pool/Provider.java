@@ -43,6 +43,9 @@ public interface Provider {
     /** Throws a UsageException if it could start nothing at all. */
     default void check() {}
 
+    /** Ends what the last listing showed to be beyond use. Only the pool calls it, so that looking ends nothing. */
+    default void tidy() {}
+
     /** Whether a start could succeed now. */
     default boolean hasRoom() {
         return true;

@@ -82,14 +82,7 @@ public final class Scripts implements Provider {
                 .map(line -> line.strip().split("[\\s,]+", 3))
                 .filter(words -> tags.isOwn(words[0]))
                 .forEach(words -> listed.put(tags.number(words[0]), allocation(words)));
-        for (Allocation each : listed.values()) {
-            // What is left of it, such as a disk, may still cost.
-            if (each.state().equals(TERMINATED)
-                    && dead.add(each.tag())
-                    && tags.open().contains(tags.number(each.tag()))) {
-                stop(each.tag(), false);
-            }
-        }
+        listed.values().stream().filter(each -> each.state().equals(TERMINATED)).forEach(each -> dead.add(each.tag()));
         return listed.values().stream()
                 .filter(each -> !each.state().equals(TERMINATED))
                 .toList();
@@ -100,6 +93,14 @@ public final class Scripts implements Provider {
     public boolean stop(String tag, boolean onlyIfPending) {
         return (onlyIfPending && !tags.isWithdrawn(tags.number(tag)))
                 || run(commands.stop, Map.of("STOKER_TAG", tag), DEADLINE).succeeded();
+    }
+
+    /** What is left of a terminated machine, such as its disk, may still cost. The pool then closes its books on it. */
+    @Override
+    public void tidy() {
+        if (!dead.isEmpty()) {
+            tags.open().stream().map(tags::tag).filter(dead::contains).forEach(tag -> stop(tag, false));
+        }
     }
 
     @Override

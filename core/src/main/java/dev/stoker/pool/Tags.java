@@ -32,6 +32,8 @@ public final class Tags {
         ACCEPTED,
         /** Either its agent has come or the pool has withdrawn it, whichever was first. */
         DECIDED,
+        /** The note has the host and pid by which a shared directory knows its agent. */
+        AGENT,
         /** Its agent works; the note holds how many tasks it can run at once. */
         UP,
         /** Its agent has left in good order. */
@@ -152,7 +154,7 @@ public final class Tags {
         return detail(number, Event.DECIDED).equals(WITHDRAWN);
     }
 
-    String detail(int number, Event event) {
+    public String detail(int number, Event event) {
         return notes.read(name(number, event)).orElse("");
     }
 

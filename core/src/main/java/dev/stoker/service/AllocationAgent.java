@@ -21,6 +21,7 @@ import dev.stoker.os.Cores;
 import dev.stoker.os.Machine;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Poll;
+import dev.stoker.os.Self;
 import dev.stoker.os.Signals;
 import dev.stoker.pool.Slurm;
 import dev.stoker.pool.Tags;
@@ -85,6 +86,7 @@ public final class AllocationAgent implements AgentListener {
         }
         int slots = slots(
                 setup.spec(), join.admission().devices().size(), Cores.allowed().size());
+        tags.note(number, Tags.Event.AGENT, Machine.host() + " " + Self.pid());
         tags.note(
                 number,
                 Tags.Event.UP,

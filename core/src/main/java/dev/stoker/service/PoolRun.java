@@ -26,8 +26,12 @@ import dev.stoker.source.directory.Manifest;
 import dev.stoker.source.directory.SharedDirectory;
 import dev.stoker.source.directory.SharedJob;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /**
  * A shared job whose agents run in the allocations of a pool. This process only submits and watches: the agents finish the job
@@ -38,7 +42,7 @@ public final class PoolRun {
     private static final int TICKS_PER_LOOK = 4;
 
     /** How long the agents of a settled job get to leave. One of them may be running --notify. */
-    private static final long FAREWELL = 30 * Units.SECOND;
+    private static final long FAREWELL = 70 * Units.SECOND;
 
     private final Workspace workspace;
     private final SharedSetup setup;
@@ -49,6 +53,7 @@ public final class PoolRun {
     private final Tags tags;
     private final Pool pool;
     private final int lead;
+    private final Map<Integer, Long> missedSince = new HashMap<>();
     private volatile boolean interrupted;
 
     /** {@code inheritedLead} is that of the command that started this process, or 0 to take the lead. */
@@ -162,6 +167,7 @@ public final class PoolRun {
                     return false;
                 }
                 if (tick % TICKS_PER_LOOK == 0) {
+                    giveUpOnTheSilent();
                     pool.step(job.outstanding(), Machine.monotonicMillis());
                 }
                 String line = describe(counts);
@@ -170,6 +176,7 @@ public final class PoolRun {
                     progress.accept(line);
                 }
             } catch (StorageException e) {
+                missedSince.clear();
                 workspace.note("waiting: " + e.getMessage());
                 Poll.pause(10 * Units.SECOND);
             }
@@ -189,6 +196,31 @@ public final class PoolRun {
         }
         stop(workspace, provider, tags, !endsAll);
         return true;
+    }
+
+    /** A machine whose agent has crashed may go on, and cost. Its tasks ended with that agent. */
+    private void giveUpOnTheSilent() {
+        if (!provider.outlivesAgent()) {
+            return;
+        }
+        long now = Machine.monotonicMillis();
+        Set<String> alive = job.agents().stream()
+                .filter(SharedJob.Agent::alive)
+                .map(agent -> agent.heartbeat().host() + " " + agent.heartbeat().pid())
+                .collect(Collectors.toSet());
+        for (Provider.Allocation each : pool.allocations()) {
+            int number = tags.number(each.tag());
+            String agent = tags.detail(number, Tags.Event.AGENT);
+            if (agent.isEmpty() || alive.contains(agent)) {
+                missedSince.remove(number);
+            } else if (now - missedSince.computeIfAbsent(number, _ -> now)
+                    > request.stay().cutOff()) {
+                tags.note(
+                        number,
+                        Tags.Event.FAILED,
+                        "was silent for " + Units.duration(request.stay().cutOff()));
+            }
+        }
     }
 
     /** Whether the end, at which a pause is reported anyway, may be far off. */

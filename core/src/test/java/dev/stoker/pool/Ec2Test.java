@@ -131,6 +131,11 @@ class Ec2Test {
         steps(1);
         set(tags.tag(0), "stopped user");
         set("stoker-0123456789-0", "stopped user");
+        assertThat(ec2.list()).hasSize(1);
+        assertThat(folder.resolve("instances/" + tags.tag(0)))
+                .content()
+                .as("looking ends nothing")
+                .startsWith("stopped");
 
         steps(1);
 
