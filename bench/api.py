@@ -4,10 +4,8 @@ from harness import PACKAGE, PROJECT, Scratch, target
 
 
 def measure(scratch: Scratch, kind: str, variables: str = "") -> dict[str, float]:
-    jdk = scratch.output(f"cd '{PROJECT}' && source scripts/common.sh && find_jdk").strip()
-    lib = PACKAGE / "lib"
-    scratch.output(f"'{jdk}/bin/javac' -cp '{lib}/*' -d . '{PROJECT}/bench/ApiCost.java'")
-    java = f"'{jdk}/bin/java' --enable-native-access=ALL-UNNAMED -cp '.:{lib}/*'"
+    jdk = scratch.compile("ApiCost")
+    java = f"'{jdk}/bin/java' --enable-native-access=ALL-UNNAMED -cp '.:{PACKAGE}/lib/*'"
     lines = scratch.output(f"{variables} {java} ApiCost {kind}").splitlines()
     return {name: float(microseconds) for name, microseconds in map(str.split, lines)}
 

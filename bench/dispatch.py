@@ -46,7 +46,7 @@ def cpu_seconds(pid: int) -> float:
 
 
 def idle(scratch: Scratch) -> bool:
-    """the runner's CPU use over 20 s while four tasks sleep and four wait"""
+    """the agent's CPU use over 20 s while four tasks sleep and four wait"""
     run = scratch.start("stoker run --ids a,b,c,d --chunks 8 -c 'touch started-{chunk}; sleep 600'")
     try:
         until(lambda: len(list(scratch.path.glob("started-*"))) == 4)

@@ -67,11 +67,16 @@ class Scratch:
             raise SystemExit(f"exit {done.returncode}: {line}\n{done.stderr[-2000:]}")
         return done.stdout
 
-    def java(self, name: str, arguments: str) -> str:
-        """Compiles one of this folder's Java programs against the package, and runs it there."""
+    def compile(self, name: str) -> str:
+        """Compiles one of this folder's Java programs against the package, and returns the JDK's folder."""
         jdk = self.output(f"cd '{PROJECT}' && source scripts/common.sh && find_jdk").strip()
+        self.output(f"'{jdk}/bin/javac' -cp '{PACKAGE}/lib/*' -d . '{PROJECT}/bench/{name}.java'")
+        return jdk
+
+    def java(self, name: str, arguments: str) -> str:
+        """Runs such a program on the package's own runtime and options."""
+        self.compile(name)
         lib = PACKAGE / "lib"
-        self.output(f"'{jdk}/bin/javac' -cp '{lib}/*' -d . '{PROJECT}/bench/{name}.java'")
         return self.output(f"'{PACKAGE}/runtime/bin/java' '@{lib}/jvm.options' -cp '.:{lib}/*' {name} {arguments}")
 
     def medians(self, lines: dict[str, str], rounds: int) -> dict[str, float]:

@@ -1,7 +1,7 @@
 """What sharing GPUs gains and costs."""
 
 from dispatch import TASKS, write_tasks
-from harness import PACKAGE, PROJECT, Scratch, target
+from harness import PROJECT, Scratch, target
 
 CARD_MIB = 81920
 
@@ -27,10 +27,7 @@ def vram_auto(scratch: Scratch) -> bool:
 def board(scratch: Scratch) -> bool:
     """the board's work for one task, as a share of the time that a task takes in the dispatch benchmark"""
     task = scratch.medians({"4,000 tasks": write_tasks(scratch)}, 3)["4,000 tasks"] / TASKS * 1e6
-    jdk = scratch.output(f"cd '{PROJECT}' && source scripts/common.sh && find_jdk").strip()
-    lib = PACKAGE / "lib"
-    scratch.output(f"'{jdk}/bin/javac' -cp '{lib}/*' -d . '{PROJECT}/bench/BoardCost.java'")
-    own = float(scratch.output(f"'{PACKAGE}/runtime/bin/java' '@{lib}/jvm.options' -cp '.:{lib}/*' BoardCost {TASKS}"))
+    own = float(scratch.java("BoardCost", str(TASKS)))
     return target(f"{own:.0f} of {task:.0f} µs, {own / task:.1%} (under 10%)", own < task / 10)
 
 

@@ -15,6 +15,7 @@ final class Preload implements Runnable {
     }
 
     @Override
+    @SuppressWarnings("ReturnValueIgnored")
     public void run() {
         // The JVM makes a class for each kind of annotation, which its start-up cache cannot keep.
         for (Class<?> verb : List.of(Root.class, StatusVerb.class, JobVerb.class)) {
