@@ -31,6 +31,10 @@ public final class Main {
         if (DROP_INS.contains(name)) {
             words.addFirst(name);
         }
+        if (!words.isEmpty() && words.getFirst().equals("help")) {
+            words.removeFirst();
+            words.add("--help");
+        }
         System.exit(execute(words));
     }
 

@@ -4,6 +4,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
 import java.util.stream.Stream;
 
 /** Goes through the common verbs, so that the JVM can record what to put in its start-up cache. */
@@ -37,6 +39,30 @@ public final class Training {
                         "release",
                         "run --no-such-option")
                 .forEach(line -> Main.execute(List.of(line.split(" ", -1))));
+        Main.execute(List.of("status", "--queue", "postgresql:///training?host=/dev/null"));
+        loadClasses(
+                "postgresql.jar",
+                "org/postgresql/((core|core/v3|core/v3/\\w+|jdbc|util|util/internal|hostchooser|plugin|shaded/.*)/)?[^/]+");
+        loadClasses("stoker-core.jar", "dev/stoker/(source/(queue|postgres)/|service/(Lab|Offer)).*");
         System.exit(0);
+    }
+
+    /** There is no server to train with, so what a lab's queue needs is only loaded. */
+    private static void loadClasses(String jar, String pattern) throws IOException {
+        try (JarFile file = new JarFile(System.getProperty("stoker.lib") + "/" + jar)) {
+            for (String name : file.stream()
+                    .map(JarEntry::getName)
+                    .filter(entry -> entry.matches(pattern + "\\.class"))
+                    .toList()) {
+                try {
+                    Class.forName(
+                            name.replaceFirst("\\.class$", "").replace('/', '.'),
+                            false,
+                            Training.class.getClassLoader());
+                } catch (ClassNotFoundException | LinkageError needsOptionalModule) {
+                    // Then Stoker does not use it.
+                }
+            }
+        }
     }
 }

@@ -32,7 +32,7 @@ final class Sandbox implements AutoCloseable {
     static final Path PROJECT = Path.of(System.getProperty("stoker.project"));
     static final Path PACKAGE = PROJECT.resolve("dist/stoker");
 
-    private static final Duration PATIENCE = Duration.ofSeconds(90);
+    private static final Duration PATIENCE = Duration.ofSeconds(180);
     private static final String OWNER = "STOKER_TEST_SANDBOX";
 
     /** Every user may enter it, but only this one may write. */
@@ -66,16 +66,19 @@ final class Sandbox implements AutoCloseable {
     }
 
     static void until(ThrowingRunnable assertion) {
+        // A look that starts a JVM would otherwise take the processor from what it waits for.
+        long began = System.nanoTime();
         await().pollInSameThread()
                 .pollDelay(Duration.ZERO)
-                .pollInterval(Duration.ofMillis(20))
+                .pollInterval((looks, _) -> Duration.ofMillis(
+                        Math.clamp((System.nanoTime() - began) / 2_000_000 / Math.max(1, looks), 20, 1000)))
                 .atMost(PATIENCE)
                 .untilAsserted(assertion);
     }
 
     /** A bash command that blocks until {@link #open} is called with the same name. */
     static String gate(String name) {
-        return "until [ -e " + name + " ]; do sleep 0.02; done";
+        return "until [ -e " + name + " ]; do sleep 0.1; done";
     }
 
     static boolean isAlive(int pid) {

@@ -231,7 +231,7 @@ public final class Pool {
             } else if (now - doubtedSince.computeIfAbsent(number, unused -> now) < doubt(number, happened)) {
                 doubtful++;
             } else {
-                bury(number, happened.contains(Tags.Event.ACCEPTED), now);
+                bury(number, hasExisted(happened), now);
                 over.add(number);
             }
         }
@@ -244,9 +244,12 @@ public final class Pool {
     private long doubt(int number, Set<Tags.Event> happened) {
         long lag = provider.lag(tags.tag(number));
         // The events were read before the listing, so what they call accepted would be in it if it lived.
-        return happened.contains(Tags.Event.ACCEPTED)
-                ? lag
-                : Math.max(lag, started.contains(number) ? DOUBT : STRANGERS_DOUBT);
+        return hasExisted(happened) ? lag : Math.max(lag, started.contains(number) ? DOUBT : STRANGERS_DOUBT);
+    }
+
+    /** Whoever started it may have died before it heard the answer. */
+    private static boolean hasExisted(Set<Tags.Event> happened) {
+        return happened.contains(Tags.Event.ACCEPTED) || happened.contains(Tags.Event.UP);
     }
 
     private void hear(int number, Set<Tags.Event> happened, long now) {

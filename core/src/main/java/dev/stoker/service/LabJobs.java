@@ -48,7 +48,9 @@ final class LabJobs {
         }
         Function<Lab.Member, String> refusal = member ->
                 LabSheets.offer(member).map(offer -> offer.refusal(job.spec())).orElse("");
-        if (!job.isFinished() && members.stream().map(refusal).noneMatch(String::isEmpty)) {
+        // An agent that has just been started here has yet to tell the lab.
+        boolean awaited = members.isEmpty() && new AgentControl(workspace).isRunning();
+        if (!job.isFinished() && !awaited && members.stream().map(refusal).noneMatch(String::isEmpty)) {
             workspace.note("warning: job " + job.id() + " waits, as "
                     + (members.isEmpty() ? NO_AGENT : "no agent fits it. " + byHost(members, refusal)));
         }

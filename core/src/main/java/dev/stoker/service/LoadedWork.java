@@ -271,7 +271,11 @@ public final class LoadedWork implements AutoCloseable {
                 && OsPaths.program(file, Self.environment(), OsPaths.of(".")).isPresent();
         return new UsageException(
                 "cannot read " + file + ": " + Errno.words(cause)
-                        + (isProgram ? "; to run that program, put -- before it" : ""),
+                        + (isProgram
+                                ? "; to run that program, put -- before it"
+                                : cause instanceof NoSuchFileException && file.contains(" ")
+                                        ? "; to run a bash line, put -c before it"
+                                        : ""),
                 cause);
     }
 

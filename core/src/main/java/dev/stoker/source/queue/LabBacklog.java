@@ -32,6 +32,7 @@ final class LabBacklog {
     private final Queue queue;
     private final Postgres database;
     private final Map<Long, Long> missedAt = new HashMap<>();
+    private final Map<Long, Integer> offered = new HashMap<>();
     private long preemptingSince;
     private long preemptingAt;
 
@@ -49,6 +50,7 @@ final class LabBacklog {
         if (!queue.jobs().awaited(job.id()).isEmpty()) {
             return new Source.Backlog(List.of(), 0, true);
         }
+        offered.remove(job.id());
         int wanted = Math.min(most, room(job));
         List<Source.Candidate> ready =
                 database.list(READY + IN_ORDER + "?", QueueSource::candidate, job.id(), now, wanted);
@@ -56,6 +58,9 @@ final class LabBacklog {
                 database.number("SELECT tasks - first_untouched FROM jobs WHERE id = ? AND rest = 'queued'", job.id());
         ready.addAll(Collections.nCopies(
                 (int) Math.min(untouched, wanted - ready.size()), new Source.Candidate(0, 1, false)));
+        if (!ready.isEmpty()) {
+            offered.put(job.id(), job.priority());
+        }
         long nextAt = queue.tasks().nextRetry(job.id(), now);
         if (wanted == 0 || !ready.isEmpty()) {
             nextAt = nextAt == 0 ? now + STALE_AFTER : Math.min(nextAt, now + STALE_AFTER);
@@ -86,18 +91,24 @@ final class LabBacklog {
     boolean mayPreempt(Job victim, long agent, long now) {
         preemptingSince = now - preemptingAt > 2 * PREEMPTION_PATIENCE ? now : preemptingSince;
         preemptingAt = now;
-        return now - preemptingSince >= PREEMPTION_PATIENCE
-                && database.tryLock(1)
-                && database.number(
-                                "SELECT count(DISTINCT agent) FROM attempts WHERE ending IS NULL AND stop = 'PREEMPTED' AND agent <> ?",
-                                agent)
-                        < Math.max(
-                                1,
-                                queue.jobs().unfinished().stream()
-                                        .filter(job -> job.priority() > victim.priority())
-                                        .mapToLong(job ->
-                                                queue.jobs().counts(job.id()).of(TaskState.QUEUED))
-                                        .sum());
+        if (now - preemptingSince < PREEMPTION_PATIENCE || !database.tryLock(1)) {
+            return false;
+        }
+        // Read first: an agent whose task has given way claims the waiting one in the same turn.
+        long makingRoom = database.number(
+                "SELECT count(DISTINCT agent) FROM attempts WHERE ending IS NULL AND stop = 'PREEMPTED' AND agent <> ?",
+                agent);
+        long waiting = queue.jobs().unfinished().stream()
+                .filter(job -> job.priority() > victim.priority())
+                .mapToLong(job -> queue.jobs().counts(job.id()).of(TaskState.QUEUED))
+                .sum();
+        // With nothing of higher priority in hand, the demand comes from this machine's board.
+        return makingRoom < waiting || offered.values().stream().noneMatch(priority -> priority > victim.priority());
+    }
+
+    void forget(long job) {
+        offered.remove(job);
+        missedAt.remove(job);
     }
 
     /** How many more tasks {@code -j} allows, on all machines together. */

@@ -263,6 +263,12 @@ public final class LabSource extends QueueSource implements AutoCloseable {
         }
     }
 
+    @Override
+    void forget(long job) {
+        super.forget(job);
+        backlog.forget(job);
+    }
+
     private void renew() {
         if (!presence.renew()) {
             return;
