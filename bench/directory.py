@@ -61,7 +61,11 @@ def octorun(scratch: Scratch) -> bool:
     (scratch.path / "worker.py").write_text("import time\ntime.sleep(10)\n")
     config = {"script_path": "worker.py", "gpus": [0, 1, 2, 3], "total_chunks": 8}
     (scratch.path / "config.json").write_text(json.dumps(config))
-    busy = 8 * 10 / (4 * scratch.cost("stoker octorun run").seconds)
+    # A GPU is busy from the start of the worker's interpreter until its end.
+    chunk = scratch.cost("python worker.py" if shutil.which("python") else "python3 worker.py").seconds
+    whole = scratch.cost("stoker octorun run").seconds
+    print(f"  a chunk by itself: {chunk:.2f} s; the whole command: {whole:.2f} s")
+    busy = 8 * chunk / (4 * whole)
     return target(f"{busy:.1%} busy (over 95%)", busy > 0.95)
 
 

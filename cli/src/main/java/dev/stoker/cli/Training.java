@@ -21,6 +21,7 @@ public final class Training {
                         "run -g 0 -p n=1..2 --shuffle -- echo {n}",
                         "run --ids a -c true",
                         "run --ids a,b,c,d --chunks 400 -- /bin/true {chunk}",
+                        "run --shared shared --ids a,b --chunks 4 -- /bin/true {chunk}",
                         "submit --ids a --name training -- true",
                         "wait last",
                         "agent status --json",
@@ -43,11 +44,11 @@ public final class Training {
         loadClasses(
                 "postgresql.jar",
                 "org/postgresql/((core|core/v3|core/v3/\\w+|jdbc|util|util/internal|hostchooser|plugin|shaded/.*)/)?[^/]+");
-        loadClasses("stoker-core.jar", "dev/stoker/(source/(queue|postgres)/|service/(Lab|Offer)).*");
+        loadClasses("stoker-core.jar", "dev/stoker/(source/|(service|input)/(Lab|Offer|Octo)).*");
         System.exit(0);
     }
 
-    /** There is no server to train with, so what a lab's queue needs is only loaded. */
+    /** There is no server or Python to train with, so what a lab's queue and OctoRun need is only loaded. */
     private static void loadClasses(String jar, String pattern) throws IOException {
         try (JarFile file = new JarFile(System.getProperty("stoker.lib") + "/" + jar)) {
             for (String name : file.stream()

@@ -161,7 +161,7 @@ public final class Submission implements AutoCloseable {
     private void write(LoadedWork loaded, JobStore.Draft draft) {
         Queue queue = workspace.queue();
         Job same = request.resume() ? prepareResumption(draft) : null;
-        queue.request(() -> {
+        queue.requestUnsynced(() -> {
             long now = System.currentTimeMillis();
             job = same != null ? same.id() : queue.jobs().create(draft, loaded.spool(), now);
             if (same != null) {
@@ -177,6 +177,10 @@ public final class Submission implements AutoCloseable {
             queue.transitions().applyDependencies(job);
             return queue.transitions().conclude(job, now);
         });
+        // A call that a Java program waits for does not outlive that program.
+        if (!foreground || !Self.isEmbedded()) {
+            queue.sync();
+        }
         if (!foreground) {
             workspace.locks().unlock(job);
         }

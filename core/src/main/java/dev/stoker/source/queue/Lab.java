@@ -136,7 +136,9 @@ public final class Lab {
             queue.request(() -> {
                 running("tag = ?", tag).forEach(each -> abandon(each.attempt, "its machine is gone"));
                 database.update("DELETE FROM machines WHERE agent IN (SELECT id FROM agents WHERE tag = ?)", tag);
-                return database.update("DELETE FROM agents WHERE tag = ?", tag);
+                return database.update(
+                        "DELETE FROM agents g WHERE tag = ? AND NOT EXISTS (SELECT 1 FROM attempts WHERE agent = g.id AND ending IS NULL)",
+                        tag);
             });
         }
     }

@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -101,7 +102,7 @@ public final class LabSource extends QueueSource implements AutoCloseable {
         renew();
         T result;
         try {
-            result = database.turn(steps);
+            result = database.turn(id, steps);
         } catch (RuntimeException e) {
             logs.doubt();
             throw e;
@@ -181,6 +182,7 @@ public final class LabSource extends QueueSource implements AutoCloseable {
         boolean claimed = queue.attempts().takeQueued(attempt);
         if (claimed) {
             doubtful.add(attempt);
+            toConclude.remove(attempt.task().job());
             own.put(attempt.id(), attempt);
             logs.begin(attempt);
             database.update(
@@ -274,27 +276,40 @@ public final class LabSource extends QueueSource implements AutoCloseable {
             return;
         }
         heardAt = Machine.monotonicMillis();
-        lab.concludeSettled();
+
         // A directory may have appeared.
         stale |= !declined.isEmpty();
         orphans().forEach(this::adopt);
         lab.buryDead(duty.home(), agent -> agent == id || locks.isHeldElsewhere(agent));
-        // After an outage every agent looks silent, until it has had the time to come back.
-        if (database.connectedFor() > Lab.LEASE && lab.silent().stream().anyMatch(this::isExpendable)) {
-            queue.request(() -> lab.abandonSilent(this::isExpendable));
+        if (presence.isFirst()) {
+            sweep();
         }
     }
 
-    private boolean isExpendable(Attempt attempt) {
-        return attempt.stop() == StopReason.CANCELLED
-                || queue.jobs()
-                        .find(attempt.task().job())
-                        .filter(job -> job.spec().policy().has(Policy.Trait.REPEATABLE))
-                        .isPresent();
+    /** One agent does this for all of its role. */
+    private void sweep() {
+        lab.concludeSettled();
+        // After an outage every agent looks silent, until it has had the time to come back.
+        List<Attempt> silent = database.connectedFor() > Lab.LEASE ? lab.silent() : List.of();
+        Set<Long> repeatable = silent.stream()
+                .map(attempt -> attempt.task().job())
+                .distinct()
+                .filter(job -> queue.jobs()
+                        .find(job)
+                        .filter(found -> found.spec().policy().has(Policy.Trait.REPEATABLE))
+                        .isPresent())
+                .collect(Collectors.toSet());
+        Predicate<Attempt> expendable = attempt -> attempt.stop() == StopReason.CANCELLED
+                || repeatable.contains(attempt.task().job());
+        if (silent.stream().anyMatch(expendable)) {
+            queue.request(() -> lab.abandonSilent(expendable));
+        }
     }
 
     private List<Lab.Custody> orphans() {
-        return lab.running("home = ? AND agent <> ?", duty.home(), id).stream()
+        return lab
+                .running("agent = ANY (ARRAY (SELECT id FROM agents WHERE home = ? AND id <> ?))", duty.home(), id)
+                .stream()
                 .filter(each -> duty.scope() == 0
                         || duty.scope() == each.attempt().task().job())
                 .filter(each -> !locks.isHeldElsewhere(each.agent()))

@@ -35,6 +35,8 @@ final class Postgres extends Database {
     private static final Pattern PASSING = Pattern.compile("(08|40|53|57|58).*|55P03|25P03|25006");
 
     private static final long RECONNECT_DELAY = Units.SECOND;
+    private static final int LANES = 8;
+    private static final int FIRST_LANE = 16;
     private static final long LISTEN_INTERVAL = 40;
     private static final long REPLY = Connector.REPLY_SECONDS * Units.SECOND;
     private static final long PATIENCE = 10 * Units.MINUTE;
@@ -95,10 +97,16 @@ final class Postgres extends Database {
         });
     }
 
-    /** Runs beside the turns of other agents, and beside no request. */
-    <T> T turn(Supplier<T> steps) {
+    /**
+     * Runs beside no request, and beside the turns of agents in other lanes. With hundreds of turns at once, each would
+     * spend its time skipping the rows that the others have locked.
+     */
+    <T> T turn(long agent, Supplier<T> steps) {
+        long lane = LabSchema.LOCK_CLASS + FIRST_LANE + agent % LANES;
         return connected(() -> within(
-                "BEGIN; SELECT pg_advisory_xact_lock_shared(" + LabSchema.LOCK_CLASS + ", " + role + ")", steps));
+                "BEGIN; SELECT pg_advisory_xact_lock(" + lane + ", " + role + "); SELECT pg_advisory_xact_lock_shared("
+                        + LabSchema.LOCK_CLASS + ", " + role + ")",
+                steps));
     }
 
     /** A lock of the role's that lasts for the transaction, if nobody has it. */

@@ -68,6 +68,11 @@ final class Presence {
         return due;
     }
 
+    /** Whether this agent has the lowest id among those that are heard. */
+    boolean isFirst() {
+        return database.number("SELECT min(id) FROM agents WHERE serving = 1 AND " + Lab.HEARD) == id;
+    }
+
     /** The lease of an agent that leaves tasks behind runs out by itself, so that a restart makes nothing silent. */
     void leave() {
         database.update("UPDATE agents SET serving = 0 WHERE id = ?", id);

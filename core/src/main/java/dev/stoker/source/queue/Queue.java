@@ -77,12 +77,22 @@ public final class Queue implements AutoCloseable {
 
     /** Stores a request whole, so that it survives a power cut, and wakes the agents. */
     public <T> T request(Supplier<T> steps) {
+        T result = requestUnsynced(steps);
+        sync();
+        return result;
+    }
+
+    public void sync() {
+        database.flush();
+    }
+
+    /** It survives a power cut only after {@link #sync}, which an agent calls each second. */
+    public <T> T requestUnsynced(Supplier<T> steps) {
         T result = database.transaction(() -> {
             transitions.announce();
             return steps.get();
         });
         FileBell.ring(layout.bell);
-        database.flush();
         return result;
     }
 
