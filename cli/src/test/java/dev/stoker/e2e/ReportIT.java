@@ -3,7 +3,6 @@ package dev.stoker.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stoker.json.Json;
-import dev.stoker.os.Disk;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -28,7 +27,12 @@ class ReportIT {
         Started small = box.start("run", "--name", "small\033[2J", "--gpus", "0", "--", "./occupy", "4096", "25", "go");
         Started broken = box.start("run", "--name", "broken", "--gpus", "1", "-c", "./occupy 4096 90 go; exit 1");
         box.awaitLines("go.started", 2);
-        Sandbox.until(() -> assertThat(Disk.list(box.home.resolve("history"))).hasSize(4));
+        Sandbox.until(() -> {
+            List<Json> seen = box.stoker("report", "--json").json().objects("gpus", gpu -> gpu);
+            assertThat(seen).hasSize(3);
+            assertThat(seen.subList(0, 2)).allMatch(gpu -> seconds(gpu, "useful") > 0);
+            assertThat(seconds(seen.get(2), "free")).isGreaterThan(2.0);
+        });
         box.open("go");
         small.finish().succeeds();
         broken.finish().exits(1);
