@@ -33,6 +33,12 @@ final class RayCluster implements AutoCloseable {
         await().atMost(Duration.ofMinutes(5))
                 .untilAsserted(() -> assertThat(head.out()).as(head.err()).contains("Ray runtime started"));
         network.awaitPort("127.0.0.1:8265");
+        // The port opens before Ray can take a job.
+        Sandbox.until(() -> {
+            send("POST", "", "{\"submission_id\": \"ready\", \"entrypoint\": \"true\"}");
+            assertThat(request("GET", "ready", "")).containsAnyOf("\"SUCCEEDED\"", "\"FAILED\"");
+        });
+        request("DELETE", "ready", "");
     }
 
     /** Every job that the cluster has had, as its API describes them. */
@@ -42,16 +48,25 @@ final class RayCluster implements AutoCloseable {
 
     /** {@code path} follows {@code /api/jobs/}. */
     String request(String method, String path, String body) {
-        return network.shell(
-                        node,
-                        Shell.join(
-                                List.of("curl", "-sSf", "-X", method, "--json", body, ADDRESS + "/api/jobs/" + path)))
-                .succeeds()
-                .out();
+        return send(method, path, body).succeeds().out();
     }
 
     @Override
     public void close() {
         node.close();
+    }
+
+    private Result send(String method, String path, String body) {
+        return network.shell(
+                node,
+                Shell.join(List.of(
+                        "curl",
+                        "-sS",
+                        "--fail-with-body",
+                        "-X",
+                        method,
+                        "--json",
+                        body,
+                        ADDRESS + "/api/jobs/" + path)));
     }
 }

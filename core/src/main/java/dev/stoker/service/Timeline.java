@@ -20,6 +20,10 @@ import java.util.stream.Stream;
 
 /** The attempts of the queue and of some shared directories, by time. What it has read of a directory is kept. */
 public final class Timeline {
+    /** Attempts of one turn start in the same millisecond. */
+    private static final Comparator<Attempt> IN_ORDER_OF_START = Comparator.comparingLong(Attempt::startedAt)
+            .thenComparingLong(attempt -> attempt.task().job())
+            .thenComparingInt(attempt -> attempt.task().index());
 
     private final Workspace workspace;
 
@@ -73,7 +77,7 @@ public final class Timeline {
         return new Recent(
                 entries.stream()
                         .skip(Math.max(0, entries.size() - most))
-                        .sorted(Comparator.comparingLong(entry -> entry.attempt.startedAt()))
+                        .sorted(Comparator.comparing(Entry::attempt, IN_ORDER_OF_START))
                         .toList(),
                 entries.size() > most,
                 reading);
