@@ -157,7 +157,7 @@
 
   <profiles>
     <profile>
-      <!-- Formatter and linter on all code; Error Prone and NullAway on the source. -->
+      <!-- Formatter and linter on all code; Error Prone and NullAway on the source, where a warning fails the build. -->
       <id>checks</id>
       <build>
         <plugins>
@@ -191,7 +191,15 @@
                 <id>default-compile</id>
                 <configuration>
                   <showWarnings>true</showWarnings>
+                  <!-- Only so can the warning about sun.misc.Signal, which has no replacement, be silenced. -->
+                  <forceLegacyJavacApi>true</forceLegacyJavacApi>
+                  <release combine.self="override"/>
+                  <source>${maven.compiler.release}</source>
+                  <target>${maven.compiler.release}</target>
                   <compilerArgs combine.children="append">
+                    <arg>-Werror</arg>
+                    <arg>-Xlint:-options</arg>
+                    <arg>-XDignore.symbol.file</arg>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
                     <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.stoker -XepOpt:NullAway:JSpecifyMode=true -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.Spec</arg>

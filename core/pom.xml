@@ -28,6 +28,13 @@
       </exclusions>
     </dependency>
     <dependency>
+      <!-- The compiler warns without the driver's annotations, which nothing needs at run time. -->
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+      <version>3.55.1</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-core</artifactId>
       <version>2.23.0</version>

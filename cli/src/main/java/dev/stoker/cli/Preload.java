@@ -1,6 +1,6 @@
 package dev.stoker.cli;
 
-import dev.stoker.service.Libraries;
+import dev.stoker.service.WarmUp;
 import java.lang.reflect.Field;
 import java.util.List;
 
@@ -24,6 +24,6 @@ final class Preload implements Runnable {
                 option.getDeclaredAnnotations();
             }
         }
-        Libraries.load();
+        WarmUp.load();
     }
 }

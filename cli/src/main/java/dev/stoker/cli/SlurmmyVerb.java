@@ -70,6 +70,7 @@ final class SlurmmyVerb implements Verb {
                 Retries.NONE,
                 TimeLimits.NONE,
                 Set.of(Policy.Trait.SEES_ALL_GPUS),
+                "",
                 "");
         Terms terms = new Terms(DeviceChoice.ANY, Needs.ONE_DEVICE.withThousandths(0), policy);
         WorkRequest work = new WorkRequest(null, file, List.of(), null, 0, false, null, true);

@@ -23,26 +23,26 @@ final class GpuRoutes {
     private static final int MOST_ATTEMPTS = 100_000;
     private static final long DIRECTORY_PATIENCE = 500;
 
-    private final Desks desks;
+    private final Workspaces workspaces;
     private final GpuHistory history;
     private final List<String> directories;
     private final Bodies bodies;
 
-    GpuRoutes(Desks desks, GpuHistory history, List<String> directories, Bodies bodies) {
-        this.desks = desks;
+    GpuRoutes(Workspaces workspaces, GpuHistory history, List<String> directories, Bodies bodies) {
+        this.workspaces = workspaces;
         this.history = history;
         this.directories = directories;
         this.bodies = bodies;
     }
 
     void addTo(Routes routes) {
-        routes.add("GET /api/gpus", request -> Reply.of(desks.withGpus(GpuRoutes::gpus)));
+        routes.add("GET /api/gpus", request -> Reply.of(workspaces.withGpus(GpuRoutes::gpus)));
         routes.add("GET /api/history?since", this::history);
         routes.add("GET /api/attempts?since&limit", this::attempts);
         routes.add("POST /api/reservations", this::reserve);
         routes.add(
                 "DELETE /api/reservations?gpus",
-                request -> Reply.of(desks.change(workspace ->
+                request -> Reply.of(workspaces.change(workspace ->
                         new Json().put("gpus", new Reservations(workspace).release(request.list("gpus"))))));
     }
 
@@ -51,7 +51,7 @@ final class GpuRoutes {
     }
 
     private Reply reserve(Request request) {
-        return Reply.of(Reply.CREATED, desks.change(workspace -> {
+        return Reply.of(Reply.CREATED, workspaces.change(workspace -> {
             List<Reservations.Reserved> made = bodies.reserve(workspace, request.json());
             return new Json()
                     .put(
@@ -97,9 +97,9 @@ final class GpuRoutes {
         long now = System.currentTimeMillis();
         long since = request.since("1h", now);
         int limit = (int) request.number("limit", USUAL_ATTEMPTS, 1, MOST_ATTEMPTS);
-        List<Job> shared = desks.read(inspector -> new Overview(inspector, directories).sharedJobs());
+        List<Job> shared = workspaces.read(inspector -> new Overview(inspector, directories).sharedJobs());
         Timeline.Recent recent =
-                desks.withTimeline(timeline -> timeline.recent(shared, since, limit, DIRECTORY_PATIENCE));
+                workspaces.withTimeline(timeline -> timeline.recent(shared, since, limit, DIRECTORY_PATIENCE));
         return Reply.of(new Json()
                 .put("now", time(now))
                 .put("truncated", recent.truncated())

@@ -26,12 +26,12 @@ final class JobRoutes {
     static final int USUAL_PAGE = 100;
     static final int LARGEST_PAGE = 10_000;
 
-    private final Desks desks;
+    private final Workspaces workspaces;
     private final List<String> directories;
     private final Bodies bodies;
 
-    JobRoutes(Desks desks, List<String> directories, Bodies bodies) {
-        this.desks = desks;
+    JobRoutes(Workspaces workspaces, List<String> directories, Bodies bodies) {
+        this.workspaces = workspaces;
         this.directories = directories;
         this.bodies = bodies;
     }
@@ -69,7 +69,7 @@ final class JobRoutes {
     }
 
     private Function<Request, Reply> reading(BiFunction<Inspector, Request, Json> route) {
-        return request -> Reply.of(desks.read(inspector -> route.apply(inspector, request)));
+        return request -> Reply.of(workspaces.read(inspector -> route.apply(inspector, request)));
     }
 
     private Function<Request, Reply> changing(
@@ -79,7 +79,7 @@ final class JobRoutes {
             if (!request.json().keys().isEmpty()) {
                 throw new UsageException("this route takes no fields");
             }
-            return Reply.of(desks.change(workspace -> new Json()
+            return Reply.of(workspaces.change(workspace -> new Json()
                     .put(
                             "tasks",
                             change.apply(new Control(workspace), target.apply(new Inspector(workspace), request)))));
@@ -99,7 +99,7 @@ final class JobRoutes {
 
     private Reply submit(Request request) {
         JobRequest job = bodies.job(request.json());
-        return Reply.of(Reply.CREATED, desks.change(workspace -> {
+        return Reply.of(Reply.CREATED, workspaces.change(workspace -> {
             Inspector inspector = new Inspector(workspace);
             return StatusJson.job(inspector, inspector.status(Submission.submit(workspace, job)));
         }));

@@ -34,11 +34,11 @@ final class Metrics {
     private static final int ENDED_JOBS = 20;
     private static final List<String> GPU_STATES = List.of("free", "held", "reserved", "outsider", "faulty");
 
-    private final Desks desks;
+    private final Workspaces workspaces;
     private final List<String> directories;
 
-    Metrics(Desks desks, List<String> directories) {
-        this.desks = desks;
+    Metrics(Workspaces workspaces, List<String> directories) {
+        this.workspaces = workspaces;
         this.directories = directories;
     }
 
@@ -48,10 +48,10 @@ final class Metrics {
 
     private Reply scrape() {
         Gauges gauges = new Gauges();
-        addJobs(gauges, desks.read(inspector -> new Overview(inspector, directories).jobs(ENDED_JOBS)));
+        addJobs(gauges, workspaces.read(inspector -> new Overview(inspector, directories).jobs(ENDED_JOBS)));
         boolean readable = true;
         try {
-            GpuSheet sheet = desks.withGpus(GpuSheet::read);
+            GpuSheet sheet = workspaces.withGpus(GpuSheet::read);
             sheet.rows().forEach(row -> addGpu(gauges, Machine.host(), row));
             gauges.add(
                     "board_waiters",
@@ -66,7 +66,7 @@ final class Metrics {
                 "1 if the GPUs could be listed, and 0 if the driver or the board fails.",
                 Labels.EMPTY,
                 readable ? 1 : 0);
-        for (LabSheets.Sheet sheet : desks.withGpus(OtherMachines::heard)) {
+        for (LabSheets.Sheet sheet : workspaces.withGpus(OtherMachines::heard)) {
             sheet.gpus().rows().forEach(row -> addGpu(gauges, sheet.host(), row));
         }
         return gauges.reply();

@@ -31,7 +31,7 @@ final class ResultRoutes {
 
     private static final long CHEAP_SORT = 100;
 
-    private final Desks desks;
+    private final Workspaces workspaces;
     private final Map<Question, Order> orders = new LinkedHashMap<>();
 
     private record Question(
@@ -51,14 +51,14 @@ final class ResultRoutes {
         }
     }
 
-    ResultRoutes(Desks desks) {
-        this.desks = desks;
+    ResultRoutes(Workspaces workspaces) {
+        this.workspaces = workspaces;
     }
 
     void addTo(Routes routes) {
         routes.add(
                 "GET /api/jobs/*/results?state&metric&sort&reverse&offset&limit",
-                request -> Reply.of(desks.read(inspector -> page(inspector, request))));
+                request -> Reply.of(workspaces.read(inspector -> page(inspector, request))));
     }
 
     private Json page(Inspector inspector, Request request) {

@@ -54,7 +54,7 @@ public final class WebServer implements AutoCloseable {
             Thread.ofPlatform().daemon().name("stoker-web").factory());
     private final MetricsToken metricsToken;
     private final Guard guard;
-    private final Desks desks;
+    private final Workspaces workspaces;
     private final GpuHistory history;
     private final HttpServer server;
     private final Consumer<Throwable> faults;
@@ -78,12 +78,12 @@ public final class WebServer implements AutoCloseable {
         metricsToken = MetricsToken.prepare(workspace.home());
         guard = new Guard(token, metricsToken);
         server = bind(port);
-        desks = new Desks(workspace);
+        workspaces = new Workspaces(workspace);
         history = new GpuHistory(workspace);
-        new JobRoutes(desks, directories, bodies).addTo(routes);
-        new ResultRoutes(desks).addTo(routes);
-        new GpuRoutes(desks, history, directories, bodies).addTo(routes);
-        new Metrics(desks, directories).addTo(routes);
+        new JobRoutes(workspaces, directories, bodies).addTo(routes);
+        new ResultRoutes(workspaces).addTo(routes);
+        new GpuRoutes(workspaces, history, directories, bodies).addTo(routes);
+        new Metrics(workspaces, directories).addTo(routes);
         server.createContext("/", this::handle);
         server.setExecutor(threads);
         server.start();
@@ -107,9 +107,10 @@ public final class WebServer implements AutoCloseable {
         server.stop(1);
         threads.shutdown();
         history.close();
-        desks.close();
+        workspaces.close();
     }
 
+    @SuppressWarnings("AddressSelection") // The address is a literal.
     private static HttpServer bind(@Nullable Integer port) {
         LIMITS.forEach(System::setProperty);
         try {

@@ -13,6 +13,7 @@ public final class CallMain {
     private CallMain() {}
 
     /** The arguments are the call's directory and the item's index. */
+    @SuppressWarnings("CatchAndPrintStackTrace") // Stderr is the task's log.
     public static void main(String[] arguments) {
         boolean succeeded = false;
         try {

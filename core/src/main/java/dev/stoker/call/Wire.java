@@ -37,6 +37,7 @@ public final class Wire {
     }
 
     /** Null for a value that needs serialization. A switch on types would cost the time that this saves. */
+    @SuppressWarnings("IfChainToSwitch")
     static byte @Nullable [] plain(@Nullable Object value) {
         if (value == null) {
             return number('N', 0);

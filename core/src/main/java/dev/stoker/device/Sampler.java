@@ -34,6 +34,8 @@ public final class Sampler implements AutoCloseable {
     private volatile String firstTrouble = "it does not answer";
 
     /**
+     * One reading of all devices.
+     *
      * @param startedAt by {@link System#nanoTime}
      * @param trouble why the readings are unknown, or null
      */
@@ -104,6 +106,24 @@ public final class Sampler implements AutoCloseable {
     public void refresh() {
         wanted = true;
         LockSupport.unpark(thread);
+    }
+
+    /** Like {@link #latest}, but begun at or after a {@link System#nanoTime}, unless the driver fails or is too slow. */
+    public @Nullable Sample freshSince(long since) {
+        long deadline = Machine.monotonicMillis() + patience;
+        Sample sample = latest();
+        if (sample != null && sample.startedAt - since < 0) {
+            refresh();
+        }
+        while (sample != null
+                && sample.startedAt - since < 0
+                && sample.trouble == null
+                && Machine.monotonicMillis() < deadline
+                && !Thread.currentThread().isInterrupted()) {
+            Poll.pause(1);
+            sample = latest();
+        }
+        return sample;
     }
 
     @Override

@@ -4,6 +4,7 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** What was seen of one GPU in one step of time. All times are milliseconds, and what they leave over is unknown. */
+@SuppressWarnings("EnumOrdinal") // The order of Use is part of the format.
 public final class Slice {
     static final int BYTES = 64;
 

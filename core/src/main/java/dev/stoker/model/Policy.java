@@ -14,7 +14,7 @@ import java.util.Set;
  */
 public record Policy(
         int parallel, Retries retries, TimeLimits limits, Set<Trait> traits, String notifyCommand, String host) {
-    public static final Policy DEFAULT = new Policy(0, Retries.NONE, TimeLimits.NONE, Set.of(), "");
+    public static final Policy DEFAULT = new Policy(0, Retries.NONE, TimeLimits.NONE, Set.of(), "", "");
 
     /** The yes-or-no parts of a policy. The names are stored. */
     public enum Trait {
@@ -32,10 +32,6 @@ public record Policy(
         IN_ALLOCATION,
         /** The job wanted a GPU on a machine that has none, so the CPU stands in, for one task at a time. */
         CPU_STANDS_IN
-    }
-
-    public Policy(int parallel, Retries retries, TimeLimits limits, Set<Trait> traits, String notifyCommand) {
-        this(parallel, retries, limits, traits, notifyCommand, "");
     }
 
     public Policy on(String machine) {

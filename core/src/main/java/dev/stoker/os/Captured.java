@@ -13,6 +13,7 @@ import java.util.stream.Collectors;
  *
  * @param code {@link #TIMED_OUT} if it had to be killed
  */
+@SuppressWarnings("ArrayRecordComponent")
 public record Captured(int code, byte[] stdout, String stderr) {
     public static final int TIMED_OUT = -2;
 

@@ -19,10 +19,10 @@ public final class DeviceHealth {
     private static final long FIRST_REST = Units.MINUTE;
     private static final long LONGEST_REST = Units.HOUR;
 
-    private final Map<String, Record> records = new HashMap<>();
+    private final Map<String, Tally> records = new HashMap<>();
     private boolean anySuccess;
 
-    private static final class Record {
+    private static final class Tally {
         private final List<Integer> streak = new ArrayList<>();
         private int threshold = FIRST_THRESHOLD;
         private long rest = FIRST_REST;
@@ -35,10 +35,10 @@ public final class DeviceHealth {
     /** Returns the tasks that should run again. */
     public List<Integer> succeeded(String device, int task) {
         anySuccess = true;
-        Record own = record(device);
+        Tally own = record(device);
         clear(own, Math.max(own.threshold, 2 * FIRST_THRESHOLD));
         List<Integer> again = new ArrayList<>();
-        for (Record other : records.values()) {
+        for (Tally other : records.values()) {
             // A retry that succeeds elsewhere proves as much as a witness.
             boolean failedThere = other.streak.remove(Integer.valueOf(task));
             if (failedThere && other.asideUntil != 0) {
@@ -55,13 +55,13 @@ public final class DeviceHealth {
 
     /** Returns the tasks that should run again. {@code devices} is how many the job can use. */
     public List<Integer> failed(String device, int task, int devices, long now) {
-        Record own = record(device);
+        Tally own = record(device);
         // A witness that came back to the suspect after its rest has proved nothing.
         if (own.confirmed || Objects.equals(own.witness, task)) {
             setAside(own, now);
             return List.of(task);
         }
-        for (Record other : records.values()) {
+        for (Tally other : records.values()) {
             if (Objects.equals(other.witness, task)) {
                 clear(other, 4 * other.threshold);
                 return List.of();
@@ -84,7 +84,7 @@ public final class DeviceHealth {
 
     /** For a job that can run nowhere else and has never succeeded: the command is the likelier fault. Says whether a device was cleared. */
     public boolean acquit() {
-        List<Record> suspects = records.values().stream()
+        List<Tally> suspects = records.values().stream()
                 .filter(each -> !anySuccess && each.asideUntil != 0)
                 .toList();
         suspects.forEach(each -> clear(each, 4 * each.threshold));
@@ -93,7 +93,7 @@ public final class DeviceHealth {
 
     /** The device's next failure is enough to set it aside, unless it has been cleared before. */
     public void distrust(String device) {
-        Record record = record(device);
+        Tally record = record(device);
         record.threshold = record.distrusted ? record.threshold : 1;
         record.distrusted = true;
     }
@@ -109,21 +109,21 @@ public final class DeviceHealth {
         return aside;
     }
 
-    private Record record(String device) {
-        return records.computeIfAbsent(device, unused -> new Record());
+    private Tally record(String device) {
+        return records.computeIfAbsent(device, _ -> new Tally());
     }
 
-    private static int callWitness(Record record) {
+    private static int callWitness(Tally record) {
         record.witness = record.streak.getFirst();
         return record.streak.getFirst();
     }
 
-    private static void setAside(Record record, long now) {
+    private static void setAside(Tally record, long now) {
         record.asideUntil = now + record.rest;
         record.rest = Math.min(LONGEST_REST, 2 * record.rest);
     }
 
-    private static void clear(Record record, int threshold) {
+    private static void clear(Tally record, int threshold) {
         record.streak.clear();
         record.threshold = Math.min(threshold, Limits.TASKS);
         record.rest = FIRST_REST;

@@ -156,9 +156,7 @@ public final class Planner {
     private static WaitReason taken(int needed, List<Blocked> blocked) {
         Map<Obstacle, List<String>> obstacles = new LinkedHashMap<>();
         for (Blocked each : blocked) {
-            obstacles
-                    .computeIfAbsent(each.obstacle, unused -> new ArrayList<>())
-                    .add(each.device.id());
+            obstacles.computeIfAbsent(each.obstacle, _ -> new ArrayList<>()).add(each.device.id());
         }
         return new WaitReason.DevicesTaken(needed, obstacles);
     }
@@ -298,7 +296,7 @@ public final class Planner {
     }
 
     private Card card(String key) {
-        return cards.computeIfAbsent(key, unused -> {
+        return cards.computeIfAbsent(key, _ -> {
             Device device = snapshot.devices().get(key);
             return new Card(
                     device != null ? device : new Device(Device.Kind.OPAQUE, key, key, "", List.of(), Map.of()),

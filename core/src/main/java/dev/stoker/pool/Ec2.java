@@ -47,6 +47,8 @@ public final class Ec2 implements Provider {
     private List<Instance> known = List.of();
 
     /**
+     * What the user says about the instances.
+     *
      * @param template the launch template's name or id, perhaps with a colon and a version
      * @param user who runs the agent on an instance; empty for root
      * @param words options for {@code aws}, such as a profile

@@ -65,6 +65,8 @@ public final class Pool {
     private @Nullable String halt;
 
     /**
+     * The pool's bounds, and what it tells its agents.
+     *
      * @param mostUserJobs counts the user's other allocations in
      * @param slots a guess at how many tasks an agent takes, until one has said
      * @param startWithin the milliseconds after which a machine that runs without an agent is given back
@@ -228,7 +230,7 @@ public final class Pool {
                 doubtedSince.remove(number);
             } else if (happened.contains(Tags.Event.GONE)) {
                 over.add(number);
-            } else if (now - doubtedSince.computeIfAbsent(number, unused -> now) < doubt(number, happened)) {
+            } else if (now - doubtedSince.computeIfAbsent(number, _ -> now) < doubt(number, happened)) {
                 doubtful++;
             } else {
                 bury(number, hasExisted(happened), now);
@@ -313,7 +315,7 @@ public final class Pool {
         boolean spent = hasLeft(happened) || (happened.contains(Tags.Event.DECIDED) && tags.isWithdrawn(number));
         if (!spent
                 && !happened.contains(Tags.Event.DECIDED)
-                && now - awaitedSince.computeIfAbsent(number, unused -> now) >= settings.startWithin
+                && now - awaitedSince.computeIfAbsent(number, _ -> now) >= settings.startWithin
                 && tags.withdraw(number)) {
             tags.note(number, Tags.Event.FAILED, "had no agent after " + Units.duration(settings.startWithin));
             spent = true;

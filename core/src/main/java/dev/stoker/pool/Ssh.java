@@ -106,7 +106,7 @@ public final class Ssh implements Provider {
         for (int number : tags.open()) {
             String tag = tags.tag(number);
             host(tag)
-                    .ifPresent(name -> expected.computeIfAbsent(name, unused -> new ArrayList<>())
+                    .ifPresent(name -> expected.computeIfAbsent(name, _ -> new ArrayList<>())
                             .add(tag));
         }
         ask(expected);

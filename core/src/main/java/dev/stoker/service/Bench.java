@@ -3,7 +3,6 @@ package dev.stoker.service;
 import dev.stoker.agent.Allocator;
 import dev.stoker.bench.GaugeClient;
 import dev.stoker.board.Post;
-import dev.stoker.device.Sampler;
 import dev.stoker.model.Device;
 import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Figure;
@@ -14,9 +13,7 @@ import dev.stoker.model.Party;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Reading;
 import dev.stoker.model.StokerException;
-import dev.stoker.os.Machine;
 import dev.stoker.os.Marks;
-import dev.stoker.os.Poll;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Iterator;
@@ -133,21 +130,9 @@ public final class Bench {
         try {
             return work.get();
         } finally {
-            awaitFreshReading();
+            // An older reading would show the next round its own finished work as an outsider.
+            workspace.sampler().freshSince(System.nanoTime());
             post.remove();
-        }
-    }
-
-    /** An older one would show the next round its own finished work as an outsider. */
-    private void awaitFreshReading() {
-        Sampler sampler = workspace.sampler();
-        long since = System.nanoTime();
-        long deadline = Machine.monotonicMillis() + sampler.patience();
-        sampler.refresh();
-        while (sampler.latest() instanceof Sampler.Sample sample
-                && sample.startedAt() - since < 0
-                && Machine.monotonicMillis() < deadline) {
-            Poll.pause(5);
         }
     }
 

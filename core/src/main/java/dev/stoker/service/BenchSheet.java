@@ -17,6 +17,8 @@ public record BenchSheet(
     private static final int SLOW_THOUSANDTHS = 100;
 
     /**
+     * One device's figures.
+     *
      * @param failure why some or all of its figures are missing
      * @param shared whether other work was on the device, which only the drop-in allows
      */

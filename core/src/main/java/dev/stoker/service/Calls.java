@@ -25,6 +25,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the functions and commands of a user's program as jobs. Any thread may call this. */
+@SuppressWarnings("UndefinedEquals") // Futures are keys here, and each equals only itself.
 public final class Calls {
     private final Embedding embedding;
     private final Set<Desk.Ticket> awaited = ConcurrentHashMap.newKeySet();

@@ -76,6 +76,7 @@ public final class Exec {
         }
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored")
     private int start(Path program, List<String> arguments, Grant grant, Inventory inventory) {
         Map<String, String> environment = TaskEnvironment.base(workspace.environment(), grant.place.devices());
         environment.putAll(TaskEnvironment.ofPlace(environment, grant.place, grant.port, inventory));

@@ -70,7 +70,7 @@ final class GpuAccount {
             // What the first slice saw may lie before `since`.
             double scale = slice.start() < since ? (double) length / (Math.min(until, slice.end()) - slice.start()) : 1;
             // Attempts are exact and readings are samples, so attempts come first.
-            double left = Math.max(0, Math.min(length, scale * slice.seen()) - held);
+            double left = Math.max(0, Math.min((double) length, scale * slice.seen()) - held);
             double others = Math.min(left, scale * slice.seen(Use.OTHER));
             gpu.add(GpuTime.Kind.OTHERS, others);
             left -= others;

@@ -1,12 +1,13 @@
 package dev.stoker.service;
 
-import java.util.Arrays;
+import java.util.EnumMap;
 import java.util.Locale;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** Time on GPUs, in milliseconds, by what became of it. */
 public final class GpuTime {
-    private final double[] amounts = new double[Kind.values().length];
+    private final Map<Kind, Double> amounts = new EnumMap<>(Kind.class);
 
     public enum Kind {
         /** Held, and a kernel ran. */
@@ -34,7 +35,7 @@ public final class GpuTime {
     }
 
     public double of(Kind kind) {
-        return amounts[kind.ordinal()];
+        return amounts.getOrDefault(kind, 0.0);
     }
 
     public double held() {
@@ -45,11 +46,11 @@ public final class GpuTime {
     }
 
     public double total() {
-        return Arrays.stream(amounts).sum();
+        return Stream.of(Kind.values()).mapToDouble(this::of).sum();
     }
 
     void add(Kind kind, double time) {
-        amounts[kind.ordinal()] += time;
+        amounts.merge(kind, time, Double::sum);
     }
 
     void add(GpuTime other) {

@@ -87,7 +87,7 @@ public final class LabRun implements Foreground {
             LabJobs.warnIfNoAgentFits(workspace, job);
         }
         try (Allocator allocator = workspace.allocator();
-                Agent own = workspace.agent(workspace.join(duty), allocator, listener::notice);
+                Agent own = workspace.agent(workspace.join(duty), allocator, workspace::note);
                 LabFollower _ = new LabFollower(workspace.sibling(), job, cursor, everyLog, listener, () -> {
                     ended = true;
                     own.wake();

@@ -7,8 +7,6 @@ import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Inventory;
 import dev.stoker.model.Reading;
 import dev.stoker.model.UsageException;
-import dev.stoker.os.Machine;
-import dev.stoker.os.Poll;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,19 +41,7 @@ public final class LocalGpus {
     public List<Gpu> read() {
         long asked = System.nanoTime();
         sampler.inventory();
-        long deadline = Machine.monotonicMillis() + sampler.patience();
-        Sampler.Sample sample = sampler.latest();
-        if (sample != null && sample.startedAt() - asked < 0) {
-            sampler.refresh();
-        }
-        while (sample != null
-                && sample.startedAt() - asked < 0
-                && sample.trouble() == null
-                && Machine.monotonicMillis() < deadline
-                && !Thread.currentThread().isInterrupted()) {
-            Poll.pause(1);
-            sample = sampler.latest();
-        }
+        Sampler.Sample sample = sampler.freshSince(asked);
         return visible(sample == null ? Inventory.NO_DRIVER : sample.inventory());
     }
 

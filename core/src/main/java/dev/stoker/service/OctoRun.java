@@ -81,7 +81,7 @@ public final class OctoRun {
     }
 
     public DirectoryRun start() {
-        Policy policy = new Policy(0, config.retries(), TimeLimits.NONE, Set.of(Policy.Trait.SEES_ALL_GPUS), "");
+        Policy policy = new Policy(0, config.retries(), TimeLimits.NONE, Set.of(Policy.Trait.SEES_ALL_GPUS), "", "");
         Terms terms = DropIns.terms(workspace, gpus, policy);
         Admission admission = Admission.of(workspace, terms, AgentSettings.DEFAULT, workspace.environment());
         Work work = work();
@@ -140,8 +140,10 @@ public final class OctoRun {
     private List<String> freeGpus() {
         Inventory inventory = workspace.sampler().inventory();
         List<String> free = inventory.devices().stream()
-                .filter(device -> inventory.reading(device.key()).memory() instanceof Reading.Memory memory
-                        && memory.free() > LEAST_FREE)
+                .filter(device -> {
+                    Reading.Memory memory = inventory.reading(device.key()).memory();
+                    return memory != null && memory.free() > LEAST_FREE;
+                })
                 .map(Device::id)
                 .toList();
         if (free.isEmpty()) {

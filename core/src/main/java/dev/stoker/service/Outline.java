@@ -33,9 +33,9 @@ public record Outline(List<Entry> entries, Counts totals) {
     private static final Comparator<Inspector.JobStatus> ORDER = Comparator.comparing(
                     (Inspector.JobStatus status) -> status.job().isFinished())
             .thenComparing(status -> status.counts().of(TaskState.RUNNING) == 0)
-            .thenComparing(
+            .thenComparingInt(
                     status -> status.job().isFinished() ? 0 : -status.job().priority())
-            .thenComparing(status -> status.job().isFinished()
+            .thenComparingLong(status -> status.job().isFinished()
                     ? -status.job().id()
                     : status.job().id());
 

@@ -27,6 +27,8 @@ public record Report(
     public record JobRow(Job job, GpuTime time, @Nullable Sharing sharing) {}
 
     /**
+     * What sharing its GPUs would have saved a job.
+     *
      * @param peakVram the most that a task used, in bytes
      * @param utilisation the tasks' mean, in percent
      * @param tasks how many would fit on a GPU, by memory and by utilisation

@@ -36,6 +36,7 @@ public record TaskTerms(
                 new Retries(retries, Objects.requireNonNullElse(retryDelay, usualDelay), Retries.NONE.successCodes()),
                 new TimeLimits(timeout, 0, TimeLimits.NONE.grace()),
                 Set.of(),
+                "",
                 "");
     }
 }

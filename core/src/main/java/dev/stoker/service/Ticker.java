@@ -3,25 +3,21 @@ package dev.stoker.service;
 import dev.stoker.os.Machine;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.ReentrantLock;
 
 /** Repeats a step on a thread of its own. */
 public final class Ticker implements AutoCloseable {
     private final CountDownLatch closed = new CountDownLatch(1);
-    private final ReentrantLock stepping = new ReentrantLock();
+    private final Object stepping = new Object();
 
     /** The first step comes after one interval. A step that overruns delays the next, and none is made up for. */
     Ticker(String name, long intervalMillis, Runnable step) {
         Daemons.start(name, () -> {
             long due = Machine.monotonicMillis() + intervalMillis;
             while (!isClosedBy(due)) {
-                stepping.lock();
-                try {
+                synchronized (stepping) {
                     if (closed.getCount() > 0) {
                         step.run();
                     }
-                } finally {
-                    stepping.unlock();
                 }
                 due = Math.max(due + intervalMillis, Machine.monotonicMillis());
             }
@@ -32,8 +28,9 @@ public final class Ticker implements AutoCloseable {
     @Override
     public void close() {
         closed.countDown();
-        stepping.lock();
-        stepping.unlock();
+        synchronized (stepping) {
+            // Having the lock is all that is waited for.
+        }
     }
 
     private boolean isClosedBy(long due) {

@@ -105,7 +105,7 @@ public final class InputSpool implements AutoCloseable {
     }
 
     private NavigableMap<Integer, Supplier<byte[]>> blocksOf(Inputs.Kind kind) {
-        return blocks.computeIfAbsent(kind, unused -> new TreeMap<>());
+        return blocks.computeIfAbsent(kind, _ -> new TreeMap<>());
     }
 
     private void seal() {

@@ -61,6 +61,7 @@ class SpecJsonTest {
                         new Retries(3, 1500, Set.of(0, 120)),
                         new TimeLimits(7, 8, 9),
                         Set.of(Policy.Trait.values()),
-                        "notify"));
+                        "notify",
+                        "gpu1"));
     }
 }

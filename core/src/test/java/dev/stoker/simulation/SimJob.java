@@ -47,6 +47,7 @@ final class SimJob {
                 new Retries(world.random.nextInt(3), 100, Set.of(0)),
                 new TimeLimits(world.oneIn(5) ? 600 : 0, 0, 200),
                 traits,
+                "",
                 "");
         List<String> template =
                 Stream.concat(ARGUMENTS.stream(), Stream.of("{task}")).toList();

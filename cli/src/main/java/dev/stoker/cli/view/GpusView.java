@@ -136,7 +136,7 @@ public final class GpusView {
         Map<Object, List<Hold>> alike = new LinkedHashMap<>();
         for (Hold hold : row.holds()) {
             Object group = detailed ? alike.size() : List.of(hold.party(), hold.isReservation());
-            alike.computeIfAbsent(group, unused -> new ArrayList<>()).add(hold);
+            alike.computeIfAbsent(group, _ -> new ArrayList<>()).add(hold);
         }
         alike.values().forEach(holds -> remarks.add(holder(holds)));
         if (GpusJson.state(row).equals("outsider") && row.outsiders().isEmpty()) {

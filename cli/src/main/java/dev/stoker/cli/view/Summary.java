@@ -69,7 +69,7 @@ public final class Summary {
                 Attempt readable = attempt.withLog(inspector.log(attempt));
                 Cause cause = new Cause(
                         Text.printable(attempt.ending().outcome().describe()), LogTail.lastLine(readable.log()));
-                groups.computeIfAbsent(cause, unused -> new ArrayList<>()).add(readable);
+                groups.computeIfAbsent(cause, _ -> new ArrayList<>()).add(readable);
             }
             return examined.incrementAndGet() < MOST_EXAMINED;
         });

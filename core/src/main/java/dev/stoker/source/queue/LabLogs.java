@@ -29,6 +29,7 @@ final class LabLogs {
     private final Postgres database;
     private final Map<Long, Long> sent = new HashMap<>();
 
+    @SuppressWarnings("ArrayRecordComponent")
     private record Piece(long first, byte[] bytes) {}
 
     LabLogs(Postgres database) {

@@ -13,25 +13,25 @@ import java.util.concurrent.Semaphore;
 import java.util.function.Function;
 
 /** Lends workspaces to the server's threads, since each serves one thread at a time. */
-final class Desks implements AutoCloseable {
+final class Workspaces implements AutoCloseable {
     private static final int MOST_READERS = 4;
     private static final int MOST_CHANGERS = 4;
 
     private final Workspace main;
-    private final Deque<Desk> idle = new ConcurrentLinkedDeque<>();
+    private final Deque<Reader> idle = new ConcurrentLinkedDeque<>();
     private final Semaphore readers = new Semaphore(MOST_READERS, true);
     private final Semaphore changers = new Semaphore(MOST_CHANGERS, true);
     private final Workspace forTimeline;
     private final Timeline timeline;
 
     /** It remembers what it has read of shared directories. */
-    private record Desk(Workspace workspace, Inspector inspector) {
-        static Desk of(Workspace workspace) {
-            return new Desk(workspace, new Inspector(workspace));
+    private record Reader(Workspace workspace, Inspector inspector) {
+        static Reader of(Workspace workspace) {
+            return new Reader(workspace, new Inspector(workspace));
         }
     }
 
-    Desks(Workspace main) {
+    Workspaces(Workspace main) {
         this.main = main;
         forTimeline = main.sibling();
         timeline = new Timeline(forTimeline);
@@ -54,11 +54,11 @@ final class Desks implements AutoCloseable {
     /** A slow request, such as a sort, holds up no other. */
     <T> T read(Function<Inspector, T> work) {
         readers.acquireUninterruptibly();
-        Desk desk = Objects.requireNonNullElseGet(idle.pollFirst(), () -> Desk.of(main.sibling()));
+        Reader reader = Objects.requireNonNullElseGet(idle.pollFirst(), () -> Reader.of(main.sibling()));
         try {
-            return work.apply(desk.inspector.settled());
+            return work.apply(reader.inspector.settled());
         } finally {
-            idle.addFirst(desk);
+            idle.addFirst(reader);
             readers.release();
         }
     }
@@ -76,8 +76,8 @@ final class Desks implements AutoCloseable {
 
     @Override
     public void close() {
-        for (Desk desk = idle.poll(); desk != null; desk = idle.poll()) {
-            desk.workspace.close();
+        for (Reader reader = idle.poll(); reader != null; reader = idle.poll()) {
+            reader.workspace.close();
         }
         synchronized (forTimeline) {
             forTimeline.close();

@@ -4,9 +4,9 @@ import dev.stoker.json.Json;
 import dev.stoker.model.Text;
 import dev.stoker.source.queue.SqliteDriver;
 
-/** The libraries whose first use is slow. */
-public final class Libraries {
-    private Libraries() {}
+/** Loads the libraries whose first use is slow. */
+public final class WarmUp {
+    private WarmUp() {}
 
     /** Saves a later use that time. Any thread may call this, and none has to. */
     public static void load() {
