@@ -11,7 +11,6 @@ import dev.stoker.service.DirectoryRun;
 import dev.stoker.service.Foreground;
 import dev.stoker.service.Inspector;
 import dev.stoker.service.JobRequest;
-import dev.stoker.service.LabRun;
 import dev.stoker.service.PoolRun;
 import dev.stoker.service.Run;
 import dev.stoker.service.SharedJoin;
@@ -40,9 +39,7 @@ final class RunVerb extends JobVerb {
     int start(Invocation call, JobRequest request) {
         boolean piped =
                 request.work().template() == null && request.work().file().equals(WorkRequest.STDIN);
-        try (Foreground run = call.workspace().isLab()
-                ? new LabRun(call.workspace(), request, print)
-                : new Run(call.workspace(), request)) {
+        try (Foreground run = Run.of(call.workspace(), request, print)) {
             return follow(call, run, piped);
         }
     }

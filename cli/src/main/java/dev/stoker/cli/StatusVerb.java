@@ -61,10 +61,7 @@ final class StatusVerb implements Verb {
         Console console = call.console();
         StatusView view = new StatusView(inspector, console.stdoutStyle(), wanted, all);
         StatusJson jsonView = new StatusJson(inspector, console, wanted);
-        BooleanSupplier over = () -> target != null
-                && (target.index() == null
-                        ? inspector.status(target.job()).job().isFinished()
-                        : inspector.task(target).state().isSettled());
+        BooleanSupplier over = () -> target != null && inspector.hasEnded(target, inspector.status(target.job()));
         if (json) {
             Watch.repeat(watch, console, over, () -> jsonView.print(target));
         } else {

@@ -6,30 +6,23 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stoker.model.Shell;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Getting into a lab's queue, and what colleagues cannot do there. */
 class LabAccessIT extends LabFixture {
-    private static Postgres server;
+    @RegisterExtension
+    static final ClassServer SERVER = new ClassServer();
 
     @BeforeAll
-    static void start() {
-        server = new Postgres();
-        Stream.of("alice", "bob").forEach(server::addRole);
-    }
-
-    @AfterAll
-    static void stop() {
-        if (server != null) {
-            server.close();
-        }
+    static void addRoles() {
+        Stream.of("alice", "bob").forEach(SERVER.get()::addRole);
     }
 
     @Override
     Postgres server() {
-        return server;
+        return SERVER.get();
     }
 
     @Test
@@ -56,7 +49,7 @@ class LabAccessIT extends LabFixture {
                                 "SELECT DISTINCT rolcanlogin, relforcerowsecurity FROM pg_class JOIN pg_roles r ON r.oid = relowner WHERE relnamespace = 'stoker'::regnamespace AND relkind = 'r'"))
                 .isEqualTo("f|t");
 
-        box.environment.put("STOKER_QUEUE", server.url("alice", database));
+        box.environment.put("STOKER_QUEUE", server().url("alice", database));
         box.shell("TOKEN=secret stoker submit --name thesis -c 'echo private; " + gate("go") + "'")
                 .succeeds();
         agentOn("bobs", "STOKER_QUEUE=" + quoted("bob") + " exec", "--ids b");
@@ -87,12 +80,12 @@ class LabAccessIT extends LabFixture {
                         .err())
                 .contains("row-level security");
         assertThat(asBob("UPDATE stoker.format SET version = 9").err()).contains("permission denied");
-        assertThat(server.sql(database, database, "TABLE stoker.all_specs").err())
+        assertThat(server().sql(database, database, "TABLE stoker.all_specs").err())
                 .as("the database's owner")
                 .contains("permission denied");
         asBob("INSERT INTO stoker.machines VALUES (1, 'junk', '[', now())").succeeds();
 
-        box.environment.put("STOKER_QUEUE", server.url("bob", database));
+        box.environment.put("STOKER_QUEUE", server().url("bob", database));
         assertThat(jobs()).isEmpty();
         until(() -> assertThat(box.stoker("gpus").out()).contains("bobs", "gpu1", "job 1 thesis", "demo"));
         Result sheet = box.stoker("gpus", "--json");
@@ -115,18 +108,18 @@ class LabAccessIT extends LabFixture {
 
     @Test
     void passwordsComeFromWherePsqlFindsThem() {
-        box.environment.put("STOKER_QUEUE", server.tcpUrl(database, database));
+        box.environment.put("STOKER_QUEUE", server().tcpUrl(database, database));
         assertThat(refusal("stoker status")).contains("wants a password", ".pgpass");
         assertThat(refusal("PGPASSWORD=wrong stoker status"))
                 .contains("password authentication failed")
                 .doesNotContain("wrong");
         box.write(
                 "../.pgpass",
-                "\uFEFF# lab\r\nelsewhere:*:*:*:no\r\n127.0.0.1:" + server.port + ":*:" + database + ":"
+                "\uFEFF# lab\r\nelsewhere:*:*:*:no\r\n127.0.0.1:" + server().port + ":*:" + database + ":"
                         + Postgres.PASSWORD.replace(":", "\\:") + "\r\n");
         assertThat(refusal("chmod 644 ~/.pgpass; stoker status")).contains("chmod 600");
         box.shell("chmod 600 ~/.pgpass; PGHOST=127.0.0.1 PGPORT=%d PGUSER=%s stoker status --queue postgresql://"
-                        .formatted(server.port, database))
+                        .formatted(server().port, database))
                 .succeeds();
         assertThat(refusal("stoker status --queue postgresql://me@127.0.0.1:" + Postgres.freePort() + "/lab"))
                 .contains("cannot connect to the queue me@127.0.0.1", "refused");
@@ -134,7 +127,7 @@ class LabAccessIT extends LabFixture {
 
     @Test
     void aPasswordReachesNoTaskLogOrProcessList() {
-        String url = server.tcpUrl(database + ":" + Postgres.PASSWORD, database);
+        String url = server().tcpUrl(database + ":" + Postgres.PASSWORD, database);
         box.environment.put("STOKER_QUEUE", url);
         box.environment.put("PGPASSWORD", Postgres.PASSWORD);
         box.stoker("agent", "start", "--ids", "a").succeeds();
@@ -159,16 +152,17 @@ class LabAccessIT extends LabFixture {
 
     @Test
     void sslmodeChecksWhatPsqlChecks() {
-        String url = "PGPASSWORD=" + Postgres.PASSWORD + " stoker status --queue " + server.tcpUrl(database, database);
+        String url =
+                "PGPASSWORD=" + Postgres.PASSWORD + " stoker status --queue " + server().tcpUrl(database, database);
         assertThat(refusal(url + "?sslmode=require")).contains("does not support SSL");
         box.shell("""
                 set -e
                 for name in server other; do
                   openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=db -addext subjectAltName=IP:127.0.0.1 -keyout $name.key -out $name.crt
                 done
-                cp server.* %1$s; chown --reference=%1$s %1$s/server.*""".formatted(server.data)).succeeds();
-        server.stop();
-        server.start("-c ssl=on");
+                cp server.* %1$s; chown --reference=%1$s %1$s/server.*""".formatted(server().data)).succeeds();
+        server().stop();
+        server().start("-c ssl=on");
 
         box.shell(url + "?sslmode=require").succeeds();
         box.shell("PGSSLMODE=verify-full PGSSLROOTCERT=server.crt " + url).succeeds();
@@ -177,11 +171,11 @@ class LabAccessIT extends LabFixture {
     }
 
     private String quoted(String role) {
-        return Shell.quote(server.url(role, database));
+        return Shell.quote(server().url(role, database));
     }
 
     private Result asBob(String statements) {
-        return server.sql("bob", database, statements);
+        return server().sql("bob", database, statements);
     }
 
     private String refusal(String line) {

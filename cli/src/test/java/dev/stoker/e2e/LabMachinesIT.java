@@ -4,32 +4,22 @@ import static dev.stoker.e2e.Sandbox.gate;
 import static dev.stoker.e2e.Sandbox.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stoker.model.Shell;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
+import dev.stoker.os.Processes;
 import java.nio.charset.StandardCharsets;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** One queue and several machines that share no home. */
 class LabMachinesIT extends LabFixture {
-    private static Postgres server;
-
-    @BeforeAll
-    static void start() {
-        server = new Postgres();
-    }
-
-    @AfterAll
-    static void stop() {
-        if (server != null) {
-            server.close();
-        }
-    }
+    @RegisterExtension
+    static final ClassServer SERVER = new ClassServer();
 
     @Override
     Postgres server() {
-        return server;
+        return SERVER.get();
     }
 
     @Test
@@ -66,6 +56,40 @@ class LabMachinesIT extends LabFixture {
         live.end().exits(130);
         assertThat(Sandbox.isAlive(pidIn("task"))).isFalse();
         assertThat(box.states("last")).containsExactly("cancelled");
+    }
+
+    @Test
+    void aRunWhoseCancelGetsThroughLateStillWaitsForTheOtherMachines() {
+        agentOn("gpu1", "--ids a");
+        String task = "trap 'echo >> told' TERM; echo {n} >> up; until [ -e go-$HOSTNAME ]; do sleep 0.05; done";
+        Started run =
+                box.startShell(at("gpu2", "exec stoker run -g 0 --cpus $(nproc) -p n=1,2 -c " + Shell.quote(task)));
+        box.awaitLines("up", 2);
+        sql("""
+                CREATE SEQUENCE public.requests; GRANT ALL ON public.requests TO PUBLIC;
+                CREATE FUNCTION public.refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+                IF nextval('public.requests') = 1 THEN RAISE serialization_failure; END IF; RETURN NULL; END $$;
+                CREATE TRIGGER refuse AFTER UPDATE ON stoker.all_counters EXECUTE FUNCTION public.refuse()""");
+        run.signal(Processes.INT);
+        box.awaitLines("told", 2);
+        box.open("go-gpu2");
+        until(() -> assertThat(box.states("last")).contains("cancelled"));
+        assertThat(box.states("last")).containsExactlyInAnyOrder("cancelled", "running");
+        box.open("go-gpu1");
+        assertThat(run.end().exits(130).err()).contains("2 cancelled").doesNotContain("goes on elsewhere");
+    }
+
+    @Test
+    void aRetryEndsACancelledTaskThatADeadAgentOfThisMachineHasLeft() {
+        Started agent = agentOn("gpu1", "--ids a");
+        String job = box.submit("-c", "echo $$ >> task; " + gate("never"));
+        int task = pidIn("task");
+        kill(agent.pid());
+        box.stoker("cancel", job).succeeds();
+        expireLeases();
+        box.shell(at("gpu1", "stoker retry " + job)).succeeds();
+        assertThat(Sandbox.isAlive(task)).isFalse();
+        assertThat(box.states(job)).containsExactly("queued");
     }
 
     @Test

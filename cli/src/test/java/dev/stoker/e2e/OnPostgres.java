@@ -1,29 +1,17 @@
 package dev.stoker.e2e;
 
-import org.jspecify.annotations.Nullable;
-import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** Runs a suite of the queue on PostgreSQL: a server for the class, and for each test a database and an agent. */
-final class OnPostgres implements BeforeEachCallback, AfterAllCallback {
-    private @Nullable Postgres server;
+final class OnPostgres extends ClassServer implements BeforeEachCallback {
 
     @Override
     public void beforeEach(ExtensionContext context) {
-        if (server == null) {
-            server = new Postgres();
-        }
+        Postgres server = get();
         Sandbox box = ((QueueFixture) context.getRequiredTestInstance()).box;
         String database = server.newDatabase();
         box.environment.put("STOKER_QUEUE", server.url(database, database));
         box.stoker("agent", "start").succeeds();
-    }
-
-    @Override
-    public void afterAll(ExtensionContext context) {
-        if (server != null) {
-            server.close();
-        }
     }
 }

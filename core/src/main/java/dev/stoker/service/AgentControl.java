@@ -3,7 +3,6 @@ package dev.stoker.service;
 import dev.stoker.agent.Allocator;
 import dev.stoker.model.Device;
 import dev.stoker.model.DeviceChoice;
-import dev.stoker.model.Job;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Text;
@@ -105,7 +104,7 @@ public final class AgentControl {
     }
 
     public Status status() {
-        workspace.settle();
+        workspace.kind().settle();
         AgentSettings settings = AgentSettings.stored(workspace.localQueue());
         OptionalInt pid = pid();
         List<String> devices = settings.devices().kind() == DeviceChoice.Kind.DETECTED
@@ -113,29 +112,20 @@ public final class AgentControl {
                         .map(Device::id)
                         .toList()
                 : settings.devices().names();
-        int running = workspace.isLab()
-                ? workspace.lab().runningFrom(workspace.home().identity()).size()
-                : (int) workspace.queue().tasks().running().stream()
-                        .filter(attempt ->
-                                !workspace.jobs().get(attempt.task().job()).foreground())
-                        .count();
-        return new Status(pid.isPresent() ? pid.getAsInt() : null, settings, devices, running);
+
+        return new Status(
+                pid.isPresent() ? pid.getAsInt() : null,
+                settings,
+                devices,
+                workspace.kind().backgroundTasks());
     }
 
     boolean isRunning() {
         return workspace.locks().isHeldElsewhere(Home.AGENT_LOCK);
     }
 
-    /** Sees to it that new work gets an agent, even after one was stopped; in a lab, only warns. The work is stored, so this cannot fail. */
-    void summon(Job job) {
-        if (workspace.isLab()) {
-            LabJobs.warnIfNoAgentFits(workspace, job);
-        } else {
-            summon();
-        }
-    }
-
-    private void summon() {
+    /** Sees to it that new work gets an agent, even after one was stopped. The work is stored, so this cannot fail. */
+    void summon() {
         try {
             AgentSettings settings = AgentSettings.stored(workspace.localQueue());
             if (settings.mode() == AgentSettings.Mode.DRAINING && isRunning()) {
@@ -154,9 +144,6 @@ public final class AgentControl {
 
     /** Replaces an agent that has died, but not one that the user has halted. Says whether tasks can start. */
     boolean revive() {
-        if (workspace.isLab()) {
-            return false;
-        }
         boolean halted = AgentSettings.stored(workspace.localQueue()).isHalted();
         if (!halted) {
             spawnAutomatic();

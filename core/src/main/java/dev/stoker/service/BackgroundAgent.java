@@ -81,10 +81,7 @@ public final class BackgroundAgent implements AgentListener {
     void serve() {
         workspace.note("agent " + Self.pid() + " started");
         try (Allocator allocator = workspace.allocator();
-                Agent agent = workspace.isLab()
-                        ? workspace.agent(
-                                workspace.join(LabDuty.toServe(workspace, "", () -> settings)), allocator, this)
-                        : workspace.agent(job -> !job.foreground(), allocator, this)) {
+                Agent agent = workspace.agent(workspace.kind().backgroundSource(() -> settings), allocator, this)) {
             wake = agent::wake;
             queueIdentity = workspace.home().queueIdentity();
             StrayJournals.discard(workspace);
@@ -151,7 +148,7 @@ public final class BackgroundAgent implements AgentListener {
         workspace.note("the queue's file has been removed or replaced");
         if (workspace.home().queueIdentity().isPresent()) {
             try (Workspace fresh = workspace.sibling()) {
-                new AgentControl(fresh).revive();
+                fresh.kind().revive();
             }
         }
     }

@@ -36,7 +36,7 @@ public final class Cleaner {
         this.workspace = workspace;
         this.dryRun = dryRun;
         this.withOutputs = withOutputs;
-        workspace.settle();
+        workspace.kind().settle();
     }
 
     public Cleaned endedBefore(long time) {

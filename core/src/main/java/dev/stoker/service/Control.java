@@ -1,7 +1,5 @@
 package dev.stoker.service;
 
-import dev.stoker.agent.Agent;
-import dev.stoker.agent.Allocator;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Command;
 import dev.stoker.model.Job;
@@ -19,24 +17,23 @@ import dev.stoker.os.Poll;
 import dev.stoker.source.queue.Queue;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 
 /** What users ask of stored jobs. Each request is stored first; a wake-up only shortens the wait. */
 public final class Control {
-    private static final long WAIT_INTERVAL = 50;
-    private static final long REVIVAL_INTERVAL = 2 * Units.SECOND;
 
     private final Workspace workspace;
     private final Queue queue;
+    private final QueueKind kind;
     private final Inspector inspector;
 
     public Control(Workspace workspace) {
         this.workspace = workspace;
         queue = workspace.queue();
+        kind = workspace.kind();
         inspector = new Inspector(workspace).settled();
     }
 
@@ -54,10 +51,11 @@ public final class Control {
                 workspace.home(),
                 () -> change(job, () -> {
                     int cancelled = queue.transitions().cancel(target.scope());
-                    abandonSilent(target);
+                    // The user's word replaces the proof that a silent agent's tasks are dead.
+                    kind.abandonSilent(target::includes);
                     return cancelled;
                 }));
-        endUnattended(target.job());
+        kind.endUnattended(target.job());
         Notifier.runDue(workspace);
         return count;
     }
@@ -71,7 +69,7 @@ public final class Control {
         Inspector.inQueue(target.job(), "unhold");
         int count = change(target.job().id(), () -> queue.transitions().unhold(target.scope()));
         if (count > 0 && !target.job().foreground()) {
-            new AgentControl(workspace).summon(target.job());
+            kind.summon(target.job());
         }
         return count;
     }
@@ -104,18 +102,18 @@ public final class Control {
             Job current = queue.jobs().get(job.id());
             boolean staysWithRun = current.foreground() && !current.isFinished() && workspace.isServed(job.id());
             queue.jobs().amend(job.id(), spec, staysWithRun);
-            if (!staysWithRun && !queue.lab().map(lab -> lab.hasRun(job.id())).orElse(false)) {
+            if (!staysWithRun && !kind.isFollowed(job)) {
                 queue.jobs().endStream(job.id());
             }
             int queued = queue.jobs().counts(job.id()).of(TaskState.QUEUED);
-            abandonSilent(target);
+            kind.abandonSilent(target::includes);
             return queue.jobs().counts(job.id()).of(TaskState.QUEUED)
                     - queued
                     + queue.transitions().retry(target.scope());
         });
         Job now = queue.jobs().get(job.id());
         if (!now.isFinished() && !now.foreground()) {
-            new AgentControl(workspace).summon(now);
+            kind.summon(now);
         }
         return count;
     }
@@ -126,13 +124,7 @@ public final class Control {
         boolean warned = false;
         while (true) {
             Inspector.JobStatus status = inspector.patiently(() -> inspector.status(target.job()));
-            Integer index = target.index();
-            if (index == null
-                    ? status.job().isFinished()
-                    : inspector
-                            .patiently(() -> inspector.task(status.job(), index))
-                            .state()
-                            .isSettled()) {
+            if (inspector.patiently(() -> inspector.hasEnded(target, status))) {
                 return status;
             }
             if (status.unattended()
@@ -146,79 +138,39 @@ public final class Control {
                 inspector.patiently(inspector::settled);
             }
             long now = Machine.monotonicMillis();
-            if (status.unattended() && !status.job().foreground() && now >= revivedAt + REVIVAL_INTERVAL) {
+            if (status.unattended() && !status.job().foreground() && now >= revivedAt + QueueKind.REVIVAL_INTERVAL) {
                 revivedAt = now;
-                if (!new AgentControl(workspace).revive() && !warned) {
+                Optional<String> obstacle = kind.revive();
+                if (obstacle.isPresent() && !warned) {
                     warned = true;
-                    workspace.note(
-                            workspace.isLab()
-                                    ? inspector.whyWaiting(status)
-                                    : "the agent was stopped; queued tasks wait for `stoker agent start`");
+                    workspace.note(obstacle.get());
                 }
             }
             if (status.unattended() && status.job().isShared() && !warned) {
                 warned = true;
                 workspace.note(inspector.whyWaiting(status));
             }
-            Poll.pause(status.job().isShared() ? Units.SECOND : workspace.isLab() ? 4 * WAIT_INTERVAL : WAIT_INTERVAL);
-        }
-    }
-
-    /** Sends the signals for attempts that must stop, if the job has no agent. False if their ends cannot be stored. */
-    private boolean endUnattended(Job job) {
-        if (workspace.isLab()) {
-            return LabJobs.endOrphans(workspace, job.id());
-        }
-        long id = job.id();
-        // The lock alone proves no agent: any verb holds it while it stores a result.
-        BooleanSupplier done = () -> running(id).noneMatch(attempt -> attempt.stop() != null)
-                || (workspace.isServed(id) && (job.foreground() || new AgentControl(workspace).isRunning()));
-        if (done.getAsBoolean()) {
-            return true;
-        }
-        try (Allocator allocator = workspace.allocator();
-                Agent agent = workspace.agent(candidate -> candidate.id() == id, allocator, workspace::note)) {
-            agent.setStarting(false);
-            agent.runUntil(() -> {}, () -> agent.isStuck() || done.getAsBoolean());
-            return !agent.isStuck();
-        } finally {
-            workspace.locks().unlock(id);
+            Poll.pause(status.job().isShared() ? Units.SECOND : kind.pace());
         }
     }
 
     /** A task that is being cancelled still shows as running, and a retry would pass it over. */
     private void awaitCancelled(Inspector.Target target) {
-        Integer index = target.index();
-        BooleanSupplier ending = () -> running(target.job().id())
-                .anyMatch(attempt -> attempt.stop() == StopReason.CANCELLED
-                        && (index == null || index == attempt.task().index()));
+        Predicate<Attempt> cancelled = attempt -> attempt.stop() == StopReason.CANCELLED && target.includes(attempt);
+        BooleanSupplier ending = () -> queue.tasks().running().stream().anyMatch(cancelled);
         if (ending.getAsBoolean()) {
             workspace.note(target + ": waiting for cancelled tasks to end");
         }
         while (ending.getAsBoolean()) {
-            queue.lab()
-                    .ifPresent(lab ->
-                            queue.request(() -> lab.abandonSilent(attempt -> attempt.stop() == StopReason.CANCELLED)));
-            if (!endUnattended(target.job())) {
+            if (!kind.endUnattended(target.job())) {
                 throw new StokerException("nothing is retried, because the queue cannot be written");
             }
-            Poll.pause(workspace.isLab() ? Units.SECOND : WAIT_INTERVAL);
+            // What is silent now is out of this machine's reach, or its agent is frozen.
+            if (kind.silent().stream().anyMatch(cancelled)) {
+                queue.request(() -> workspace.lab().abandonSilent(cancelled));
+            }
+            Poll.pause(kind.pace());
         }
-    }
-
-    /** The user's word replaces the proof that a silent agent's tasks are dead. */
-    private void abandonSilent(Inspector.Target target) {
-        Integer index = target.index();
-        queue.lab().ifPresent(lab -> {
-            Set<Long> here = LabJobs.runningHere(workspace);
-            lab.abandonSilent(attempt -> attempt.task().job() == target.job().id()
-                    && (index == null || index == attempt.task().index())
-                    && !here.contains(attempt.id()));
-        });
-    }
-
-    private Stream<Attempt> running(long job) {
-        return queue.tasks().running().stream().filter(attempt -> attempt.task().job() == job);
     }
 
     private int retryShared(Inspector.Target target, boolean changesTerms) {

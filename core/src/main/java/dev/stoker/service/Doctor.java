@@ -145,7 +145,7 @@ public final class Doctor {
             long live = members.stream().filter(member -> !member.silent()).count();
             report.accept(
                     live == 0 ? Level.WARNING : Level.OK,
-                    live == 0 ? LabJobs.NO_AGENT : Text.count(live, "agent") + " of yours in the lab");
+                    live == 0 ? LabKind.NO_AGENT : Text.count(live, "agent") + " of yours in the lab");
             members.stream()
                     .filter(member -> member.silent() && member.running() > 0)
                     .forEach(member -> report.accept(

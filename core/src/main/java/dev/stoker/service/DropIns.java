@@ -52,7 +52,7 @@ public final class DropIns {
     /** {@code simple_gpu_scheduler}: the lines of stdin as they are, writing to this process's own streams. */
     public static Run scheduler(Workspace workspace, List<String> gpus) {
         Terms terms = terms(workspace, gpus, Policy.DEFAULT.with(Policy.Trait.SHARES_OUTPUT));
-        return new Run(
+        return new EmbeddedRun(
                 workspace,
                 new JobRequest("", WorkRequest.VERBATIM_STDIN, terms, 0, List.of(), List.of(), false, false));
     }

@@ -17,9 +17,7 @@ import dev.stoker.model.Units;
 import dev.stoker.model.Usage;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Disk;
-import dev.stoker.os.OsPaths;
 import dev.stoker.plan.Headroom;
-import dev.stoker.source.Source;
 import dev.stoker.source.queue.Transitions;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -57,6 +55,11 @@ public final class Inspector {
             return new Transitions.Scope(job.id(), index);
         }
 
+        boolean includes(Attempt attempt) {
+            return attempt.task().job() == job.id()
+                    && (index == null || index == attempt.task().index());
+        }
+
         @Override
         public String toString() {
             return index == null ? "job " + job.reference() : "task " + job.task(index);
@@ -68,7 +71,7 @@ public final class Inspector {
     }
 
     public Inspector settled() {
-        workspace.settle();
+        workspace.kind().settle();
         return this;
     }
 
@@ -132,16 +135,12 @@ public final class Inspector {
 
     /** The path of a file on this machine that holds the attempt's output so far. */
     public String log(Attempt attempt) {
-        return workspace.isLab() && attempt.task().directory().isEmpty()
-                ? LabJobs.localLog(workspace, attempt)
-                : attempt.log();
+        return attempt.task().directory().isEmpty() ? workspace.kind().log(attempt) : attempt.log();
     }
 
     /** The ids of the running attempts whose agents have not been heard from. Only a lab has any. */
     public Set<Long> silent() {
-        return workspace.isLab()
-                ? workspace.lab().silent().stream().map(Attempt::id).collect(Collectors.toSet())
-                : Set.of();
+        return workspace.kind().silent().stream().map(Attempt::id).collect(Collectors.toSet());
     }
 
     public boolean isLab() {
@@ -150,7 +149,7 @@ public final class Inspector {
 
     /** For whoever follows a job: in a lab, waits out a database that is away. */
     public <T> T patiently(Supplier<T> read) {
-        return workspace.isLab() ? LabJobs.patiently(workspace, read) : read.get();
+        return workspace.kind().patiently(read);
     }
 
     /** Visits tasks in order until the visitor returns false. */
@@ -171,6 +170,14 @@ public final class Inspector {
         return job.isShared()
                 ? shared.status(job.directory())
                 : workspace.queue().reading(() -> assess(workspace.jobs().get(job.id())));
+    }
+
+    /** Whether the target has ended, going by a status of its job. */
+    public boolean hasEnded(Target target, JobStatus status) {
+        Integer index = target.index();
+        return index == null
+                ? status.job().isFinished()
+                : task(status.job(), index).state().isSettled();
     }
 
     /** The machines of a shared job, as of the last {@link #status}. */
@@ -222,34 +229,23 @@ public final class Inspector {
                     ? "no machine works on it; `stoker run --shared " + Shell.quote(job.directory()) + "` joins it"
                     : "for a free device on one of its machines";
         }
-        List<Long> awaited = workspace.jobs().awaited(job.id());
-        if (status.unattended() && workspace.isLab()) {
-            return LabJobs.NO_AGENT;
-        }
         if (status.unattended()) {
-            return job.foreground()
-                    ? "its `stoker run` has gone; repeat that with --resume, or `stoker retry " + job.id() + "`"
-                    : "no agent is running; `stoker agent start` starts one";
+            return workspace.kind().whyUnattended(job);
         }
+        List<Long> awaited = workspace.jobs().awaited(job.id());
         if (!awaited.isEmpty()) {
             return "it comes after job " + awaited.stream().map(String::valueOf).collect(Collectors.joining(", "))
                     + ", which has not ended";
         }
-        if (!job.foreground()
-                && !workspace.isLab()
-                && AgentSettings.stored(workspace.localQueue()).isHalted()) {
-            return "the agent is draining; `stoker agent start` takes that back";
-        }
-        if (!workspace.isLab() && Disk.freeBytes(workspace.home().directory()) < Source.LEAST_SPACE) {
-            return "the disk that holds " + OsPaths.text(workspace.home().directory()) + " is full";
+        Optional<String> standstill = workspace.kind().standstill(job);
+        if (standstill.isPresent()) {
+            return standstill.get();
         }
         long delayed = workspace.queue().tasks().delayed(job.id(), System.currentTimeMillis());
         if (delayed > 0 && delayed == status.counts().of(TaskState.QUEUED)) {
             return "a retry delay has not ended";
         }
-        String reason = workspace.isLab()
-                ? LabJobs.reasons(workspace, job)
-                : workspace.jobs().waiting(job.id());
+        String reason = workspace.kind().reason(job);
         return reason.isEmpty() ? "other tasks are ahead of it in line" : reason;
     }
 
@@ -326,13 +322,11 @@ public final class Inspector {
     private JobStatus assess(Job job) {
         Counts counts = workspace.jobs().counts(job.id());
         boolean attended = job.isFinished()
-                || (job.foreground() ? workspace.isServed(job.id()) : hasAgent(job))
+                || (job.foreground()
+                        ? workspace.isServed(job.id())
+                        : workspace.kind().hasAgent(job))
                 || (!job.foreground() && counts.unsettled() == counts.of(TaskState.HELD));
         return new JobStatus(job, counts, !attended);
-    }
-
-    private boolean hasAgent(Job job) {
-        return workspace.isLab() ? workspace.lab().hasAgentFor(job.id()) : new AgentControl(workspace).isRunning();
     }
 
     private Optional<Job> findJob(String reference) {

@@ -3,34 +3,28 @@ package dev.stoker.service;
 import dev.stoker.agent.Agent;
 import dev.stoker.agent.AgentListener;
 import dev.stoker.agent.Allocator;
-import dev.stoker.model.Counts;
 import dev.stoker.model.DeviceChoice;
-import dev.stoker.model.Job;
-import dev.stoker.model.StopReason;
-import dev.stoker.model.StorageException;
 import dev.stoker.model.Text;
 import dev.stoker.os.Machine;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
-/** {@code stoker run} on a lab's queue: a submission that any agent may serve, one more agent for it here, and a follower. */
-public final class LabRun implements Foreground {
-    private final Workspace workspace;
+/** A run on a lab's queue: any agent may serve its job, so a follower tells what the tasks do. */
+final class LabRun extends Run {
     private final AgentSettings settings;
-    private final Submission submission;
-    private final Job job;
     private final String cursor;
     private final boolean everyLog;
-    private final Interrupts interrupts = new Interrupts();
-    private @Nullable StreamFeeder feeder;
     private volatile boolean ended;
-    private boolean cancelled;
     private boolean unreachable;
 
-    /** With {@code everyLog}, listeners can read the log of each task, and not only of those that failed. */
-    public LabRun(Workspace workspace, JobRequest request, boolean everyLog) {
-        this.workspace = workspace;
+    private LabRun(
+            Workspace workspace, Submission submission, AgentSettings settings, String cursor, boolean everyLog) {
+        super(workspace, submission);
+        this.settings = settings;
+        this.cursor = cursor;
         this.everyLog = everyLog;
+    }
+
+    static LabRun store(Workspace workspace, JobRequest request, boolean everyLog) {
         Terms asked = request.terms();
         DeviceChoice devices = DeviceChoice.ANY;
         if (asked.needs().deviceCount() > 0 && asked.policy().allows(Machine.host())) {
@@ -51,15 +45,10 @@ public final class LabRun implements Foreground {
                             workspace.environment())
                     .terms();
         }
-        settings = new AgentSettings(devices, AgentSettings.NO_CAP, AgentSettings.Mode.BY_HAND);
-        cursor = workspace.lab().now();
-        submission = Submission.store(workspace, request.withTerms(asked), false, true);
-        job = submission.job();
-    }
-
-    @Override
-    public Job job() {
-        return job;
+        AgentSettings settings = new AgentSettings(devices, AgentSettings.NO_CAP, AgentSettings.Mode.BY_HAND);
+        String cursor = workspace.lab().now();
+        Submission submission = Submission.store(workspace, request.withTerms(asked), false, true);
+        return new LabRun(workspace, submission, settings, cursor, everyLog);
     }
 
     @Override
@@ -80,11 +69,10 @@ public final class LabRun implements Foreground {
     }
 
     @Override
-    public void execute(AgentListener listener) {
-        feeder = StreamFeeder.start(workspace, submission);
+    void serve(AgentListener listener) {
         LabDuty duty = LabDuty.toRun(workspace, job.id(), settings);
         if (!duty.refusal(job).isEmpty()) {
-            LabJobs.warnIfNoAgentFits(workspace, job);
+            workspace.kind().summon(job);
         }
         try (Allocator allocator = workspace.allocator();
                 Agent own = workspace.agent(workspace.join(duty), allocator, workspace::note);
@@ -95,48 +83,15 @@ public final class LabRun implements Foreground {
             own.useDevices(settings.devices(), AgentSettings.NO_CAP);
             interrupts.direct(own);
             own.runUntil(
-                    () -> obey(own),
+                    () -> unreachable = !obey(own),
                     () -> own.running() == 0
                             ? ended || unreachable || interrupts.insisted()
                             : unreachable && own.isStuck());
         } finally {
             workspace.dismiss();
         }
-        Notifier.runDue(workspace);
-    }
-
-    @Override
-    public void interrupt() {
-        interrupts.add();
-    }
-
-    @Override
-    public Counts counts(Workspace reader) {
-        return reader.jobs().counts(job.id());
-    }
-
-    @Override
-    public boolean isIncomplete() {
-        return feeder != null && feeder.isBroken();
-    }
-
-    @Override
-    public void close() {
-        submission.close();
-    }
-
-    private void obey(Agent own) {
-        interrupts.obey(own, StopReason.CANCELLED);
-        if (interrupts.any() && !cancelled) {
-            try {
-                workspace.queue().cancel(job.id());
-                cancelled = true;
-            } catch (StorageException e) {
-                if (!unreachable) {
-                    workspace.note("the job goes on elsewhere until `stoker cancel " + job.id() + "` gets through");
-                }
-                unreachable = true;
-            }
+        if (unreachable) {
+            workspace.note("the job goes on elsewhere until `stoker cancel " + job.id() + "` gets through");
         }
     }
 }

@@ -5,6 +5,7 @@ import dev.stoker.model.StorageException;
 import dev.stoker.model.Units;
 import dev.stoker.os.Machine;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
@@ -12,7 +13,6 @@ import java.util.concurrent.TimeUnit;
 final class QueueDesk extends Desk {
     private static final long SHORTEST_PAUSE = 10;
     private static final long LONGEST_PAUSE = Units.SECOND;
-    private static final long REVIVAL_INTERVAL = 2 * Units.SECOND;
 
     private final Semaphore bell = new Semaphore(0);
     private long revivedAt = Machine.monotonicMillis();
@@ -76,7 +76,7 @@ final class QueueDesk extends Desk {
             for (Ticket ticket : List.copyOf(tickets.values())) {
                 any |= review(ticket);
             }
-            if (!workspace.isLab() && Machine.monotonicMillis() - revivedAt > REVIVAL_INTERVAL) {
+            if (!workspace.isLab() && Machine.monotonicMillis() - revivedAt > QueueKind.REVIVAL_INTERVAL) {
                 revivedAt = Machine.monotonicMillis();
                 reviveAgent();
             }
@@ -95,12 +95,12 @@ final class QueueDesk extends Desk {
         if (tickets.keySet().stream()
                 .flatMap(id -> workspace.jobs().find(id).stream())
                 .anyMatch(job -> inspector.status(job).unattended())) {
-            workspace.settle();
-            boolean wasHalted = halted;
-            halted = !new AgentControl(workspace).revive();
-            if (halted && !wasHalted) {
-                log.warn("the agent was stopped; queued tasks wait for `stoker agent start`");
+            workspace.kind().settle();
+            Optional<String> obstacle = workspace.kind().revive();
+            if (!halted) {
+                obstacle.ifPresent(log::warn);
             }
+            halted = obstacle.isPresent();
         }
     }
 }

@@ -2,117 +2,82 @@ package dev.stoker.service;
 
 import dev.stoker.agent.Agent;
 import dev.stoker.agent.AgentListener;
-import dev.stoker.agent.Allocator;
 import dev.stoker.model.Counts;
 import dev.stoker.model.Job;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.StorageException;
-import dev.stoker.model.Units;
-import dev.stoker.os.FileBell;
-import dev.stoker.os.Machine;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** {@code stoker run}: a submission plus an agent in the same process that serves that job alone. */
-public final class Run implements Foreground {
-    private final Workspace workspace;
-    private final Submission submission;
-    private final Job job;
-    private final Interrupts interrupts = new Interrupts();
+/** {@code stoker run} on a queue: a submission, and an agent in the same process that serves that job alone. */
+public abstract sealed class Run implements Foreground permits EmbeddedRun, LabRun {
+    final Workspace workspace;
+    final Submission submission;
+    final Job job;
+    final Interrupts interrupts = new Interrupts();
     private @Nullable StreamFeeder feeder;
-    private long attendAt = Long.MIN_VALUE;
     private boolean cancelled;
-    private boolean over;
 
-    /** Checks and stores the job. Nothing runs yet. */
-    public Run(Workspace workspace, JobRequest request) {
+    Run(Workspace workspace, Submission submission) {
         this.workspace = workspace;
-        submission = Submission.store(workspace, request, true);
+        this.submission = submission;
         job = submission.job();
     }
 
+    /**
+     * Checks and stores the job. Nothing runs yet.
+     *
+     * @param everyLog whether listeners will read the log of each task, and not only of those that failed
+     */
+    public static Run of(Workspace workspace, JobRequest request, boolean everyLog) {
+        return workspace.isLab() ? LabRun.store(workspace, request, everyLog) : new EmbeddedRun(workspace, request);
+    }
+
     @Override
-    public Job job() {
+    public final Job job() {
         return job;
     }
 
     @Override
-    public Admission admission() {
-        return submission.admission();
-    }
-
-    @Override
-    public boolean isIncomplete() {
-        return feeder != null && feeder.isBroken();
-    }
-
-    @Override
-    public void interrupt() {
-        interrupts.add();
-    }
-
-    @Override
-    public void execute(AgentListener listener) {
+    public final void execute(AgentListener listener) {
         feeder = StreamFeeder.start(workspace, submission);
-        try (Allocator allocator = workspace.allocator(job);
-                Agent own = workspace.agent(candidate -> candidate.id() == job.id(), allocator, listener)) {
-            interrupts.direct(own);
-            own.runUntil(
-                    () -> {
-                        obey(own);
-                        attendToAwaitedJobs();
-                    },
-                    () -> isOver(own));
-        }
-        // Wakes whoever waits for this job.
-        FileBell.ring(workspace.home().queue().bell());
+        serve(listener);
         Notifier.runDue(workspace);
     }
 
     @Override
-    public void close() {
-        submission.close();
+    public final void interrupt() {
+        interrupts.add();
     }
 
     @Override
-    public Counts counts(Workspace reader) {
+    public final Counts counts(Workspace reader) {
         return reader.jobs().counts(job.id());
     }
 
-    private void obey(Agent own) {
+    @Override
+    public final boolean isIncomplete() {
+        return feeder != null && feeder.isBroken();
+    }
+
+    @Override
+    public final void close() {
+        submission.close();
+    }
+
+    /** Runs the agent, which must {@link #obey} before each step. */
+    abstract void serve(AgentListener listener);
+
+    /** After an interrupt, ends the agent's tasks and cancels the job. False while the queue refuses that. */
+    final boolean obey(Agent own) {
         interrupts.obey(own, StopReason.CANCELLED);
         if (interrupts.any() && !cancelled) {
             try {
                 workspace.queue().cancel(job.id());
                 cancelled = true;
             } catch (StorageException e) {
-                over = own.isStuck();
+                return false;
             }
         }
-    }
-
-    /** The jobs that this one comes after may have lost their agent. */
-    private void attendToAwaitedJobs() {
-        if (Machine.monotonicMillis() < attendAt) {
-            return;
-        }
-        List<Long> awaited = workspace.jobs().awaited(job.id());
-        attendAt = awaited.isEmpty() ? Long.MAX_VALUE : Machine.monotonicMillis() + 2 * Units.SECOND;
-        try {
-            if (awaited.stream()
-                    .anyMatch(parent -> !workspace.jobs().get(parent).foreground())) {
-                new AgentControl(workspace).revive();
-            }
-        } catch (StorageException e) {
-            // It is tried again shortly.
-        }
-    }
-
-    private boolean isOver(Agent own) {
-        if (over || (interrupts.any() && own.isStuck())) {
-            return true;
-        }
-        return own.running() == 0
-                && workspace.jobs().find(job.id()).map(Job::isFinished).orElse(true);
+        return true;
     }
 }

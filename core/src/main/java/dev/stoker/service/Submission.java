@@ -53,7 +53,7 @@ public final class Submission implements AutoCloseable {
                 workspace.note("the job will run on " + submission.admission.describe());
             }
             Job job = submission.job();
-            new AgentControl(workspace).summon(job);
+            workspace.kind().summon(job);
             Notifier.runDue(workspace);
             return job;
         }
@@ -204,7 +204,7 @@ public final class Submission implements AutoCloseable {
 
     /** Returns the job with these very tasks, which is taken up again under its own id, if there is one. */
     private @Nullable Job prepareResumption(JobStore.Draft draft) {
-        workspace.settle();
+        workspace.kind().settle();
         Job same = draft.isStream()
                 ? null
                 : workspace

@@ -3,15 +3,12 @@ package dev.stoker.service;
 import dev.stoker.agent.Agent;
 import dev.stoker.agent.AgentListener;
 import dev.stoker.agent.Allocator;
-import dev.stoker.agent.Recovery;
 import dev.stoker.board.Board;
 import dev.stoker.device.Sampler;
 import dev.stoker.model.Job;
 import dev.stoker.model.Policy;
-import dev.stoker.model.StorageException;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.ByteLocks;
-import dev.stoker.os.FileBell;
 import dev.stoker.source.Source;
 import dev.stoker.source.postgres.Address;
 import dev.stoker.source.queue.JobStore;
@@ -20,10 +17,9 @@ import dev.stoker.source.queue.LabSource;
 import dev.stoker.source.queue.Queue;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,12 +31,12 @@ public final class Workspace implements AutoCloseable {
     private final Sampler sampler;
     private final boolean ownsSampler;
     private final @Nullable Address lab;
+    private final QueueKind kind;
     private @Nullable Queue queue;
     private @Nullable Queue local;
     private @Nullable LabSource labSource;
     private @Nullable ByteLocks locks;
     private @Nullable Historian historian;
-    private boolean warnedOfStorage;
 
     /** {@code notes} receives what the user should know along the way. The environment may name a lab's queue. */
     public Workspace(Home home, Map<String, String> environment, Consumer<String> notes) {
@@ -71,6 +67,7 @@ public final class Workspace implements AutoCloseable {
         this.environment = lab == null ? environment : lab.scrub(environment);
         this.notes = notes;
         this.lab = lab;
+        kind = lab == null ? new EmbeddedKind(this) : new LabKind(this);
     }
 
     /** Whether the queue is a lab's, on PostgreSQL. */
@@ -139,6 +136,10 @@ public final class Workspace implements AutoCloseable {
         return queue().lab().orElseThrow();
     }
 
+    QueueKind kind() {
+        return kind;
+    }
+
     JobStore jobs() {
         return queue().jobs();
     }
@@ -199,6 +200,16 @@ public final class Workspace implements AutoCloseable {
         return new Agent(source, allocator, home.journals(), home.queue().bell(), listener);
     }
 
+    /** Runs an agent that starts nothing, until {@code done}. False if its results cannot be stored. */
+    boolean attend(Source source, BooleanSupplier done) {
+        try (Allocator allocator = allocator();
+                Agent agent = agent(source, allocator, this::note)) {
+            agent.setStarting(false);
+            agent.runUntil(() -> {}, () -> agent.isStuck() || done.getAsBoolean());
+            return !agent.isStuck();
+        }
+    }
+
     void dismiss() {
         if (labSource != null) {
             labSource.close();
@@ -209,31 +220,6 @@ public final class Workspace implements AutoCloseable {
     /** Whether some other process's agent has the job. */
     boolean isServed(long job) {
         return locks().isHeldElsewhere(job);
-    }
-
-    /** Brings the queue up to date with tasks that ended while they had no agent. A full disk only delays that. */
-    void settle() {
-        if (lab != null) {
-            LabJobs.settle(this);
-            return;
-        }
-        // The lock is taken only when there is a result to store, since whoever holds it looks like the job's agent.
-        Set<Long> unserved = queue().tasks().running().stream()
-                .filter(attempt -> !isServed(attempt.task().job()) && Recovery.hasEnded(attempt))
-                .map(attempt -> attempt.task().job())
-                .collect(Collectors.toSet());
-        if (!unserved.isEmpty()) {
-            try (ByteLocks borrowed = home.openLocks()) {
-                Recovery.settle(queue().source(job -> unserved.contains(job.id()), borrowed), home.journals());
-            } catch (StorageException e) {
-                if (!warnedOfStorage) {
-                    note("the results of ended tasks cannot be stored yet: " + e.getMessage());
-                }
-                warnedOfStorage = true;
-            }
-            FileBell.ring(home.queue().bell());
-            Notifier.runDue(this);
-        }
     }
 
     @Override

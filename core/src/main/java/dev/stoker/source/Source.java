@@ -37,7 +37,7 @@ public interface Source {
     /** The unfinished jobs that this agent serves, oldest first. No other agent serves them. */
     List<Job> jobs();
 
-    /** The running attempts of those jobs, with any stored request to stop. */
+    /** The running attempts of those jobs, with any stored request to stop. Call it right after {@link #jobs}. */
     List<Attempt> running();
 
     Backlog backlog(Job job, int most, long now);

@@ -14,8 +14,8 @@ import dev.stoker.os.ByteLocks;
 import dev.stoker.os.FileBell;
 import dev.stoker.source.postgres.Address;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongPredicate;
 import java.util.function.Predicate;
@@ -143,21 +143,32 @@ public final class Lab {
         }
     }
 
-    /** Takes the dead agents of a home off the list, and ends the stream that a dead {@code run} was feeding. */
-    public void buryDead(String home, LongPredicate lives) {
-        for (Map.Entry<Long, Long> agent : database.list(
-                "SELECT id, scope FROM agents WHERE home = ? AND serving = 1",
-                row -> Map.entry(row.getLong(1), row.getLong(2)),
+    /**
+     * Takes the dead agents of a home off the list, and ends the stream that a dead {@code run} was feeding.
+     *
+     * @return the running attempts that they have left
+     */
+    public List<Custody> buryDead(String home, LongPredicate lives) {
+        record Row(long id, long scope, boolean serving) {}
+        List<Custody> orphans = new ArrayList<>();
+        for (Row agent : database.list(
+                "SELECT id, scope, serving FROM agents WHERE home = ?",
+                row -> new Row(row.getLong(1), row.getLong(2), row.getBoolean(3)),
                 home)) {
-            if (!lives.test(agent.getKey())) {
+            if (lives.test(agent.id)) {
+                continue;
+            }
+            if (agent.serving) {
                 queue.request(() -> {
-                    database.update("UPDATE agents SET serving = 0 WHERE id = ?", agent.getKey());
-                    database.update("DELETE FROM machines WHERE agent = ?", agent.getKey());
-                    queue.jobs().endStream(agent.getValue());
-                    return queue.transitions().conclude(agent.getValue(), System.currentTimeMillis());
+                    database.update("UPDATE agents SET serving = 0 WHERE id = ?", agent.id);
+                    database.update("DELETE FROM machines WHERE agent = ?", agent.id);
+                    queue.jobs().endStream(agent.scope);
+                    return queue.transitions().conclude(agent.scope, System.currentTimeMillis());
                 });
             }
+            orphans.addAll(running("agent = ?", agent.id));
         }
+        return orphans;
     }
 
     /** Whether a {@code run} still follows the job. */

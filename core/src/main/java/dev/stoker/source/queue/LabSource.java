@@ -50,6 +50,7 @@ public final class LabSource extends QueueSource implements AutoCloseable {
     private final Set<Long> toHalt = new HashSet<>();
     private final Set<Long> toConclude = new HashSet<>();
     private final Map<Long, Long> learned = new HashMap<>();
+    private List<Attempt> stored = List.of();
     private long heardAt = Machine.monotonicMillis();
     private boolean toAnnounce;
     private boolean stale;
@@ -127,9 +128,8 @@ public final class LabSource extends QueueSource implements AutoCloseable {
                 .filter(job -> duty.scope() == 0 || duty.scope() == job.id())
                 .toList();
 
-        Set<Long> busy = new HashSet<>();
-        lab.running("agent = ?", id)
-                .forEach(each -> busy.add(each.attempt().task().job()));
+        stored = lab.running("agent = ?", id).stream().map(Lab.Custody::attempt).toList();
+        Set<Long> busy = stored.stream().map(attempt -> attempt.task().job()).collect(Collectors.toSet());
         Set<Long> before = Set.copyOf(served);
         served.clear();
         for (Job job : wanted) {
@@ -160,11 +160,11 @@ public final class LabSource extends QueueSource implements AutoCloseable {
     /** An attempt that has been taken from this agent comes back with a reason to stop. */
     @Override
     public List<Attempt> running() {
-        Map<Long, Attempt> stored = new LinkedHashMap<>();
-        lab.running("agent = ?", id).forEach(each -> stored.put(each.attempt().id(), each.attempt()));
-        own.putAll(stored);
-        own.forEach((key, attempt) -> stored.putIfAbsent(key, attempt.stopping(StopReason.HANDED_BACK)));
-        return List.copyOf(stored.values());
+        Map<Long, Attempt> all = new LinkedHashMap<>();
+        stored.forEach(attempt -> all.put(attempt.id(), attempt));
+        own.putAll(all);
+        own.forEach((key, attempt) -> all.putIfAbsent(key, attempt.stopping(StopReason.HANDED_BACK)));
+        return List.copyOf(all.values());
     }
 
     @Override
@@ -279,8 +279,10 @@ public final class LabSource extends QueueSource implements AutoCloseable {
 
         // A directory may have appeared.
         stale |= !declined.isEmpty();
-        orphans().forEach(this::adopt);
-        lab.buryDead(duty.home(), agent -> agent == id || locks.isHeldElsewhere(agent));
+        lab.buryDead(duty.home(), agent -> agent == id || locks.isHeldElsewhere(agent)).stream()
+                .filter(each -> duty.scope() == 0
+                        || duty.scope() == each.attempt().task().job())
+                .forEach(this::adopt);
         if (presence.isFirst()) {
             sweep();
         }
@@ -304,16 +306,6 @@ public final class LabSource extends QueueSource implements AutoCloseable {
         if (silent.stream().anyMatch(expendable)) {
             queue.request(() -> lab.abandonSilent(expendable));
         }
-    }
-
-    private List<Lab.Custody> orphans() {
-        return lab
-                .running("agent = ANY (ARRAY (SELECT id FROM agents WHERE home = ? AND id <> ?))", duty.home(), id)
-                .stream()
-                .filter(each -> duty.scope() == 0
-                        || duty.scope() == each.attempt().task().job())
-                .filter(each -> !locks.isHeldElsewhere(each.agent()))
-                .toList();
     }
 
     private void adopt(Lab.Custody orphan) {

@@ -1,7 +1,5 @@
 package dev.stoker.service;
 
-import dev.stoker.agent.Agent;
-import dev.stoker.agent.Allocator;
 import dev.stoker.agent.Recovery;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Job;
@@ -11,6 +9,7 @@ import dev.stoker.os.Disk;
 import dev.stoker.os.Machine;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Poll;
+import dev.stoker.source.Source;
 import dev.stoker.source.queue.Lab;
 import dev.stoker.source.queue.LabSource;
 import java.nio.file.Files;
@@ -20,28 +19,49 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What the verbs do differently when a job's tasks are spread over a lab. */
-final class LabJobs {
+/** A lab's queue: a job's tasks are spread over agents, of which only those of this home can be seen to live. */
+final class LabKind implements QueueKind {
     static final String NO_AGENT =
             "no agent of yours is running; `stoker agent start` on a machine, or `stoker pool`, starts one";
 
     private static final int MOST_NAMED = 3;
 
-    private LabJobs() {}
+    private final Workspace workspace;
 
-    static void warnIfNoAgentFits(Workspace workspace, Job job) {
+    LabKind(Workspace workspace) {
+        this.workspace = workspace;
+    }
+
+    @Override
+    public Source backgroundSource(Supplier<AgentSettings> settings) {
+        return workspace.join(LabDuty.toServe(workspace, "", settings));
+    }
+
+    @Override
+    public int backgroundTasks() {
+        return runningHere().size();
+    }
+
+    @Override
+    public boolean hasAgent(Job job) {
+        return workspace.lab().hasAgentFor(job.id());
+    }
+
+    /** It only warns: a submitter's machine does not join the lab unasked. */
+    @Override
+    public void summon(Job job) {
         List<Lab.Member> members;
         try {
-            members = workspace.lab().members().stream()
-                    .filter(member -> member.serves(job.id()))
-                    .toList();
+            members = membersFor(job);
         } catch (StorageException e) {
             // The job is stored, and this is only advice.
             return;
@@ -56,17 +76,31 @@ final class LabJobs {
         }
     }
 
-    /** What the agents say of a job's next task, or empty. */
-    static String reasons(Workspace workspace, Job job) {
+    @Override
+    public Optional<String> revive() {
+        return Optional.of(NO_AGENT);
+    }
+
+    @Override
+    public String whyUnattended(Job job) {
+        return NO_AGENT;
+    }
+
+    @Override
+    public Optional<String> standstill(Job job) {
+        return Optional.empty();
+    }
+
+    @Override
+    public String reason(Job job) {
         return byHost(
-                workspace.lab().members().stream()
-                        .filter(member -> member.serves(job.id()))
-                        .toList(),
+                membersFor(job),
                 member -> Objects.requireNonNullElse(member.reasons().optionalString(Long.toString(job.id())), ""));
     }
 
     /** The attempt's own file if it ran here, else a copy of what the database has. */
-    static String localLog(Workspace workspace, Attempt attempt) {
+    @Override
+    public String log(Attempt attempt) {
         if (attempt.seat().host().equals(Machine.host())
                 && attempt.log().startsWith(OsPaths.text(workspace.home().place()) + "/")
                 && Files.exists(OsPaths.of(attempt.log()))) {
@@ -80,16 +114,9 @@ final class LabJobs {
         return OsPaths.text(copy);
     }
 
-    /** The ids of the running attempts that this machine can see for itself. */
-    static Set<Long> runningHere(Workspace workspace) {
-        return workspace.lab().runningFrom(workspace.home().identity()).stream()
-                .map(each -> each.attempt().id())
-                .collect(Collectors.toSet());
-    }
-
-    /** Stores the results of tasks that ended here while they had no agent. */
-    static void settle(Workspace workspace) {
-        Set<Long> jobs = orphans(workspace)
+    @Override
+    public void settle() {
+        Set<Long> jobs = orphans()
                 .filter(Recovery::hasEnded)
                 .map(attempt -> attempt.task().job())
                 .collect(Collectors.toSet());
@@ -101,34 +128,49 @@ final class LabJobs {
                 Recovery.settle(source, workspace.home().journals());
             }
         }
-        workspace.lab().buryDead(workspace.home().identity(), workspace.locks()::isHeldElsewhere);
+
         workspace.lab().concludeSettled();
         if (!jobs.isEmpty()) {
             Notifier.runDue(workspace);
         }
     }
 
-    /** Sends the signals for a job's attempts that must stop and have no agent here. False if their ends cannot be stored. */
-    static boolean endOrphans(Workspace workspace, long job) {
-        Set<Long> ending = orphans(workspace)
-                .filter(attempt -> attempt.task().job() == job && attempt.stop() != null)
+    @Override
+    public boolean endUnattended(Job job) {
+        Set<Long> ending = orphans()
+                .filter(attempt -> attempt.task().job() == job.id() && attempt.stop() != null)
                 .map(Attempt::id)
                 .collect(Collectors.toSet());
         if (ending.isEmpty()) {
             return true;
         }
-        try (Allocator allocator = workspace.allocator();
-                Agent agent =
-                        workspace.agent(workspace.join(LabDuty.toAttend(workspace, job)), allocator, workspace::note)) {
-            agent.setStarting(false);
-            agent.runUntil(() -> {}, () -> agent.isStuck() || Collections.disjoint(ending, runningHere(workspace)));
-            return !agent.isStuck();
+        try {
+            return workspace.attend(
+                    workspace.join(LabDuty.toAttend(workspace, job.id())),
+                    () -> Collections.disjoint(ending, runningHere()));
         } finally {
             workspace.dismiss();
         }
     }
 
-    static <T> T patiently(Workspace workspace, Supplier<T> read) {
+    @Override
+    public List<Attempt> silent() {
+        return workspace.lab().silent();
+    }
+
+    @Override
+    public void abandonSilent(Predicate<Attempt> chosen) {
+        Set<Long> here = runningHere();
+        workspace.lab().abandonSilent(chosen.and(attempt -> !here.contains(attempt.id())));
+    }
+
+    @Override
+    public boolean isFollowed(Job job) {
+        return workspace.lab().hasRun(job.id());
+    }
+
+    @Override
+    public <T> T patiently(Supplier<T> read) {
         for (boolean first = true; ; first = false) {
             try {
                 return read.get();
@@ -144,9 +186,27 @@ final class LabJobs {
         }
     }
 
-    private static Stream<Attempt> orphans(Workspace workspace) {
+    @Override
+    public long pace() {
+        return 200;
+    }
+
+    private List<Lab.Member> membersFor(Job job) {
+        return workspace.lab().members().stream()
+                .filter(member -> member.serves(job.id()))
+                .toList();
+    }
+
+    /** The ids of the running attempts that this machine can see for itself. */
+    private Set<Long> runningHere() {
         return workspace.lab().runningFrom(workspace.home().identity()).stream()
-                .filter(each -> !workspace.locks().isHeldElsewhere(each.agent()))
+                .map(each -> each.attempt().id())
+                .collect(Collectors.toSet());
+    }
+
+    /** The running attempts that dead agents of this home have left. */
+    private Stream<Attempt> orphans() {
+        return workspace.lab().buryDead(workspace.home().identity(), workspace.locks()::isHeldElsewhere).stream()
                 .map(Lab.Custody::attempt);
     }
 

@@ -1,0 +1,64 @@
+package dev.stoker.service;
+
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Job;
+import dev.stoker.model.Units;
+import dev.stoker.source.Source;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
+/** What the verbs do differently on the embedded queue and on a lab's, whose agents are on many machines. */
+sealed interface QueueKind permits EmbeddedKind, LabKind {
+    /** The milliseconds between two calls of {@link #revive} by someone who waits. */
+    long REVIVAL_INTERVAL = 2 * Units.SECOND;
+
+    /** Stores the results of tasks that ended here while they had no agent. */
+    void settle();
+
+    /** The queue as the background agent sees it, until {@link Workspace#dismiss}. */
+    Source backgroundSource(Supplier<AgentSettings> settings);
+
+    /** How many tasks the background agent runs, or would adopt. */
+    int backgroundTasks();
+
+    /** Whether some agent serves this submitted job. */
+    boolean hasAgent(Job job);
+
+    /** Sees to it that a stored job gets an agent, or warns that it has none. This cannot fail. */
+    void summon(Job job);
+
+    /** For submitted jobs without an agent: starts one, or says why their tasks go on waiting. */
+    Optional<String> revive();
+
+    /** Why a job that has no agent waits. */
+    String whyUnattended(Job job);
+
+    /** What keeps the job's agent from starting anything at all. */
+    Optional<String> standstill(Job job);
+
+    /** What agents last said of the job's next task, or empty. */
+    String reason(Job job);
+
+    /** Sends the signals for a job's attempts that must stop and have no agent. False if their ends cannot be stored. */
+    boolean endUnattended(Job job);
+
+    /** The running attempts whose agents have not been heard from. */
+    List<Attempt> silent();
+
+    /** Gives up on some of the {@link #silent} attempts, but on none that this machine can see. Call it in a request. */
+    void abandonSilent(Predicate<Attempt> chosen);
+
+    /** Whether a {@code run} that is not the job's own agent follows it, and may add to its stream. */
+    boolean isFollowed(Job job);
+
+    /** The path of a file on this machine that holds the attempt's output so far. */
+    String log(Attempt attempt);
+
+    /** Reads for someone who follows a job, and so would rather wait out a database that is away. */
+    <T> T patiently(Supplier<T> read);
+
+    /** The milliseconds between two looks of someone who waits. */
+    long pace();
+}
