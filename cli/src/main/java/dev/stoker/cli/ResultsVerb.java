@@ -59,7 +59,7 @@ final class ResultsVerb implements Verb {
         Inspector inspector = call.inspector();
         Job job = inspector.job(reference);
         List<Metric> parsed = metrics.stream().map(Metric::parse).toList();
-        Results results = new Results(inspector, job, parsed, sort == null && reverse ? "task" : sort, reverse);
+        Results results = new Results(inspector, job, parsed, sort, reverse);
         ResultsView view = new ResultsView(
                 call.console(), job, parsed.stream().map(Metric::name).toList(), results);
         if (csv) {

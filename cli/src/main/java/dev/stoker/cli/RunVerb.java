@@ -11,6 +11,7 @@ import dev.stoker.service.DirectoryRun;
 import dev.stoker.service.Foreground;
 import dev.stoker.service.Inspector;
 import dev.stoker.service.JobRequest;
+import dev.stoker.service.Packing;
 import dev.stoker.service.PoolRun;
 import dev.stoker.service.Run;
 import dev.stoker.service.SharedJoin;
@@ -82,7 +83,7 @@ final class RunVerb extends JobVerb {
         Counts counts = run.counts(call.workspace());
         new Summary(console, inspector, new Inspector.JobStatus(status.job(), counts, status.unattended()))
                 .print(progress.timing(), false);
-        inspector.packingAdvice(status.job(), run.admission()).ifPresent(console::say);
+        Packing.advice(call.workspace(), status.job(), run.admission()).ifPresent(console::say);
         if (!counts.allSucceeded()) {
             console.say("Resume with" + (piped ? " the same input and" : "") + ": " + call.resumeCommand());
         }

@@ -2,9 +2,7 @@ package dev.stoker.cli;
 
 import dev.stoker.model.Limits;
 import dev.stoker.model.Shell;
-import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
-import dev.stoker.os.OsPaths;
 import dev.stoker.os.Self;
 import dev.stoker.service.PoolRequest;
 import dev.stoker.service.PoolSite;
@@ -18,8 +16,6 @@ import picocli.CommandLine.Option;
 /** How a pool gets its machines and how long it keeps them, for a job's pool and a queue's alike. */
 final class SiteOptions {
     private static final List<String> KINDS = List.of("slurm", "ray", "ssh", "ec2", "script");
-    private static final long START_WITHIN = 20 * Units.MINUTE;
-    private static final long CUT_OFF = 30 * Units.MINUTE;
 
     @Option(
             names = "--max-agents",
@@ -175,54 +171,36 @@ final class SiteOptions {
                     use.option + " is for a pool of the kind " + String.join(" or ", use.kinds) + ", not " + kind);
         });
         PoolSite site = site(kind);
-        if (mostAgents == null && site instanceof PoolSite.Ec2) {
-            throw new UsageException("instances cost money, so a pool of the kind ec2 needs --max-agents");
-        }
-        int usual = site instanceof PoolSite.Ssh machines ? machines.hosts().size() : 4;
-        long usualCutOff = site instanceof PoolSite.Ec2 || site instanceof PoolSite.Script ? CUT_OFF : 0;
         return new PoolRequest(
                 site,
-                mostAgents == null ? usual : Values.whole("--max-agents", mostAgents, 1, 10_000),
+                mostAgents == null ? site.usualAgents() : Values.whole("--max-agents", mostAgents, 1, 10_000),
                 mostUserJobs == null
                         ? PoolRequest.NO_LIMIT
                         : Values.whole("--max-user-jobs", mostUserJobs, 1, 1_000_000),
                 gpus == null ? PoolRequest.UNSTATED : Values.whole("--gpus-per-agent", gpus, 0, Limits.DEVICES),
-                Objects.requireNonNullElse(setup, ""),
-                startWithin == null ? START_WITHIN : Values.positiveDuration("--start-within", startWithin),
+                text(setup),
+                startWithin == null
+                        ? PoolRequest.USUAL_START_WITHIN
+                        : Values.positiveDuration("--start-within", startWithin),
                 new PoolRequest.Stay(
                         linger == null ? PoolRequest.Stay.DEFAULT.linger() : Values.duration("--linger", linger),
-                        cutOff == null ? usualCutOff : Values.positiveDuration("--cut-off", cutOff),
+                        cutOff == null ? site.usualCutOff() : Values.positiveDuration("--cut-off", cutOff),
                         PoolRequest.NO_LIMIT,
                         mostHandBacks));
     }
 
     private PoolSite site(String kind) {
         return switch (kind) {
-            case "slurm" -> new PoolSite.Slurm(PoolRequest.words("sbatch", sbatch), PoolRequest.readTemplate(template));
+            case "slurm" -> PoolSite.Slurm.of(sbatch, template);
             case "ray" -> PoolSite.Ray.at(rayAddress, Self.environment());
-            case "ssh" -> new PoolSite.Ssh(hosts, PoolRequest.words("ssh", ssh));
-            case "ec2" -> {
-                if (launchTemplate == null || launchTemplate.isBlank()) {
-                    throw new UsageException("a pool of the kind ec2 needs --launch-template");
-                }
-                yield new PoolSite.Ec2(
-                        launchTemplate, spot, Objects.requireNonNullElse(user, ""), PoolRequest.words("aws", aws));
-            }
-            default ->
-                new PoolSite.Script(
-                        command(start, "start"), command(list, "list"), command(stop, "stop"), Self.directory());
+            case "ssh" -> PoolSite.Ssh.of(hosts, ssh);
+            case "ec2" -> PoolSite.Ec2.of(text(launchTemplate), spot, text(user), aws);
+            default -> PoolSite.Script.of(text(start), text(list), text(stop), script);
         };
     }
 
-    private String command(@Nullable String line, String verb) {
-        if (line != null && !line.isBlank()) {
-            return line;
-        }
-        if (script == null) {
-            throw new UsageException("a pool of the kind script needs --start, --list and --stop, or --script; --"
-                    + verb + " is missing");
-        }
-        return Shell.quote(OsPaths.text(OsPaths.of(script).normalize())) + " " + verb;
+    private static String text(@Nullable String value) {
+        return Objects.requireNonNullElse(value, "");
     }
 
     private Stream<Use> uses() {

@@ -1,20 +1,8 @@
 package dev.stoker.cli;
 
-import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Limits;
-import dev.stoker.model.Needs;
-import dev.stoker.model.Policy;
-import dev.stoker.model.Retries;
-import dev.stoker.model.TimeLimits;
-import dev.stoker.service.JobRequest;
-import dev.stoker.service.PoolRequest;
-import dev.stoker.service.PoolRun;
+import dev.stoker.service.DropIns;
 import dev.stoker.service.PoolSite;
-import dev.stoker.service.SharedSetup;
-import dev.stoker.service.Terms;
-import dev.stoker.service.WorkRequest;
-import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -61,22 +49,9 @@ final class SlurmmyVerb implements Verb {
     @Override
     public int run(Invocation call) {
         int most = Values.whole("--num-machines", machines, 1, 10_000);
-        PoolRequest.Stay stay = new PoolRequest.Stay(
-                0, 0, Values.taskCount("--tasks-per-allocation", tasks), PoolRequest.Stay.DEFAULT.mostHandBacks());
-        PoolSite site = new PoolSite.Slurm(PoolRequest.words("sbatch", sbatch), PoolRequest.readTemplate(template));
-        PoolRequest pool = new PoolRequest(site, most, most, PoolRequest.UNSTATED, "", 0, stay);
-        Policy policy = new Policy(
-                Values.whole("--num-processes", processes, 1, Limits.DEVICES),
-                Retries.NONE,
-                TimeLimits.NONE,
-                Set.of(Policy.Trait.SEES_ALL_GPUS),
-                "",
-                "");
-        Terms terms = new Terms(DeviceChoice.ANY, Needs.ONE_DEVICE.withThousandths(0), policy);
-        WorkRequest work = new WorkRequest(null, file, List.of(), null, 0, false, null, true);
-        JobRequest job = new JobRequest("", work, terms, 0, List.of(), List.of(), false, false);
-        return PoolOptions.follow(
-                call,
-                PoolRun.prepare(call.workspace(), new SharedSetup.Request(null, job, false, same -> same, null), pool));
+        int perAllocation = Values.taskCount("--tasks-per-allocation", tasks);
+        PoolSite site = PoolSite.Slurm.of(sbatch, template);
+        int parallel = Values.whole("--num-processes", processes, 1, Limits.DEVICES);
+        return PoolOptions.follow(call, DropIns.slurmmy(call.workspace(), file, site, most, perAllocation, parallel));
     }
 }

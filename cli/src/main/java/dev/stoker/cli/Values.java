@@ -43,7 +43,7 @@ final class Values {
     }
 
     static int priority(String option, String text) {
-        return whole(option, text, -1_000_000, 1_000_000);
+        return whole(option, text, -Limits.PRIORITY, Limits.PRIORITY);
     }
 
     static <T> T named(String option, Supplier<T> reader) {

@@ -116,7 +116,7 @@ final class GpuRoutes {
                 .put("job", StatusJson.id(entry.job()))
                 .put("task", attempt.task().toString())
                 .put("attempt", attempt.number())
-                .put("state", entry.verdict().label())
+                .put("state", entry.label())
                 .put("host", attempt.seat().host())
                 .put("gpus", attempt.seat().gpus())
                 .put("started_at", time(attempt.startedAt()))

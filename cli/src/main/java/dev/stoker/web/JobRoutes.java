@@ -141,9 +141,8 @@ final class JobRoutes {
         Task task = inspector.task(oneTask(inspector, request));
         long number = request.number("attempt", task.attempts(), 1, Integer.MAX_VALUE);
         long offset = request.number("offset", 0, -Limits.INPUT_BYTES, 1L << 53);
-        Attempt attempt = inspector.attempts(task.id()).stream()
-                .filter(candidate -> candidate.number() == number)
-                .findFirst()
+        Attempt attempt = inspector
+                .attempt(task.id(), number)
                 .orElseThrow(() -> new Refusal(
                         Refusal.NOT_FOUND,
                         "task " + task.id() + (number == 0 ? " has not run" : " has no attempt " + number)));

@@ -1,6 +1,5 @@
 package dev.stoker.web;
 
-import dev.stoker.cli.view.GpusJson;
 import dev.stoker.model.Device;
 import dev.stoker.model.Reading;
 import dev.stoker.model.StokerException;
@@ -32,7 +31,6 @@ final class Metrics {
     static final String PATH = "/metrics";
 
     private static final int ENDED_JOBS = 20;
-    private static final List<String> GPU_STATES = List.of("free", "held", "reserved", "outsider", "faulty");
 
     private final Workspaces workspaces;
     private final List<String> directories;
@@ -116,12 +114,12 @@ final class Metrics {
                 Text.wellFormed(device.key()),
                 "model",
                 Text.wellFormed(device.model()));
-        for (String state : GPU_STATES) {
+        for (String state : GpuSheet.Row.STATES) {
             gauges.add(
                     "gpu_state",
                     "1 for the state that the GPU is in.",
                     gpu.add("state", state),
-                    state.equals(GpusJson.state(row)) ? 1 : 0);
+                    state.equals(row.state()) ? 1 : 0);
         }
         gauges.add(
                 "gpu_utilisation_ratio",

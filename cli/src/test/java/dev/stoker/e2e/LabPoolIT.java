@@ -30,6 +30,16 @@ class LabPoolIT extends PoolFixture {
     }
 
     @Test
+    void anAgentThatLeavesWaitsForTheNotifyCommandThatItStarted() {
+        stoker("submit --notify '" + Sandbox.gate("go") + "; kill -0 $PPID; echo $? >told' -- true")
+                .succeeds();
+        start("pool script --script machines.sh --linger 0 " + withPassword());
+        Sandbox.until(() -> assertThat(box.lines("agents.log")).anyMatch(line -> line.contains("leaving")));
+        box.open("go");
+        assertThat(box.awaitLines("told", 1)).containsExactly("0");
+    }
+
+    @Test
     void agentsOutliveTheirPoolAndALaterOneTakesThemOverWithoutAddingAny() {
         stoker("submit --chunks 2" + GATED).succeeds();
         String flags = "pool script --script machines.sh --max-agents 1 " + withPassword();

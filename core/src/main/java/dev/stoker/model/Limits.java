@@ -8,6 +8,7 @@ public final class Limits {
     public static final int JSON_BYTES = 1 << 20;
     public static final int JSON_DEPTH = 64;
     public static final int DEVICES = 4096;
+    public static final int PRIORITY = 1_000_000;
 
     private Limits() {}
 

@@ -58,6 +58,22 @@ public sealed interface Outcome {
         }
     }
 
+    /** The state in which it leaves a task that gets no second chance. One that was interrupted is still queued. */
+    default TaskState verdict(Retries retries) {
+        return switch (this) {
+            case Exited exited when retries.successCodes().contains(exited.code()) -> TaskState.SUCCEEDED;
+            case Exited _, Displaced _ -> TaskState.FAILED;
+            case Lost _ -> TaskState.LOST;
+            case NotStarted _ -> TaskState.QUEUED;
+            case Stopped stopped ->
+                switch (stopped.reason()) {
+                    case CANCELLED -> TaskState.CANCELLED;
+                    case TIMED_OUT, STALLED -> TaskState.TIMED_OUT;
+                    case PREEMPTED, HANDED_BACK, OUT_OF_TIME -> TaskState.QUEUED;
+                };
+        };
+    }
+
     default @Nullable Integer exitCode() {
         return switch (this) {
             case Exited exited -> exited.code();

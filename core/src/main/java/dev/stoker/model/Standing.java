@@ -17,27 +17,15 @@ public record Standing(TaskState state, int failures, int mishaps, boolean alone
     /** The one place that decides what an ending means for a task. */
     public Standing after(Ending ending, Retries retries) {
         boolean spared = mishaps < MOST_MISHAPS;
-        return switch (ending.outcome()) {
-            case Outcome.Exited exited when retries.successCodes().contains(exited.code()) -> in(TaskState.SUCCEEDED);
-            case Outcome.Exited _ -> afterFailure(ending, retries);
-            case Outcome.Displaced displaced
-            when spared ->
-                new Standing(
-                        TaskState.QUEUED,
-                        failures,
-                        mishaps + 1,
-                        alone || displaced.cause() == Outcome.Displaced.Cause.OUT_OF_SHARED_MEMORY,
-                        0);
-            case Outcome.Displaced _ -> afterFailure(ending, retries);
-            case Outcome.Lost _ ->
-                new Standing(spared ? TaskState.QUEUED : TaskState.LOST, failures, mishaps + 1, alone, 0);
-            case Outcome.NotStarted _ -> in(TaskState.QUEUED);
-            case Outcome.Stopped stopped ->
-                switch (stopped.reason()) {
-                    case CANCELLED -> in(TaskState.CANCELLED);
-                    case TIMED_OUT, STALLED -> in(TaskState.TIMED_OUT);
-                    case PREEMPTED, HANDED_BACK, OUT_OF_TIME -> in(TaskState.QUEUED);
-                };
+        if (spared && ending.outcome() instanceof Outcome.Displaced displaced) {
+            boolean crowded = displaced.cause() == Outcome.Displaced.Cause.OUT_OF_SHARED_MEMORY;
+            return new Standing(TaskState.QUEUED, failures, mishaps + 1, alone || crowded, 0);
+        }
+        TaskState verdict = ending.outcome().verdict(retries);
+        return switch (verdict) {
+            case FAILED -> afterFailure(ending, retries);
+            case LOST -> new Standing(spared ? TaskState.QUEUED : verdict, failures, mishaps + 1, alone, 0);
+            default -> in(verdict);
         };
     }
 

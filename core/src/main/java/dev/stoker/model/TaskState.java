@@ -1,6 +1,7 @@
 package dev.stoker.model;
 
 import java.util.Locale;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -15,6 +16,8 @@ public enum TaskState {
     CANCELLED,
     SKIPPED,
     LOST;
+
+    public static final Set<TaskState> FAILURES = Set.of(FAILED, TIMED_OUT, LOST);
 
     private final String label = name().toLowerCase(Locale.ROOT);
 
@@ -42,6 +45,6 @@ public enum TaskState {
 
     /** Whether the task ran and went wrong, as opposed to being called off. */
     public boolean isFailure() {
-        return this == FAILED || this == TIMED_OUT || this == LOST;
+        return FAILURES.contains(this);
     }
 }

@@ -6,8 +6,8 @@ import dev.stoker.model.Device;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Job;
 import dev.stoker.model.Policy;
+import dev.stoker.model.TaskState;
 import dev.stoker.os.Machine;
-import dev.stoker.plan.Headroom;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes a {@link Report} of attempts and history. */
 final class Accounting {
-    private static final int MOST_SHARERS = 16;
 
     private final long since;
     private final long until;
@@ -61,7 +60,7 @@ final class Accounting {
                     card(new Series.Gpu(host(seat.host(), key), key, seat.gpus().get(i), "", null));
             Spending spending = jobs.computeIfAbsent(entry.job().reference(), reference -> new Spending(entry.job()));
             card.account.add(attempt, entry.verdict().isFailure(), spending.time);
-            if (entry.verdict() == Timeline.Verdict.SUCCEEDED
+            if (entry.verdict() == TaskState.SUCCEEDED
                     && seat.gpus().size() == 1
                     && seat.booking().isExclusive()) {
                 weigh(spending, attempt, card.gpu.capacity());
@@ -127,8 +126,7 @@ final class Accounting {
             return null;
         }
         long utilisation = Math.round(spending.busy / spending.alone);
-        long fit = Math.min(spending.capacity / Headroom.with(spending.peakVram), 100 / Math.max(1, utilisation));
-        int tasks = (int) Math.min(MOST_SHARERS, fit);
+        int tasks = Packing.sharers(spending.peakVram, spending.capacity, utilisation);
         return tasks < 2
                 ? null
                 : new Report.Sharing(

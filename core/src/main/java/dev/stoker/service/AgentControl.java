@@ -9,17 +9,13 @@ import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.os.ByteLocks;
 import dev.stoker.os.Disk;
-import dev.stoker.os.Fd;
 import dev.stoker.os.Machine;
-import dev.stoker.os.Marks;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Poll;
 import dev.stoker.os.Processes;
 import dev.stoker.os.Self;
-import dev.stoker.os.Spawn;
 import dev.stoker.source.postgres.Address;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,9 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Starts, stops and describes the one background agent of a home. Its lock decides who that is. */
 public final class AgentControl {
-    static final int LOCK_FD = 3;
 
-    private static final int ENVIRONMENT_FD = 4;
     private static final long LARGEST_LOG = 4 * Units.MIB;
     private static final long PATIENCE = 30 * Units.SECOND;
     private static final int RECORD_BYTES = 48;
@@ -209,24 +203,10 @@ public final class AgentControl {
                 environment.remove("PGPASSWORD");
                 workspace.environmentWithCredentials().forEach(own::putIfAbsent);
             }
-            List<String> command = new ArrayList<>(Self.java(BackgroundAgent.class.getName()));
-            command.add(1, "-Dstoker.environment.fd=" + ENVIRONMENT_FD);
-            Fd.Pipe pipe = Fd.pipe(0);
-            try (Fd writer = pipe.writer()) {
-                try (Fd reader = pipe.reader();
-                        Fd output = Fd.open(log, Fd.WRITE | Fd.CREATE | Fd.APPEND)) {
-                    Spawn agent = new Spawn(command, environment)
-                            .pass(1, output)
-                            .pass(2, output)
-                            .pass(LOCK_FD, lock.file())
-                            .pass(ENVIRONMENT_FD, reader);
-                    // Unmarked, or an agent that a task started would be ended with that task.
-                    int pid = Marks.spawn(agent, Marks.NONE);
-                    record(lock, pid);
-                    reapLater(pid);
-                }
-                writer.write(Self.environmentBlock(own));
-            }
+            Detached.spawn(workspace.home(), BackgroundAgent.class, environment, own, lock.file(), pid -> {
+                record(lock, pid);
+                reapLater(pid);
+            });
             return true;
         }
     }

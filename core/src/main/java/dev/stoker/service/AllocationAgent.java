@@ -122,6 +122,17 @@ public final class AllocationAgent implements AgentListener {
         return parallel > 0 ? Math.min(parallel, fitting) : fitting;
     }
 
+    /** The milliseconds for which an agent stays without a task. A {@code fresh} one has started none. */
+    static long patience(long linger, boolean fresh, Counts counts, long lease, Retries retries) {
+        // A new agent needs a moment to read its GPUs, and a whole lease to tell whether other claims are dead.
+        long warmUp = 5 * Units.SECOND + (counts.of(TaskState.RUNNING) > 0 ? lease : 0);
+        long patience = Math.max(linger, fresh ? warmUp : Units.SECOND / 2);
+        // Each agent waits out a retry delay from when it first sees it, so a successor would do no better.
+        return retries.count() > 0 && counts.of(TaskState.QUEUED) > 0
+                ? Math.max(patience, warmUp + retries.delayAfter(retries.count()))
+                : patience;
+    }
+
     @Override
     public void started(Job job, Task task) {
         started++;
@@ -219,15 +230,12 @@ public final class AllocationAgent implements AgentListener {
     private boolean mayLeave(Agent agent, PoolRequest.Stay stay, Counts counts, SharedSetup setup) {
         long now = Machine.monotonicMillis();
         busyAt = agent.running() > 0 ? now : busyAt;
-        // A new agent needs a moment to read its GPUs, and a whole lease to tell whether other claims are dead.
-        long warmUp = 5 * Units.SECOND
-                + (counts.of(TaskState.RUNNING) > 0 ? setup.manifest().lease() : 0);
-        long patience = Math.max(stay.linger(), started == 0 ? warmUp : Units.SECOND / 2);
-        Retries retries = setup.spec().policy().retries();
-        // Each agent waits out a retry delay from when it first sees it, so a successor would do no better.
-        if (retries.count() > 0 && counts.of(TaskState.QUEUED) > 0) {
-            patience = Math.max(patience, warmUp + retries.delayAfter(retries.count()));
-        }
+        long patience = patience(
+                stay.linger(),
+                started == 0,
+                counts,
+                setup.manifest().lease(),
+                setup.spec().policy().retries());
         return agent.running() == 0 && (outOfTime || started >= stay.mostTasks() || now - busyAt >= patience);
     }
 

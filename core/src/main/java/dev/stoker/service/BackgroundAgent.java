@@ -11,12 +11,9 @@ import dev.stoker.os.ByteLocks;
 import dev.stoker.os.Fd;
 import dev.stoker.os.Machine;
 import dev.stoker.os.OsPaths;
-import dev.stoker.os.Poll;
 import dev.stoker.os.Self;
 import dev.stoker.os.Signals;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -26,12 +23,11 @@ public final class BackgroundAgent implements AgentListener {
     static final long IDLE_TIME = 10 * Units.MINUTE;
 
     private static final long NOTIFY_INTERVAL = 10 * Units.SECOND;
-    private static final long NOTIFY_GRACE = 5 * Units.SECOND;
 
     private final Workspace workspace;
     private final ByteLocks lock;
     private final long idleTime;
-    private final List<Thread> notifiers = new ArrayList<>();
+    private final Notifier notifier;
     private AgentSettings settings = AgentSettings.DEFAULT;
     private long busyAt = Machine.monotonicMillis();
     private Optional<Object> queueIdentity = Optional.empty();
@@ -43,6 +39,7 @@ public final class BackgroundAgent implements AgentListener {
         this.workspace = workspace;
         this.lock = lock;
         this.idleTime = idleTime;
+        notifier = new Notifier(workspace);
     }
 
     /** Its starter has taken the agent's lock, and hands it over as a descriptor. */
@@ -53,7 +50,7 @@ public final class BackgroundAgent implements AgentListener {
         // The submitter's directory may be on a disk that someone wants to unmount.
         Self.leaveDirectory();
         try (Workspace workspace = new Workspace(home, Self.environment(), log)) {
-            new BackgroundAgent(workspace, new ByteLocks(new Fd(AgentControl.LOCK_FD)), IDLE_TIME)
+            new BackgroundAgent(workspace, new ByteLocks(new Fd(Detached.HANDED_FD)), IDLE_TIME)
                     .leavingOnSignals()
                     .serve();
         } catch (StokerException e) {
@@ -97,12 +94,7 @@ public final class BackgroundAgent implements AgentListener {
             workspace.dismiss();
             lock.close();
         }
-        long leftAt = Machine.monotonicMillis();
-        for (Thread notifier : notifiers) {
-            while (notifier.isAlive() && (!signalled || Machine.monotonicMillis() - leftAt < NOTIFY_GRACE)) {
-                Poll.pause(10);
-            }
-        }
+        notifier.finish(() -> signalled);
         if (hasLostQueue()) {
             handOver();
         }
@@ -120,9 +112,7 @@ public final class BackgroundAgent implements AgentListener {
 
     private void notifyDue() {
         notifiedAt = Machine.monotonicMillis();
-        notifiers.removeIf(thread -> !thread.isAlive());
-        Notifier.takeDue(workspace)
-                .forEach(command -> notifiers.add(Thread.ofPlatform().daemon().start(command)));
+        notifier.startDue();
     }
 
     private void obey(Agent agent) {

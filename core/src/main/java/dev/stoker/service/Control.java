@@ -210,7 +210,7 @@ public final class Control {
         AgentSettings agent = staysWithRun ? AgentSettings.DEFAULT : AgentSettings.stored(workspace.localQueue());
         // The mask that counts is the submitter's, which the job's devices already reflect.
         Terms terms = Admission.forQueue(workspace, asked, agent, Map.of()).terms();
-        spec = spec.withTerms(terms.devices(), terms.needs(), terms.policy());
+        spec = terms.applyTo(spec);
         if (resnapshot) {
             Origin old = spec.origin();
             Optional<Command> first = job.tasks() == 0

@@ -16,39 +16,61 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 
-/** Hands work to a process that survives logout: another main class with the caller's environment, and an order in JSON. */
+/** Starts processes that survive logout: other main classes, which write to the home's agent log. */
 final class Detached {
-    private static final int ENVIRONMENT_FD = 3;
-    private static final int ORDER_FD = 4;
+    /** Where the child finds the one descriptor that it is handed. */
+    static final int HANDED_FD = 3;
+
+    private static final int ENVIRONMENT_FD = 4;
 
     private Detached() {}
 
-    /** Returns the pid. */
+    /** Hands a main class the caller's environment and an order, for {@link #serve}. Returns the pid. */
     static int spawn(Workspace workspace, Class<?> main, SharedDirectory directory, Json order) {
+        Fd.Pipe orders = Fd.pipe(0);
+        try (Fd writer = orders.writer()) {
+            int pid;
+            try (Fd reader = orders.reader()) {
+                pid = spawn(workspace.home(), main, Self.javaEnvironment(), workspace.environment(), reader, _ -> {});
+            }
+            order.put("directory", OsPaths.text(directory.root()));
+            Errno.check(writer.write(Text.encode(order.toString())), "start a background process");
+            return pid;
+        }
+    }
+
+    /**
+     * Returns the pid, which {@code started} gets before the child can do anything.
+     *
+     * @param visible the JVM's environment, which {@code ps e} shows
+     * @param own what the child takes for its environment; it goes through a pipe
+     */
+    static int spawn(
+            Home home,
+            Class<?> main,
+            Map<String, String> visible,
+            Map<String, String> own,
+            Fd handed,
+            IntConsumer started) {
         List<String> command = new ArrayList<>(Self.java(main.getName()));
         command.add(1, "-Dstoker.environment.fd=" + ENVIRONMENT_FD);
-        Fd.Pipe environment = Fd.pipe(0);
-        Fd.Pipe orders = Fd.pipe(0);
-        try (Fd environmentWriter = environment.writer();
-                Fd orderWriter = orders.writer()) {
+        Fd.Pipe pipe = Fd.pipe(0);
+        try (Fd writer = pipe.writer()) {
             int pid;
-            try (Fd log = Fd.open(workspace.home().prepare().agentLog(), Fd.WRITE | Fd.CREATE | Fd.APPEND);
-                    Fd environmentReader = environment.reader();
-                    Fd orderReader = orders.reader()) {
-                Spawn child = new Spawn(command, Self.javaEnvironment())
+            try (Fd reader = pipe.reader();
+                    Fd log = Fd.open(home.prepare().agentLog(), Fd.WRITE | Fd.CREATE | Fd.APPEND)) {
+                Spawn child = new Spawn(command, visible)
                         .pass(1, log)
                         .pass(2, log)
-                        .pass(ENVIRONMENT_FD, environmentReader)
-                        .pass(ORDER_FD, orderReader);
+                        .pass(HANDED_FD, handed)
+                        .pass(ENVIRONMENT_FD, reader);
+                // Unmarked, or a process that a task started would be ended with that task.
                 pid = Marks.spawn(child, Marks.NONE);
             }
-            Errno.check(
-                    environmentWriter.write(Self.environmentBlock(workspace.environment())),
-                    "start a background process");
-            environmentWriter.close();
-            order.put("directory", OsPaths.text(directory.root()));
-            Errno.check(orderWriter.write(Text.encode(order.toString())), "start a background process");
+            started.accept(pid);
+            Errno.check(writer.write(Self.environmentBlock(own)), "start a background process");
             return pid;
         }
     }
@@ -56,7 +78,7 @@ final class Detached {
     /** The other end: what the main class calls. */
     static void serve(BiConsumer<Workspace, Json> work) {
         Map<String, String> environment = Self.environment();
-        Json order = Json.parse(Text.decode(new Fd(ORDER_FD).readAll()));
+        Json order = Json.parse(Text.decode(new Fd(HANDED_FD).readAll()));
         Consumer<String> log = message -> BackgroundAgent.log(order.string("directory") + ": " + message);
         try (Workspace workspace = new Workspace(Home.of(environment), environment, log)) {
             work.accept(workspace, order);

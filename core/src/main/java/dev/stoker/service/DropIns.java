@@ -6,12 +6,12 @@ import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Inventory;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import dev.stoker.model.Retries;
+import dev.stoker.model.TimeLimits;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /** What the drop-ins have in common: like the tools they replace, they take the GPUs that they are told to. */
@@ -42,18 +42,27 @@ public final class DropIns {
 
     /** Whether stdin is {@code /dev/null}, which {@code run} takes for a mistake and a drop-in for no commands. */
     public static boolean hasNullStdin() {
-        try {
-            return Files.isSameFile(Path.of("/proc/self/fd/0"), Path.of("/dev/null"));
-        } catch (IOException e) {
-            return false;
-        }
+        return LoadedWork.isNull(WorkRequest.STDIN);
     }
 
     /** {@code simple_gpu_scheduler}: the lines of stdin as they are, writing to this process's own streams. */
     public static Run scheduler(Workspace workspace, List<String> gpus) {
         Terms terms = terms(workspace, gpus, Policy.DEFAULT.with(Policy.Trait.SHARES_OUTPUT));
-        return new EmbeddedRun(
-                workspace,
-                new JobRequest("", WorkRequest.VERBATIM_STDIN, terms, 0, List.of(), List.of(), false, false));
+        return new EmbeddedRun(workspace, verbatim(WorkRequest.STDIN, terms));
+    }
+
+    /** {@code slurmmy}: the lines of a file as they are, in Slurm jobs that each run a few and leave. */
+    public static PoolRun slurmmy(
+            Workspace workspace, String file, PoolSite site, int mostJobs, int tasksPerJob, int parallel) {
+        PoolRequest.Stay stay = new PoolRequest.Stay(0, 0, tasksPerJob, PoolRequest.Stay.DEFAULT.mostHandBacks());
+        PoolRequest pool = new PoolRequest(site, mostJobs, mostJobs, PoolRequest.UNSTATED, "", 0, stay);
+        Policy policy = new Policy(parallel, Retries.NONE, TimeLimits.NONE, Set.of(Policy.Trait.SEES_ALL_GPUS), "", "");
+        JobRequest job = verbatim(file, new Terms(DeviceChoice.ANY, Needs.ONE_DEVICE.withThousandths(0), policy));
+        return PoolRun.prepare(workspace, new SharedSetup.Request(null, job, false, same -> same, null), pool);
+    }
+
+    private static JobRequest verbatim(String file, Terms terms) {
+        WorkRequest work = new WorkRequest(null, file, List.of(), null, 0, false, null, true);
+        return new JobRequest("", work, terms, 0, List.of(), List.of(), false, false);
     }
 }

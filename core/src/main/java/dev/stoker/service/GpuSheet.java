@@ -22,7 +22,20 @@ import java.util.stream.Stream;
 public record GpuSheet(boolean hasDriver, List<Row> rows, List<Waiter> waiters) {
     /** {@code outsiders} are the processes on it that belong to no hold. */
     public record Row(
-            Device device, Reading reading, List<Hold> holds, List<Reading.GpuProcess> outsiders, boolean free) {}
+            Device device, Reading reading, List<Hold> holds, List<Reading.GpuProcess> outsiders, boolean free) {
+        public static final List<String> STATES = List.of("free", "held", "reserved", "outsider", "faulty");
+
+        /** One of {@link #STATES}. */
+        public String state() {
+            if (reading.fault() != null) {
+                return "faulty";
+            }
+            if (!holds.isEmpty()) {
+                return holds.stream().anyMatch(Hold::isReservation) ? "reserved" : "held";
+            }
+            return free ? "free" : "outsider";
+        }
+    }
 
     public static GpuSheet read(Workspace workspace) {
         Inventory inventory = workspace.sampler().inventory();

@@ -4,9 +4,7 @@ import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Job;
-import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
-import dev.stoker.model.Reading;
 import dev.stoker.model.Shell;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.Task;
@@ -14,10 +12,8 @@ import dev.stoker.model.TaskId;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
-import dev.stoker.model.Usage;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Disk;
-import dev.stoker.plan.Headroom;
 import dev.stoker.source.queue.Transitions;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -37,7 +33,6 @@ import org.jspecify.annotations.Nullable;
 /** Finds jobs and tasks, and says how they stand. It first stores what ended while it had no agent. */
 public final class Inspector {
     private static final Pattern TASK = Pattern.compile("(.+)[.:](\\d{1,9})");
-    private static final int SUCCESSES_WEIGHED = 200;
 
     private final Workspace workspace;
     private final SharedJobs shared = new SharedJobs();
@@ -133,6 +128,12 @@ public final class Inspector {
                 : shared.of(task.directory()).attempts(task.index());
     }
 
+    public Optional<Attempt> attempt(TaskId task, long number) {
+        return attempts(task).stream()
+                .filter(attempt -> attempt.number() == number)
+                .findFirst();
+    }
+
     /** The path of a file on this machine that holds the attempt's output so far. */
     public String log(Attempt attempt) {
         return attempt.task().directory().isEmpty() ? workspace.kind().log(attempt) : attempt.log();
@@ -148,7 +149,7 @@ public final class Inspector {
     }
 
     /** For whoever follows a job: in a lab, waits out a database that is away. */
-    public <T> T patiently(Supplier<T> read) {
+    <T> T patiently(Supplier<T> read) {
         return workspace.kind().patiently(read);
     }
 
@@ -273,40 +274,6 @@ public final class Inspector {
             case SUCCEEDED, FAILED, TIMED_OUT, LOST ->
                 ending == null ? "" : ending.outcome().describe();
         };
-    }
-
-    /** Says so if the job had each GPU to itself and several tasks would have fitted. */
-    public Optional<String> packingAdvice(Job job, Admission admission) {
-        if (job.isShared()) {
-            return Optional.empty();
-        }
-        Needs needs = job.spec().needs();
-        List<Usage> usages = workspace.queue().tasks().successes(job.id(), SUCCESSES_WEIGHED).stream()
-                .flatMap(attempt -> Stream.ofNullable(attempt.ending()))
-                .map(Ending::usage)
-                .toList();
-        long peak = usages.stream()
-                .flatMap(usage -> Stream.ofNullable(usage.peakVram()))
-                .mapToLong(Long::longValue)
-                .max()
-                .orElse(0);
-        double utilisation = usages.stream()
-                .flatMap(usage -> Stream.ofNullable(usage.utilisation()))
-                .mapToLong(Long::longValue)
-                .average()
-                .orElse(100);
-        long capacity = admission.devices().stream()
-                .flatMap(device -> Stream.ofNullable(
-                        admission.inventory().reading(device.key()).memory()))
-                .mapToLong(Reading.Memory::capacity)
-                .min()
-                .orElse(0);
-        boolean waited =
-                job.tasks() > admission.devices().size() && job.spec().policy().parallel() == 0;
-        return needs.packs() || !waited || peak == 0 || utilisation > 50 || capacity < 2 * Headroom.with(peak)
-                ? Optional.empty()
-                : Optional.of("Tasks used at most " + Units.size(peak) + " of " + Units.size(capacity) + " and "
-                        + Math.round(utilisation) + "% of a GPU. With --vram auto, several would share each one.");
     }
 
     private String whyRunning(Attempt attempt) {

@@ -37,6 +37,7 @@ public final class LabAgent implements AgentListener {
     private final LabDuty duty;
     private final Interrupts interrupts = new Interrupts();
     private final AllocationClock clock;
+    private final Notifier notifier;
     private long busyAt = Machine.monotonicMillis();
     private long lookedAt = Long.MIN_VALUE / 2;
     private boolean worked;
@@ -46,6 +47,7 @@ public final class LabAgent implements AgentListener {
         this.workspace = workspace;
         this.tags = tags;
         this.number = number;
+        notifier = new Notifier(workspace);
         Json order = tags.order(number);
         stay = PoolRequest.Stay.of(order.object("stay"));
         settings = new AgentSettings(
@@ -122,6 +124,8 @@ public final class LabAgent implements AgentListener {
             workspace.dismiss();
         }
         notice("leaving: " + departure.get());
+        // Its machine may end with it.
+        notifier.finish(interrupts::any);
         // In an outage every try takes long, and the machine should go.
         if (source.cutOffFor() < Lab.LEASE && (stay.cutOff() == 0 || source.cutOffFor() <= stay.cutOff())) {
             try {
@@ -167,7 +171,7 @@ public final class LabAgent implements AgentListener {
 
     /** Keeps the pool informed, and says why if the agent is of no use to the work that waits. */
     private Optional<String> look(Agent agent, long now) {
-        Notifier.takeDue(workspace).forEach(command -> Thread.ofPlatform().start(command));
+        notifier.startDue();
         if (!up) {
             int devices = Offer.here(workspace, settings).offered().size();
             tags.note(

@@ -280,7 +280,7 @@ public final class LoadedWork implements AutoCloseable {
     }
 
     /** Under cron or nohup, a forgotten FILE must not pass for a stream that ended well. */
-    private static boolean isNull(String file) {
+    static boolean isNull(String file) {
         try {
             return Files.isSameFile(place(file), Path.of("/dev/null"));
         } catch (IOException e) {

@@ -7,24 +7,49 @@ import dev.stoker.model.StorageException;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Units;
 import dev.stoker.os.Captured;
+import dev.stoker.os.Machine;
+import dev.stoker.os.Poll;
 import dev.stoker.process.Bash;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 
 /** Runs a job's {@code --notify} command, once each time the job ends. */
 final class Notifier {
     private static final long DEADLINE = Units.MINUTE;
+    private static final long GRACE = 5 * Units.SECOND;
 
-    private Notifier() {}
+    private final Workspace workspace;
+    private final List<Thread> threads = new ArrayList<>();
+
+    /** For an agent, whose loop must not wait for a command. */
+    Notifier(Workspace workspace) {
+        this.workspace = workspace;
+    }
+
+    void startDue() {
+        threads.removeIf(thread -> !thread.isAlive());
+        takeDue(workspace)
+                .forEach(command -> threads.add(Thread.ofPlatform().daemon().start(command)));
+    }
+
+    /** Waits for the commands that were started, which nobody else would run. Once {@code hurried}, it waits briefly. */
+    void finish(BooleanSupplier hurried) {
+        long began = Machine.monotonicMillis();
+        while (threads.stream().anyMatch(Thread::isAlive)
+                && (!hurried.getAsBoolean() || Machine.monotonicMillis() - began < GRACE)) {
+            Poll.pause(10);
+        }
+    }
 
     static void runDue(Workspace workspace) {
         takeDue(workspace).forEach(Runnable::run);
     }
 
     /** The commands that are now this caller's to run, on any thread. */
-    static List<Runnable> takeDue(Workspace workspace) {
+    private static List<Runnable> takeDue(Workspace workspace) {
         List<Runnable> due = new ArrayList<>();
         try {
             for (Job job : workspace.jobs().toNotify()) {

@@ -28,7 +28,6 @@ public record Outline(List<Entry> entries, Counts totals) {
 
     private static final int MOST_RUNNING = 1024;
     private static final int TASKS_OF_A_KIND = 3;
-    private static final Set<TaskState> FAILURES = EnumSet.of(TaskState.FAILED, TaskState.TIMED_OUT, TaskState.LOST);
 
     private static final Comparator<Inspector.JobStatus> ORDER = Comparator.comparing(
                     (Inspector.JobStatus status) -> status.job().isFinished())
@@ -64,7 +63,7 @@ public record Outline(List<Entry> entries, Counts totals) {
             entries.add(new Entry(status, null));
             if (status.job().tasks() > 1 && (status.counts().of(TaskState.RUNNING) > 0 || opened++ < JOBS_OPENED)) {
                 add(entries, inspector, status, EnumSet.of(TaskState.RUNNING), MOST_RUNNING);
-                add(entries, inspector, status, FAILURES, TASKS_OF_A_KIND);
+                add(entries, inspector, status, TaskState.FAILURES, TASKS_OF_A_KIND);
                 add(entries, inspector, status, EnumSet.of(TaskState.QUEUED), TASKS_OF_A_KIND);
             }
         }
@@ -74,7 +73,8 @@ public record Outline(List<Entry> entries, Counts totals) {
     /** The first failed task after this one, or else the job's first. */
     public static OptionalInt nextFailure(Inspector inspector, Job job, int after) {
         List<Integer> found = new ArrayList<>();
-        inspector.visit(job, FAILURES, after + 1, task -> !found.add(task.id().index()));
+        inspector.visit(
+                job, TaskState.FAILURES, after + 1, task -> !found.add(task.id().index()));
         if (found.isEmpty()) {
             return after < 0 ? OptionalInt.empty() : nextFailure(inspector, job, -1);
         }

@@ -1,21 +1,8 @@
 package dev.stoker.service;
 
-import dev.stoker.input.SavedText;
 import dev.stoker.json.Json;
-import dev.stoker.model.Limits;
-import dev.stoker.model.Placeholders;
 import dev.stoker.model.Units;
-import dev.stoker.model.UsageException;
-import dev.stoker.os.Errno;
-import dev.stoker.os.OsPaths;
 import dev.stoker.pool.Pool;
-import dev.stoker.pool.SbatchOptions;
-import dev.stoker.pool.Slurm;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What a pool is to do.
@@ -29,6 +16,7 @@ public record PoolRequest(
         PoolSite site, int mostAgents, int mostUserJobs, int gpus, String setup, long startWithin, Stay stay) {
     public static final int NO_LIMIT = Integer.MAX_VALUE;
     public static final int UNSTATED = -1;
+    public static final long USUAL_START_WITHIN = 20 * Units.MINUTE;
 
     /**
      * How long an agent stays.
@@ -56,25 +44,6 @@ public record PoolRequest(
                     json.integer("most_tasks"),
                     json.integer("most_hand_backs"));
         }
-    }
-
-    /** Reads an sbatch script with {@code {cmd}} in it; null stands for the plainest. */
-    public static String readTemplate(@Nullable String file) {
-        if (file == null) {
-            return Slurm.DEFAULT_TEMPLATE;
-        }
-        byte[] bytes;
-        try (InputStream in = Files.newInputStream(OsPaths.of(file))) {
-            bytes = in.readNBytes(Limits.JSON_BYTES + 1);
-        } catch (IOException e) {
-            throw new UsageException("cannot read the template " + file + ": " + Errno.words(e), e);
-        }
-        String text = SavedText.decode(bytes).stripLeading();
-        if (bytes.length > Limits.JSON_BYTES || !Placeholders.namesIn(text).contains("cmd")) {
-            throw new UsageException("the template " + file
-                    + " must be an sbatch script of at most 1 MiB with {cmd} where the work goes");
-        }
-        return (text.startsWith("#!") ? "" : "#!/bin/bash\n") + text + "\n";
     }
 
     /** Fills in what the user left open: the GPUs of an agent, and who runs it on an instance. */
@@ -118,10 +87,5 @@ public record PoolRequest(
                 json.string("setup"),
                 json.number("start_within"),
                 Stay.of(json.object("stay")));
-    }
-
-    /** The words of a string of options for a program. */
-    public static List<String> words(String program, String options) {
-        return SbatchOptions.split(program, options);
     }
 }

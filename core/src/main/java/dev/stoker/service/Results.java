@@ -63,9 +63,10 @@ public final class Results {
                         "--metric " + metric.name() + " has the name of another column; choose another");
             }
         }
-        order = sort == null ? null : column(job, metrics, sort);
+        String by = sort == null && descending ? "task" : sort;
+        order = by == null ? null : column(job, metrics, by);
         sortedMetrics =
-                metrics.stream().filter(metric -> metric.name().equals(sort)).toList();
+                metrics.stream().filter(metric -> metric.name().equals(by)).toList();
     }
 
     public static @Nullable BigDecimal number(@Nullable String text) {
@@ -86,14 +87,18 @@ public final class Results {
         }
     }
 
+    boolean isSorted() {
+        return order != null;
+    }
+
     /** The indices of the tasks in these states, in the order of their rows. Only the logs that decide it are read. */
-    public int[] order(Set<TaskState> states) {
+    int[] order(Set<TaskState> states) {
         return sorted(states, sortedMetrics, row -> row.task.id().index()).stream()
                 .mapToInt(Integer::intValue)
                 .toArray();
     }
 
-    public Row row(Task task) {
+    Row row(Task task) {
         return row(task, metrics);
     }
 

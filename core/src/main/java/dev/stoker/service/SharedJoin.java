@@ -54,7 +54,7 @@ public final class SharedJoin {
     DirectoryRun start(int mostTasks, int mostHandBacks) {
         SharedDirectory directory = setup.directory();
         Terms terms = admission.terms();
-        JobSpec spec = setup.spec().withTerms(terms.devices(), terms.needs(), terms.policy());
+        JobSpec spec = terms.applyTo(setup.spec());
         Job job = Job.shared(directory.name(), spec, setup.manifest().tasks(), System.currentTimeMillis(), false);
         DirectorySource source = SharedSetup.patiently(
                 workspace,

@@ -160,10 +160,7 @@ public record SharedSetup(SharedDirectory directory, Manifest manifest, JobSpec 
         Origin origin = Origins.of(
                 place, Self.umask(), Optional.ofNullable(stored.work().template()), workspace.environment());
         Terms terms = request.amend().apply(new Terms(DeviceChoice.ANY, stored.needs(), stored.policy()));
-        return new SharedSetup(
-                directory,
-                manifest,
-                stored.withOrigin(origin).withTerms(terms.devices(), terms.needs(), terms.policy()));
+        return new SharedSetup(directory, manifest, terms.applyTo(stored.withOrigin(origin)));
     }
 
     private static SharedSetup store(Workspace workspace, Request request, boolean checksProgram) {
@@ -197,7 +194,7 @@ public record SharedSetup(SharedDirectory directory, Manifest manifest, JobSpec 
                 throw new UsageException(
                         "the commands stored in " + directory.name() + " have been altered; choose another directory");
             }
-            return new SharedSetup(directory, there, spec.withTerms(terms.devices(), terms.needs(), terms.policy()));
+            return new SharedSetup(directory, there, terms.applyTo(spec));
         }
     }
 

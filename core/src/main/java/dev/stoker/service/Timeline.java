@@ -12,7 +12,6 @@ import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -29,27 +28,13 @@ public final class Timeline {
 
     private final Map<String, Directory> directories = new HashMap<>();
 
-    /** How an attempt went. Unlike a task's state, it does not depend on what came after. */
-    public enum Verdict {
-        RUNNING,
-        SUCCEEDED,
-        FAILED,
-        TIMED_OUT,
-        LOST,
-        CANCELLED,
-        /** Preempted, or handed back by a machine that left. */
-        INTERRUPTED;
-
+    /** Unlike a task's state, the {@code verdict} on an attempt does not depend on what came after. */
+    public record Entry(Job job, Attempt attempt, TaskState verdict) {
+        /** An attempt that was preempted, or handed back by a machine that left, is "interrupted". */
         public String label() {
-            return name().toLowerCase(Locale.ROOT);
-        }
-
-        boolean isFailure() {
-            return this == FAILED || this == TIMED_OUT || this == LOST;
+            return verdict == TaskState.QUEUED ? "interrupted" : verdict.label();
         }
     }
-
-    public record Entry(Job job, Attempt attempt, Verdict verdict) {}
 
     /** {@code truncated} says that older attempts were left out, and {@code reading} that a directory has more to read. */
     public record Recent(List<Entry> entries, boolean truncated, boolean reading) {}
@@ -131,21 +116,14 @@ public final class Timeline {
 
     private static Optional<Entry> entry(Job job, Attempt attempt) {
         Ending ending = attempt.ending();
-        Verdict verdict = ending == null
-                ? Verdict.RUNNING
-                : switch (ending.outcome()) {
-                    case Outcome.Exited exited
-                    when job.spec().policy().retries().successCodes().contains(exited.code()) -> Verdict.SUCCEEDED;
-                    case Outcome.Exited _, Outcome.Displaced _ -> Verdict.FAILED;
-                    case Outcome.Lost _ -> Verdict.LOST;
-                    case Outcome.NotStarted _ -> null;
-                    case Outcome.Stopped stopped ->
-                        switch (stopped.reason()) {
-                            case CANCELLED -> Verdict.CANCELLED;
-                            case TIMED_OUT, STALLED -> Verdict.TIMED_OUT;
-                            case PREEMPTED, HANDED_BACK, OUT_OF_TIME -> Verdict.INTERRUPTED;
-                        };
-                };
-        return Optional.ofNullable(verdict).map(found -> new Entry(job, attempt, found));
+        if (ending == null) {
+            return Optional.of(new Entry(job, attempt, TaskState.RUNNING));
+        }
+        return ending.outcome() instanceof Outcome.NotStarted
+                ? Optional.empty()
+                : Optional.of(new Entry(
+                        job,
+                        attempt,
+                        ending.outcome().verdict(job.spec().policy().retries())));
     }
 }

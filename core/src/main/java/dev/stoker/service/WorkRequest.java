@@ -28,8 +28,6 @@ public record WorkRequest(
     /** For a machine that joins a shared directory without a command. */
     public static final WorkRequest NOTHING = new WorkRequest(null, "", List.of(), null, 0, false, null, false);
 
-    static final WorkRequest VERBATIM_STDIN = new WorkRequest(null, STDIN, List.of(), null, 0, false, null, true);
-
     WorkRequest withSeed(long value) {
         return new WorkRequest(template, file, axes, table, samples, shuffle, value, verbatim);
     }

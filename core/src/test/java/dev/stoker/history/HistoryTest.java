@@ -3,19 +3,24 @@ package dev.stoker.history;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.stoker.json.Json;
+import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.os.ByteLocks;
 import dev.stoker.os.Disk;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.function.ToLongFunction;
+import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class HistoryTest {
@@ -129,6 +134,37 @@ class HistoryTest {
 
         assertThat(file()).hasContent("{\"version\":2}");
         assertThatThrownBy(() -> history().read(NOON, NOON + 1)).hasMessageContaining("newer Stoker");
+    }
+
+    static List<Path> releases() {
+        return Disk.list(Path.of(System.getProperty("stoker.project"), "cli/src/test/formats"));
+    }
+
+    /** {@code testing/record-formats} kept a GPU half busy for 20 seconds. */
+    @ParameterizedTest
+    @MethodSource("releases")
+    void whatEachReleaseStoredOpensAtEveryResolutionAndGoesOn(Path release) throws IOException {
+        byte[] stored;
+        try (InputStream in = new GZIPInputStream(Files.newInputStream(release.resolve("history/0.gpu.gz")))) {
+            stored = in.readAllBytes();
+        }
+        Json header = Json.parse(Text.decode(stored).lines().findFirst().orElseThrow());
+        Series.Gpu gpu = new Series.Gpu("", header.string("key"), "0", "Stand-in GPU", null);
+        long end = header.number("until");
+        // Makes the file, under this GPU's name.
+        history().append(Map.of(gpu, List.of(new Observation(end - 1, end, Use.FREE, null, null))));
+        Files.write(file(), stored);
+
+        assertThat(history().read(end - Units.HOUR, end).getFirst().gpu().model())
+                .isEqualTo(gpu.model());
+        history().append(Map.of(gpu, List.of(new Observation(end - 5000, end + 5000, Use.OTHER, null, null))));
+
+        for (long span : List.of(Units.HOUR, 7 * Units.DAY, 300 * Units.DAY)) {
+            long read = sum(span, end + 5000, slice -> slice.read(Use.TASK));
+            assertThat(read).isBetween(10_000L, 25_000L);
+            assertThat(sum(span, end + 5000, slice -> slice.busy(Use.TASK))).isBetween(read / 4, read / 2);
+            assertThat(sum(span, end + 5000, slice -> slice.seen(Use.OTHER))).isEqualTo(5000);
+        }
     }
 
     @Test

@@ -18,6 +18,7 @@ import dev.stoker.model.Needs;
 import dev.stoker.model.Origin;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.Policy;
+import dev.stoker.model.TaskState;
 import dev.stoker.model.Units;
 import dev.stoker.model.Usage;
 import dev.stoker.model.Work;
@@ -55,7 +56,7 @@ class AccountingTest {
                                 at(from), at(to), use, utilisation == null ? null : Long.valueOf(utilisation), null))));
     }
 
-    private void ran(long id, String gpus, double from, double to, Timeline.Verdict verdict, Usage usage) {
+    private void ran(long id, String gpus, double from, double to, TaskState verdict, Usage usage) {
         List<String> ids = List.of(gpus.split(","));
         Booking booking = new Booking(ids.stream().map(gpu -> "GPU-" + gpu).toList(), Needs.WHOLE, 0, List.of(), 0);
         JobSpec spec = new JobSpec(
@@ -68,7 +69,7 @@ class AccountingTest {
                 Policy.DEFAULT);
         Job job = new Job(id, spec, 0, 1, false, false, START, 0, 0, "");
         Attempt.Seat seat = new Attempt.Seat(Machine.host(), booking, ids, 0, new KeeperId("", 0, 0, 0), "");
-        Ending ending = verdict == Timeline.Verdict.RUNNING ? null : new Ending(new Outcome.Exited(0), at(to), usage);
+        Ending ending = verdict == TaskState.RUNNING ? null : new Ending(new Outcome.Exited(0), at(to), usage);
         entries.add(new Timeline.Entry(
                 job, new Attempt(entries.size(), job.task(0), 1, at(from), seat, "", null, ending), verdict));
     }
@@ -98,8 +99,8 @@ class AccountingTest {
         observe(0, 4, 5, Use.OTHER, 100);
         observe(0, 5, 7, Use.FREE, 0);
         observe(0, 7, 8, Use.TASK, 100);
-        ran(1, "0", 0, 2, Timeline.Verdict.SUCCEEDED, used(70, 75));
-        ran(2, "0", 2, 3, Timeline.Verdict.TIMED_OUT, used(70, 90));
+        ran(1, "0", 0, 2, TaskState.SUCCEEDED, used(70, 75));
+        ran(2, "0", 2, 3, TaskState.TIMED_OUT, used(70, 90));
 
         Report report = report(START);
         assertThat(hours(report.total()))
@@ -114,7 +115,7 @@ class AccountingTest {
     @Test
     void onlyTheTimeAskedForCounts() {
         observe(0, 0, 10, Use.TASK, 50);
-        ran(1, "0", 0, 0, Timeline.Verdict.RUNNING, Usage.UNKNOWN);
+        ran(1, "0", 0, 0, TaskState.RUNNING, Usage.UNKNOWN);
 
         assertThat(hours(report(at(6) + 5000).total())).isEqualTo("useful 2.0, idle 2.0");
     }
@@ -122,8 +123,8 @@ class AccountingTest {
     @Test
     void anAttemptIsUnmeasuredWhileItsAgentIsDead() {
         observe(0, 0, 1, Use.TASK, 100);
-        ran(1, "0", 0, 4, Timeline.Verdict.SUCCEEDED, used(70, 100));
-        ran(1, "1", 0, 2, Timeline.Verdict.SUCCEEDED, Usage.UNKNOWN);
+        ran(1, "0", 0, 4, TaskState.SUCCEEDED, used(70, 100));
+        ran(1, "1", 0, 2, TaskState.SUCCEEDED, Usage.UNKNOWN);
 
         assertThat(report(START).gpus())
                 .extracting(row -> hours(row.time()))
@@ -134,7 +135,7 @@ class AccountingTest {
     void aTaskThatLeavesOneOfItsGpusIdleShows() {
         observe(0, 0, 10, Use.TASK, 100);
         observe(1, 0, 10, Use.TASK, 0);
-        ran(1, "0,1", 0, 10, Timeline.Verdict.SUCCEEDED, used(1, 50));
+        ran(1, "0,1", 0, 10, TaskState.SUCCEEDED, used(1, 50));
 
         Report report = report(START);
         assertThat(report.gpus()).extracting(row -> hours(row.time())).containsExactly("useful 10.0", "idle 10.0");
@@ -144,8 +145,8 @@ class AccountingTest {
     @Test
     void attemptsOnOneGpuDivideItsTime() {
         observe(0, 0, 10, Use.TASK, 100);
-        ran(1, "0", 0, 10, Timeline.Verdict.SUCCEEDED, used(70, 100));
-        ran(2, "0", 2, 6, Timeline.Verdict.FAILED, used(1, 100));
+        ran(1, "0", 0, 10, TaskState.SUCCEEDED, used(70, 100));
+        ran(2, "0", 2, 6, TaskState.FAILED, used(1, 100));
 
         assertThat(hours(report(START).total())).isEqualTo("useful 8.0, lost 2.0");
     }
@@ -153,10 +154,10 @@ class AccountingTest {
     @Test
     void aJobCouldShareOnlyIfBothMemoryAndUtilisationAllow() {
         observe(0, 0, 10, Use.TASK, 40);
-        ran(1, "0", 0, 4, Timeline.Verdict.SUCCEEDED, used(10, 25));
-        ran(2, "0", 4, 7, Timeline.Verdict.SUCCEEDED, used(40, 25));
-        ran(3, "0", 7, 9, Timeline.Verdict.SUCCEEDED, used(10, 60));
-        ran(4, "0", 9, 10, Timeline.Verdict.SUCCEEDED, Usage.UNKNOWN);
+        ran(1, "0", 0, 4, TaskState.SUCCEEDED, used(10, 25));
+        ran(2, "0", 4, 7, TaskState.SUCCEEDED, used(40, 25));
+        ran(3, "0", 7, 9, TaskState.SUCCEEDED, used(10, 60));
+        ran(4, "0", 9, 10, TaskState.SUCCEEDED, Usage.UNKNOWN);
 
         assertThat(report(START).jobs())
                 .extracting(Report.JobRow::sharing)
@@ -181,7 +182,14 @@ class AccountingTest {
                         "" + seed,
                         from,
                         from + random.nextDouble(),
-                        Timeline.Verdict.values()[1 + random.nextInt(6)],
+                        List.of(
+                                        TaskState.SUCCEEDED,
+                                        TaskState.FAILED,
+                                        TaskState.TIMED_OUT,
+                                        TaskState.LOST,
+                                        TaskState.CANCELLED,
+                                        TaskState.QUEUED)
+                                .get(random.nextInt(6)),
                         random.nextBoolean() ? Usage.UNKNOWN : used(1, 30));
             }
         }

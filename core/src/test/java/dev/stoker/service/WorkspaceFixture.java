@@ -12,6 +12,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** A home and a board of the test's own. */
 abstract class WorkspaceFixture {
+    static final Terms ON_CPU = new Terms(DeviceChoice.ANY, Needs.ONE_DEVICE.withThousandths(0), Policy.DEFAULT);
+
     @TempDir
     Path root;
 
@@ -26,9 +28,9 @@ abstract class WorkspaceFixture {
     static long store(Workspace workspace) {
         WorkRequest work =
                 new WorkRequest(new Command.Line("true"), WorkRequest.STDIN, List.of(), null, 0, false, null, false);
-        Terms terms = new Terms(DeviceChoice.ANY, Needs.ONE_DEVICE.withThousandths(0), Policy.DEFAULT);
+
         try (Submission submission = Submission.store(
-                workspace, new JobRequest("", work, terms, 0, List.of(), List.of(), false, false), false)) {
+                workspace, new JobRequest("", work, ON_CPU, 0, List.of(), List.of(), false, false), false)) {
             return submission.job().id();
         }
     }

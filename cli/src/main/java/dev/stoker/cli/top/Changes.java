@@ -1,6 +1,7 @@
 package dev.stoker.cli.top;
 
 import dev.stoker.model.Job;
+import dev.stoker.model.Limits;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
@@ -16,7 +17,6 @@ import java.util.function.IntUnaryOperator;
 
 /** Makes changes in order on a thread of its own, since cancelling can take a task's whole grace time. */
 final class Changes implements AutoCloseable {
-    private static final int HIGHEST_PRIORITY = 1_000_000;
 
     private final Workspace workspace;
     private final Consumer<String> outcomes;
@@ -43,8 +43,8 @@ final class Changes implements AutoCloseable {
         submit(new Inspector.Target(job, null), own -> {
             int priority = Math.clamp(
                     change.applyAsInt(new Inspector(own).status(job).job().priority()),
-                    -HIGHEST_PRIORITY,
-                    HIGHEST_PRIORITY);
+                    -Limits.PRIORITY,
+                    Limits.PRIORITY);
             new Control(own).setPriority(job, priority);
             return "priority " + priority;
         });

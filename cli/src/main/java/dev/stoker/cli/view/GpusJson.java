@@ -52,16 +52,6 @@ public final class GpusJson {
                                 .toList());
     }
 
-    public static String state(GpuSheet.Row row) {
-        if (row.reading().fault() != null) {
-            return "faulty";
-        }
-        if (!row.holds().isEmpty()) {
-            return row.holds().stream().anyMatch(Hold::isReservation) ? "reserved" : "held";
-        }
-        return row.free() ? "free" : "outsider";
-    }
-
     private static Json row(GpuSheet.Row row) {
         Reading reading = row.reading();
         Reading.Memory memory = reading.memory();
@@ -70,7 +60,7 @@ public final class GpusJson {
                 .put("id", row.device().id())
                 .put("uuid", row.device().uuid())
                 .put("model", Phrases.orNull(row.device().model()))
-                .put("state", state(row))
+                .put("state", row.state())
                 .put("memory_total", memory == null ? null : Long.valueOf(memory.total()))
                 .put("memory_used", memory == null ? null : Long.valueOf(memory.used()))
                 .put("memory_free", memory == null ? null : Long.valueOf(memory.free()))

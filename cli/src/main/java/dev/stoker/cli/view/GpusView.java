@@ -22,6 +22,7 @@ import java.util.Objects;
 /** {@code stoker gpus} for people: a line for each device, and under it who is there. */
 public final class GpusView {
     private static final int COLUMNS = 80;
+    private static final String INDENT = "  ";
 
     private final Style style;
     private final boolean detailed;
@@ -71,7 +72,7 @@ public final class GpusView {
                     List.of("GPU", "MODEL", "MEMORY", "UTIL", "TEMP", "POWER", "STATE"));
             for (GpuSheet.Row row : sheet.rows()) {
                 table.add(cells(row));
-                remarks(row).forEach(remark -> wrap("  ", remark).forEach(line -> table.add(List.of(line))));
+                remarks(row).forEach(remark -> indented(remark).forEach(line -> table.add(List.of(line))));
             }
             table.finish();
         }
@@ -80,29 +81,16 @@ public final class GpusView {
             lines.add(style.bold("WAITING, NEXT FIRST"));
         }
         for (Waiter waiter : sheet.waiters()) {
-            wrap(
-                            "  ",
-                            party(waiter.party()) + ", for " + amount(waiter.needs()) + ", since "
-                                    + Phrases.moment(waiter.rank().since()))
+            indented(party(waiter.party()) + ", for " + amount(waiter.needs()) + ", since "
+                            + Phrases.moment(waiter.rank().since()))
                     .forEach(lines::add);
         }
     }
 
-    private static List<String> wrap(String indent, String text) {
-        List<String> lines = new ArrayList<>();
-        String line = "";
-        for (String word : Text.printable(text).split(" ", -1)) {
-            if (line.isEmpty()) {
-                line = indent + word;
-            } else if (Style.width(line + " " + word) > COLUMNS) {
-                lines.add(line);
-                line = indent + indent + word;
-            } else {
-                line += " " + word;
-            }
-        }
-        lines.add(line);
-        return lines;
+    private static List<String> indented(String text) {
+        return Style.wrap(Text.printable(text), COLUMNS - INDENT.length()).stream()
+                .map(INDENT::concat)
+                .toList();
     }
 
     private String model(Device device) {
@@ -122,7 +110,7 @@ public final class GpusView {
                 reading.utilisation() == null ? Phrases.UNKNOWN : reading.utilisation() + "%",
                 reading.temperature() == null ? Phrases.UNKNOWN : reading.temperature() + "°C",
                 power == null ? Phrases.UNKNOWN : power / 1000 + "W",
-                style.paint(colour, GpusJson.state(row)));
+                style.paint(colour, row.state()));
     }
 
     private List<String> remarks(GpuSheet.Row row) {
@@ -139,7 +127,7 @@ public final class GpusView {
             alike.computeIfAbsent(group, _ -> new ArrayList<>()).add(hold);
         }
         alike.values().forEach(holds -> remarks.add(holder(holds)));
-        if (GpusJson.state(row).equals("outsider") && row.outsiders().isEmpty()) {
+        if (row.state().equals("outsider") && row.outsiders().isEmpty()) {
             remarks.add("in use, though the driver names no process");
         }
         for (Reading.GpuProcess process : detailed ? row.reading().processes() : row.outsiders()) {

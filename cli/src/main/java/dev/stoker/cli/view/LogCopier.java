@@ -1,12 +1,14 @@
 package dev.stoker.cli.view;
 
 import dev.stoker.model.Text;
+import dev.stoker.os.Disk;
 import dev.stoker.os.OsPaths;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +38,12 @@ public final class LogCopier {
     public void open(String path, long from) {
         log = OsPaths.of(path);
         position = from;
+    }
+
+    public void openAtEnd(String path) {
+        open(
+                path,
+                Disk.attributes(OsPaths.of(path)).map(BasicFileAttributes::size).orElse(0L));
     }
 
     /** Says whether there was anything new. */

@@ -8,7 +8,6 @@ import dev.stoker.process.LogTail;
 import dev.stoker.service.Inspector;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -63,7 +62,7 @@ public final class Summary {
     private Map<Cause, List<Attempt>> failures() {
         Map<Cause, List<Attempt>> groups = new LinkedHashMap<>();
         AtomicInteger examined = new AtomicInteger();
-        inspector.visit(status.job(), EnumSet.of(TaskState.FAILED, TaskState.TIMED_OUT, TaskState.LOST), task -> {
+        inspector.visit(status.job(), TaskState.FAILURES, task -> {
             Attempt attempt = task.latest();
             if (attempt != null && attempt.ending() != null) {
                 Attempt readable = attempt.withLog(inspector.log(attempt));

@@ -29,11 +29,6 @@ public final class Transitions {
             return new Scope(job, null);
         }
 
-        @Override
-        public String toString() {
-            return index == null ? "job " + job : "task " + job + "." + index;
-        }
-
         int first() {
             return index == null ? 0 : index;
         }

@@ -1,0 +1,104 @@
+package dev.stoker.service;
+
+import dev.stoker.model.Attempt;
+import dev.stoker.model.StokerException;
+import dev.stoker.model.Task;
+import dev.stoker.model.TaskState;
+import dev.stoker.model.Text;
+import dev.stoker.model.UsageException;
+import dev.stoker.os.Disk;
+import dev.stoker.os.OsPaths;
+import dev.stoker.os.Poll;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Finds a task's log on this machine, and follows it through the task's retries. */
+public final class LogFollower {
+    private final Workspace workspace;
+    private final Inspector inspector;
+    private final Inspector.Target target;
+    private final Task task;
+    private final boolean oneAttempt;
+    private @Nullable Attempt current;
+
+    /** Whoever shows the logs. */
+    public interface Reader {
+        /** The current log may have grown. Returns false if no more is wanted. */
+        boolean readOn();
+
+        /** The log of a later attempt begins, after an earlier one's unless it is the {@code first}. */
+        void turnTo(Attempt attempt, boolean first);
+    }
+
+    /** Keeps to the attempt with this number, or with null starts at the latest. */
+    public LogFollower(Workspace workspace, Inspector.Target target, @Nullable Integer number) {
+        this.workspace = workspace;
+        this.target = target;
+        inspector = new Inspector(workspace);
+        task = inspector.task(target);
+        oneAttempt = number != null;
+        current = number == null ? task.latest() : numbered(number);
+    }
+
+    /** As it was at the start. */
+    public Task task() {
+        return task;
+    }
+
+    /** The log to start with; none if the task has not run. */
+    public Optional<String> log() {
+        if (current == null) {
+            return Optional.empty();
+        }
+        String log = inspector.log(current);
+        if (current.ending() != null && Disk.attributes(OsPaths.of(log)).isEmpty()) {
+            throw new StokerException("the log " + log + " has been removed");
+        }
+        return Optional.of(log);
+    }
+
+    /** Returns when nothing more will come, or is wanted. */
+    public void follow(Reader reader) {
+        boolean over = isOver(task) || !reader.readOn();
+        while (!over) {
+            Poll.pause(2 * workspace.kind().pace());
+            over = inspector.patiently(() -> catchUp(reader));
+        }
+    }
+
+    private boolean catchUp(Reader reader) {
+        // The state is read first, so that the log of a task that has ended is whole.
+        Task now = inspector.settled().task(target);
+        if (current != null) {
+            inspector.log(current);
+        }
+        boolean wanted = reader.readOn();
+        for (Attempt next : oneAttempt ? List.<Attempt>of() : inspector.attempts(now.id())) {
+            if (current == null || next.number() > current.number()) {
+                reader.turnTo(next.withLog(inspector.log(next)), current == null);
+                current = next;
+                wanted = reader.readOn();
+            }
+        }
+        return !wanted || isOver(now);
+    }
+
+    private boolean isOver(Task now) {
+        boolean running = now.state() == TaskState.RUNNING;
+        if (oneAttempt && current != null) {
+            return !running || now.attempts() > current.number();
+        }
+        return now.state().isSettled()
+                || (!running
+                        && target.job().foreground()
+                        && inspector.status(target.job()).unattended());
+    }
+
+    private Attempt numbered(int number) {
+        return inspector
+                .attempt(task.id(), number)
+                .orElseThrow(() -> new UsageException("task " + task.id() + " has no attempt " + number
+                        + "; it has had " + Text.count(task.attempts(), "attempt")));
+    }
+}

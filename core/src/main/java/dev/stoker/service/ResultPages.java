@@ -1,0 +1,104 @@
+package dev.stoker.service;
+
+import dev.stoker.model.Counts;
+import dev.stoker.model.Job;
+import dev.stoker.model.Task;
+import dev.stoker.model.TaskState;
+import dev.stoker.model.UsageException;
+import dev.stoker.os.Machine;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** Results a page at a time, for any thread. Sorting reads every task, so a large job's order is kept for a while. */
+public final class ResultPages {
+    private static final int MOST_SORTED = 1_000_000;
+    private static final int ORDERS_KEPT = 8;
+    /** A table that stays open spends at most this part of the time on sorting. */
+    private static final int REST_PER_WORK = 10;
+
+    private static final long CHEAP_SORT = 100;
+    private static final int FEW_TASKS = 100;
+
+    private final Map<Key, Order> orders = new LinkedHashMap<>();
+
+    /** Which rows, in which order. {@code metrics} are as {@code --metric} takes them. */
+    public record Question(Set<TaskState> states, @Nullable String sort, boolean reverse, List<String> metrics) {}
+
+    /** {@code total} counts the rows of all pages, and {@code metrics} are their names. */
+    public record Page(int total, List<String> metrics, List<Results.Row> rows) {}
+
+    private record Key(String job, long createdAt, Question question) {}
+
+    /** {@code job} and {@code counts} are as they were when it was made. */
+    @SuppressWarnings("ArrayRecordComponent")
+    private record Order(int[] indices, Job job, Counts counts, long freshUntil) {
+        boolean serves(Inspector.JobStatus status, long now) {
+            if (!status.job().isFinished()) {
+                return now < freshUntil;
+            }
+            // A shared job does not tell when it ended, so it may have been retried unseen.
+            return status.job().finishedAt() == job.finishedAt()
+                    && status.counts().equals(counts)
+                    && (!job.isShared() || now < freshUntil);
+        }
+    }
+
+    public Page read(Inspector inspector, Inspector.JobStatus status, Question question, int offset, int limit) {
+        Job job = status.job();
+        List<Metric> metrics = question.metrics.stream().map(Metric::parse).toList();
+        Results results = new Results(inspector, job, metrics, question.sort, question.reverse);
+        List<Task> tasks = new ArrayList<>();
+        int total = question.states.stream().mapToInt(status.counts()::of).sum();
+        if (results.isSorted()) {
+            if (total > MOST_SORTED) {
+                throw new UsageException(
+                        "at most a million tasks are sorted here; choose a state, or use `stoker results --sort`");
+            }
+            int[] indices = order(question, status, results);
+            total = indices.length;
+            Arrays.stream(indices).skip(offset).limit(limit).forEach(index -> tasks.add(inspector.task(job, index)));
+        } else {
+            int first = total == job.tasks() ? offset : 0;
+            AtomicInteger skipped = new AtomicInteger(first);
+            inspector.visit(
+                    job,
+                    question.states,
+                    first,
+                    task -> skipped.getAndIncrement() < offset || (tasks.add(task) && tasks.size() < limit));
+        }
+        return new Page(
+                total,
+                metrics.stream().map(Metric::name).toList(),
+                tasks.stream().map(results::row).toList());
+    }
+
+    private int[] order(Question question, Inspector.JobStatus status, Results results) {
+        Key key = new Key(status.job().reference(), status.job().createdAt(), question);
+        Order order;
+        synchronized (orders) {
+            order = orders.get(key);
+        }
+        long began = Machine.monotonicMillis();
+        if (order != null && order.serves(status, began)) {
+            return order.indices;
+        }
+        int[] indices = results.order(question.states);
+        long cost = Machine.monotonicMillis() - began;
+        synchronized (orders) {
+            orders.remove(key);
+            if (cost > CHEAP_SORT && indices.length > FEW_TASKS) {
+                orders.put(key, new Order(indices, status.job(), status.counts(), began + cost * REST_PER_WORK));
+            }
+            if (orders.size() > ORDERS_KEPT) {
+                orders.remove(orders.keySet().iterator().next());
+            }
+        }
+        return indices;
+    }
+}
