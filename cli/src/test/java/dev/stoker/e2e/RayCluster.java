@@ -1,4 +1,5 @@
 package dev.stoker.e2e;
+import java.util.concurrent.atomic.AtomicInteger;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -12,6 +13,8 @@ import java.util.List;
 final class RayCluster implements AutoCloseable {
     /** Where the Jobs API answers, inside the namespace. */
     static final String ADDRESS = "http://127.0.0.1:8265";
+
+    private static final String TRIAL = "trial-";
 
     private final Namespace network;
     private final Sandbox node;
@@ -33,17 +36,22 @@ final class RayCluster implements AutoCloseable {
         await().atMost(Duration.ofMinutes(5))
                 .untilAsserted(() -> assertThat(head.out()).as(head.err()).contains("Ray runtime started"));
         network.awaitPort("127.0.0.1:8265");
-        // The port opens before Ray can take a job.
+        // The port opens before Ray can take a job, and the first jobs may fail or be lost.
+        AtomicInteger trials = new AtomicInteger();
         Sandbox.until(() -> {
-            send("POST", "", "{\"submission_id\": \"ready\", \"entrypoint\": \"true\"}");
-            assertThat(request("GET", "ready", "")).containsAnyOf("\"SUCCEEDED\"", "\"FAILED\"");
+            String id = TRIAL + trials.incrementAndGet();
+            send("POST", "", "{\"submission_id\": \"" + id + "\", \"entrypoint\": \"true\"}")
+                    .succeeds();
+            Sandbox.until(() -> assertThat(request("GET", id, "")).containsAnyOf("\"SUCCEEDED\"", "\"FAILED\""));
+            assertThat(request("GET", id, "")).contains("\"SUCCEEDED\"");
         });
-        request("DELETE", "ready", "");
     }
 
-    /** Every job that the cluster has had, as its API describes them. */
+    /** Every job that the cluster has had since it was ready, as its API describes them. */
     List<Json> jobs() {
-        return Json.parse("{\"jobs\":" + request("GET", "", "") + "}").objects("jobs", job -> job);
+        return Json.parse("{\"jobs\":" + request("GET", "", "") + "}").objects("jobs", job -> job).stream()
+                .filter(job -> !job.string("submission_id").startsWith(TRIAL))
+                .toList();
     }
 
     /** {@code path} follows {@code /api/jobs/}. */
