@@ -92,6 +92,7 @@ final class KeeperScript {
     private final StringJoiner restore = new StringJoiner(" ", "export ", ";").setEmptyValue("");
     private final List<String> detour = new ArrayList<>();
     private final String exec;
+    private final boolean hidesLocale;
 
     KeeperScript(Map<String, String> environment) {
         // Any command would overwrite $_, so it is set for exec alone.
@@ -106,6 +107,8 @@ final class KeeperScript {
                 inherited.put(name, value);
             }
         });
+        // Without a locale's files mapped, each fork is cheaper.
+        hidesLocale = inherited.putIfAbsent("LC_ALL", "C") == null;
     }
 
     Map<String, String> keeperEnvironment() {
@@ -123,6 +126,7 @@ final class KeeperScript {
                 .replace("REDIRECT", redirect)
                 .replace("BECOME", restore + exec);
         return request("umask " + Integer.toOctalString(origin.umask())
+                + (hidesLocale ? "\nexport -n LC_ALL" : "")
                 + "\n__stoker_journal=" + Shell.quoteAscii(OsPaths.text(journal))
                 + "\n__stoker_directory=" + Shell.quoteAscii(origin.runDirectory())
                 + "\n" + loop);
