@@ -17,7 +17,6 @@ import dev.stoker.api.StokerException;
 import dev.stoker.api.TaskFailedException;
 import dev.stoker.api.TaskOptions;
 import dev.stoker.api.TaskResult;
-import dev.stoker.model.Units;
 import dev.stoker.os.CFunction;
 import dev.stoker.os.Disk;
 import dev.stoker.os.Poll;
@@ -39,6 +38,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.Semaphore;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -80,12 +80,19 @@ class ApiIT {
         assertThat(stoker.onGpus(List.of(1, 0, 1), ApiIT::mask)).containsExactly("1", "0", "1");
         assertThat(stoker.onGpu(0, () -> {
                     System.out.println("from the task");
-                    new Thread(() -> Poll.pause(Units.HOUR)).start();
+                    new Thread(new Semaphore(0)::acquireUninterruptibly).start();
                     return new Point(point.x + 1, point.tags);
                 }))
                 .isEqualTo(new Point(4, List.of("é")));
         assertThat(box.stoker("logs", "ApiIT").out()).isEqualTo("from the task\n");
         assertThat(stoker.onGpu(0, () -> (String) null)).isNull();
+        // What waits for the next call holds nothing of this one's, and may be removed.
+        List<Path> spares = Disk.list(box.home.resolve("calls"));
+        assertThat(spares).hasSize(1);
+        assertThat(Disk.list(spares.getFirst()))
+                .containsExactly(spares.getFirst().resolve("runner"));
+        Disk.removeTree(spares.getFirst());
+        assertThat(stoker.onGpu(0, () -> 5)).isEqualTo(5);
 
         stoker.close();
         assertThat(box.processes()).isEmpty();
@@ -162,6 +169,7 @@ class ApiIT {
         assertThat(stoker.map(List.of(), item -> 1)).isEmpty();
         assertThat(box.stoker("status", "--json").json().objects("jobs", job -> job))
                 .isEmpty();
+        stoker.close();
         assertThat(box.home.resolve("calls")).isEmptyDirectory();
     }
 

@@ -3,14 +3,14 @@ package dev.stoker.call;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.Serializable;
+import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandleInfo;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.lang.invoke.SerializedLambda;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Method;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -32,11 +32,9 @@ public final class StaticCall {
                 || !lambda.getImplClass().equals(lambda.getCapturingClass())) {
             return Optional.empty();
         }
-        String signature = lambda.getImplMethodSignature();
+
         List<@Nullable Object> parts = new ArrayList<>(List.of(
-                lambda.getImplClass().replace('/', '.'),
-                lambda.getImplMethodName(),
-                signature.substring(1, signature.indexOf(')'))));
+                lambda.getImplClass().replace('/', '.'), lambda.getImplMethodName(), lambda.getImplMethodSignature()));
         for (int i = 0; i < lambda.getCapturedArgCount(); i++) {
             parts.add(lambda.getCapturedArg(i));
         }
@@ -58,34 +56,36 @@ public final class StaticCall {
 
     static @Nullable Object run(byte[] body, @Nullable Object item) throws Throwable {
         ByteBuffer in = ByteBuffer.wrap(body).position(1);
-        Method method = find(
+        MethodHandle method = find(
                 String.valueOf(Wire.readPlain(in)),
                 String.valueOf(Wire.readPlain(in)),
                 String.valueOf(Wire.readPlain(in)));
-        @Nullable Object[] arguments = new Object[method.getParameterCount()];
+        @Nullable Object[] arguments = new Object[method.type().parameterCount()];
         for (int i = 0; i < arguments.length; i++) {
             arguments[i] = in.hasRemaining() ? Wire.readPlain(in) : item;
         }
-        try {
-            method.setAccessible(true);
-            return method.invoke(null, arguments);
-        } catch (InvocationTargetException e) {
-            throw Objects.requireNonNull(e.getCause());
-        }
+        // The JDK ships the code for the first two kinds of call, and has to generate it for others.
+        return switch (arguments.length) {
+            case 0 -> (Object) method.invokeExact();
+            case 1 -> (Object) method.invokeExact(arguments[0]);
+            default -> method.invokeWithArguments(arguments);
+        };
     }
 
-    private static Method find(String owner, String name, String parameters) throws ReflectiveOperationException {
-        for (Method method : Class.forName(owner).getDeclaredMethods()) {
-            if (method.getName().equals(name)) {
-                StringBuilder found = new StringBuilder();
-                for (Class<?> parameter : method.getParameterTypes()) {
-                    found.append(parameter.descriptorString());
-                }
-                if (parameters.contentEquals(found)) {
-                    return method;
-                }
-            }
+    /** Takes and returns objects. Reflection would load the classes that all the owner's other methods name. */
+    private static MethodHandle find(String ownerName, String name, String descriptor)
+            throws ReflectiveOperationException {
+        Class<?> owner = Class.forName(ownerName);
+        MethodType type = MethodType.fromMethodDescriptorString(descriptor, owner.getClassLoader());
+        StaticCall.class.getModule().addReads(owner.getModule());
+        try {
+            return MethodHandles.privateLookupIn(owner, MethodHandles.lookup())
+                    .findStatic(owner, name, type)
+                    .asFixedArity()
+                    .asType(type.generic());
+        } catch (NoSuchMethodException e) {
+            throw new NoSuchMethodException(
+                    ownerName + " has changed since the function was submitted, and lacks " + name);
         }
-        throw new NoSuchMethodException(owner + " has changed since the function was submitted, and lacks " + name);
     }
 }

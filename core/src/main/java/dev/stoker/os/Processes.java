@@ -24,6 +24,7 @@ public final class Processes {
 
     private static final CFunction KILL_CALL = CFunction.libc("kill");
     private static final CFunction WAITPID = CFunction.libc("waitpid");
+    private static final CFunction GETSID = CFunction.libc("getsid");
     private static final int NO_HANG = 1;
     private static final int PIDFD_OPEN = 434;
     private static final int STAT_BYTES = 1024;
@@ -60,6 +61,11 @@ public final class Processes {
                 Integer.parseInt(fields[2]),
                 Integer.parseInt(fields[3]),
                 Long.parseLong(fields[19])));
+    }
+
+    /** As in {@link #stat}, without opening a file. Negative if the process is gone. */
+    public static int session(int pid) {
+        return GETSID.system(pid);
     }
 
     public static boolean isAlive(int pid, long startTicks) {

@@ -11,7 +11,9 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Every process that a task has started, found by their mark: the double-forked and those in new sessions too. */
 public final class Family {
@@ -26,7 +28,7 @@ public final class Family {
         return new Family(new KeeperId(Machine.boot(), 0, 0, mark));
     }
 
-    /** The living members, without the keeper. This reads all of {@code /proc}. */
+    /** The living members, without the keeper. */
     public List<Processes.Stat> members() {
         if (!keeper.boot().equals(Machine.boot())) {
             return List.of();
@@ -34,21 +36,25 @@ public final class Family {
         // Once the keeper is dead, its pid may come to lead a stranger's session.
         boolean keeperLives = Processes.isAlive(keeper.pid(), keeper.startTicks());
         List<Processes.Stat> found = new ArrayList<>();
-        Map<Integer, List<Processes.Stat>> othersByParent = new HashMap<>();
+        List<Integer> others = new ArrayList<>();
         for (int pid : Processes.all()) {
-            Processes.Stat process = Processes.stat(pid).orElse(null);
-            if (process == null || !process.alive() || pid == Self.pid() || (keeperLives && pid == keeper.pid())) {
+            if (pid == Self.pid() || (keeperLives && pid == keeper.pid())) {
                 continue;
             }
-            if (Marks.of(pid) == keeper.mark() || (keeperLives && process.session() == keeper.pid())) {
-                found.add(process);
+            if (Marks.of(pid) == keeper.mark() || (keeperLives && Processes.session(pid) == keeper.pid())) {
+                living(pid).ifPresent(found::add);
             } else {
-                othersByParent
-                        .computeIfAbsent(process.parent(), parent -> new ArrayList<>())
-                        .add(process);
+                others.add(pid);
             }
         }
+        if (found.isEmpty()) {
+            // The usual case, which must stay quick on a machine with thousands of processes.
+            return found;
+        }
         // A Stoker inside the task gives its own tasks other marks.
+        Map<Integer, List<Processes.Stat>> othersByParent = others.stream()
+                .flatMap(pid -> living(pid).stream())
+                .collect(Collectors.groupingBy(Processes.Stat::parent));
         for (int i = 0; i < found.size(); i++) {
             found.addAll(othersByParent.getOrDefault(found.get(i).pid(), List.of()));
         }
@@ -82,5 +88,9 @@ public final class Family {
             }
         }
         return bytes;
+    }
+
+    private static Optional<Processes.Stat> living(int pid) {
+        return Processes.stat(pid).filter(Processes.Stat::alive);
     }
 }

@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.SequencedSet;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -37,17 +38,13 @@ final class CallClasses {
             CallMain.classes().stream().collect(Collectors.toMap(type -> type, CallClasses::bytes));
 
     private final Path copies;
-    private final Set<String> entries = new LinkedHashSet<>();
+    private final SequencedSet<String> entries = new LinkedHashSet<>();
     private final Set<Class<?>> visited = new HashSet<>();
     private final Set<ClassLoader> loaders = new LinkedHashSet<>();
 
-    CallClasses(Path copies, Collection<Class<?>> used) throws IOException {
+    CallClasses(Path runner, Path copies, Collection<Class<?>> used) throws IOException {
         this.copies = copies;
-        // First on the class path, the task's own classes spare its JVM the opening of every jar before Stoker's.
-        entries.add(OsPaths.text(copies));
-        for (Map.Entry<Class<?>, byte[]> own : OWN.entrySet()) {
-            copy(own.getKey(), own.getValue());
-        }
+
         Deque<Class<?>> pending = new ArrayDeque<>(used);
         while (!pending.isEmpty()) {
             Class<?> type = pending.removeFirst();
@@ -56,6 +53,19 @@ final class CallClasses {
             } else if (visited.add(type) && type.getModule().getLayer() != ModuleLayer.boot()) {
                 pending.addAll(include(type));
             }
+        }
+        // An entry that is not there would be tried as a jar, which takes a new JVM long.
+        if (Files.isDirectory(copies)) {
+            entries.addFirst(OsPaths.text(copies));
+        }
+        // First on the class path, these spare the JVM the opening of every jar before Stoker's.
+        entries.addFirst(OsPaths.text(runner));
+    }
+
+    /** Copies the classes of Stoker's that every task loads. */
+    static void copyRunner(Path folder) throws IOException {
+        for (Map.Entry<Class<?>, byte[]> own : OWN.entrySet()) {
+            copy(folder, own.getKey(), own.getValue());
         }
     }
 
@@ -84,12 +94,12 @@ final class CallClasses {
             return List.of();
         }
         byte[] bytes = bytes(type);
-        copy(type, bytes);
+        copy(copies, type, bytes);
         return named(bytes, loader);
     }
 
-    private void copy(Class<?> type, byte[] bytes) throws IOException {
-        Path file = OsPaths.resolve(copies, fileName(type));
+    private static void copy(Path folder, Class<?> type, byte[] bytes) throws IOException {
+        Path file = OsPaths.resolve(folder, fileName(type));
         Disk.privateDirectory(Objects.requireNonNull(file.getParent()));
         Files.write(file, bytes);
     }

@@ -158,10 +158,10 @@ public final class Calls {
     private Started start(CallRequest request, TaskTerms terms, boolean queued) {
         boolean lab = queued && embedding.hasLabQueue();
         Path parent = lab ? OsPaths.of(SharedSetup.DEFAULT_PARENT) : embedding.callDirectory();
-        FunctionCall call = new FunctionCall(parent, request, terms.jvmOptions());
+        FunctionCall call = new FunctionCall(embedding.callFolders(), parent, lab, request, terms.jvmOptions());
         try {
             String name = terms.name().isEmpty() ? request.origin() : terms.name();
-            JobRequest job = job(name, call.work(lab), terms, queued, true);
+            JobRequest job = job(name, call.work(), terms, queued, true);
             return new Started(call, embedding.desk(queued).submitAndFollow(job));
         } catch (RuntimeException e) {
             call.close();

@@ -98,7 +98,7 @@ abstract class Desk {
             RuntimeException cause =
                     new IllegalStateException("this Stoker is closed; `stoker status` shows what became of the job");
             try (workspace) {
-                FunctionCall.removeLeftovers(workspace);
+                CallFolders.removeLeftovers(workspace);
                 serve();
             } catch (RuntimeException | Error e) {
                 cause = e instanceof StokerException || e instanceof UsageException

@@ -28,6 +28,7 @@ public final class Embedding implements AutoCloseable {
     private final Sampler sampler = new Sampler();
     private final LocalGpus gpus;
     private final PinnedCalls pinned = new PinnedCalls();
+    private final CallFolders callFolders = new CallFolders();
     private final Calls calls = new Calls(this);
     private final Thread onExit = new Thread(calls::cancelAwaited, "stoker-exit");
     private final Map<Object, Runnable> closers = new ConcurrentHashMap<>();
@@ -122,6 +123,7 @@ public final class Embedding implements AutoCloseable {
             open = List.copyOf(desks.values());
         }
         open.forEach(Desk::close);
+        callFolders.close();
         sampler.close();
         changeHooks(runtime -> runtime.removeShutdownHook(onExit));
     }
@@ -130,8 +132,12 @@ public final class Embedding implements AutoCloseable {
         return !environment.getOrDefault(Address.VARIABLE, "").isBlank();
     }
 
+    CallFolders callFolders() {
+        return callFolders;
+    }
+
     Path callDirectory() {
-        return FunctionCall.parentIn(Home.of(environment).prepare());
+        return CallFolders.parentIn(Home.of(environment).prepare());
     }
 
     /** A desk that has failed, as on a damaged queue, is replaced. */

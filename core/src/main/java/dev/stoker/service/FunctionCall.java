@@ -9,15 +9,11 @@ import dev.stoker.model.Attempt;
 import dev.stoker.model.Axis;
 import dev.stoker.model.Command;
 import dev.stoker.model.Ending;
-import dev.stoker.model.Job;
 import dev.stoker.model.StokerException;
-import dev.stoker.model.StorageException;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
-import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
-import dev.stoker.os.Disk;
 import dev.stoker.os.Errno;
 import dev.stoker.os.OsPaths;
 import java.io.IOException;
@@ -27,30 +23,35 @@ import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HexFormat;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A function and its items in a private directory, from which tasks read them and to which they reply. */
 final class FunctionCall implements AutoCloseable {
-    private static final String PREFIX = "call-";
+
     private static final SecureRandom RANDOM = new SecureRandom();
     private static final int SECRET_BYTES = 16;
-    private static final long LEFTOVER_AGE = Units.HOUR;
+
     /** Another machine may have its Java elsewhere. */
     private static final String ANY_JAVA = "[ -x \"$0\" ] && exec \"$0\" \"$@\"; exec java \"$@\"";
 
     private final Path directory;
+    private final Consumer<Path> disposal;
+    private final boolean mayRunElsewhere;
     private final byte[] secret = random();
     private final int tasks;
     private final List<ClassLoader> loaders;
 
-    FunctionCall(Path parent, CallRequest request, List<String> jvmOptions) {
-        directory = parent.resolve(PREFIX + HexFormat.of().formatHex(random()));
+    FunctionCall(
+            CallFolders folders, Path parent, boolean mayRunElsewhere, CallRequest request, List<String> jvmOptions) {
+        this.mayRunElsewhere = mayRunElsewhere;
+        // Only in a home is a spare one removed if this program dies.
+        disposal = mayRunElsewhere ? CallFolders::remove : folders::recycle;
         tasks = request.items().size();
         Set<Class<?>> used = new LinkedHashSet<>();
         byte[] body = serialize(request.body(), "the function captures", used);
@@ -58,14 +59,17 @@ final class FunctionCall implements AutoCloseable {
                 .map(item -> serialize(item, "an item holds", used))
                 .toList();
         try {
-            Files.createDirectories(parent);
-            Disk.privateDirectory(directory);
+            directory = folders.make(parent);
+        } catch (IOException e) {
+            throw Errno.failure("write", parent, e);
+        }
+        try {
             CallFile.write(
                     directory.toFile(),
                     secret,
                     StaticCall.write(request.function()).orElse(body),
                     items);
-            CallClasses classes = new CallClasses(directory.resolve("classes"), used);
+            CallClasses classes = new CallClasses(CallFolders.runnerIn(directory), directory.resolve("classes"), used);
             Files.write(directory.resolve("options"), Text.encode(JvmOptions.file(classes.classPath(), jvmOptions)));
             loaders = classes.loaders().reversed();
         } catch (IOException e) {
@@ -77,29 +81,7 @@ final class FunctionCall implements AutoCloseable {
         }
     }
 
-    static Path parentIn(Home home) {
-        return home.directory().resolve("calls");
-    }
-
-    /** Removes the calls whose program died before it could, once their jobs have ended. */
-    static void removeLeftovers(Workspace workspace) {
-        long before = System.currentTimeMillis() - LEFTOVER_AGE;
-        List<Path> old = new ArrayList<>(Disk.list(parentIn(workspace.home())));
-        old.removeIf(path -> Disk.attributes(path)
-                .filter(file -> file.lastModifiedTime().toMillis() < before)
-                .isEmpty());
-        if (!old.isEmpty() && !workspace.isLab()) {
-            for (Job job : workspace.jobs().latest(Integer.MAX_VALUE)) {
-                Command command = job.spec().work().template();
-                if (command != null && (!job.isFinished() || job.finishedAt() > before)) {
-                    old.removeIf(path -> command.shellLine().contains(String.valueOf(path.getFileName())));
-                }
-            }
-            old.forEach(FunctionCall::remove);
-        }
-    }
-
-    WorkRequest work(boolean mayRunElsewhere) {
+    WorkRequest work() {
         String place = OsPaths.text(directory);
         List<String> command = new ArrayList<>(mayRunElsewhere ? List.of("bash", "--norc", "-c", ANY_JAVA) : List.of());
         command.addAll(List.of(
@@ -139,15 +121,7 @@ final class FunctionCall implements AutoCloseable {
 
     @Override
     public void close() {
-        remove(directory);
-    }
-
-    private static void remove(Path directory) {
-        try {
-            Disk.removeTree(directory);
-        } catch (StorageException e) {
-            // The results matter more than the space.
-        }
+        disposal.accept(directory);
     }
 
     private CallFailure failure(Task task, List<String> lines) {

@@ -1,14 +1,19 @@
 package dev.stoker.call;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
 
+import dev.stoker.api.RemoteCall;
+import dev.stoker.api.RemoteFunction;
 import java.io.File;
 import java.io.IOException;
+import java.io.Serializable;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -51,6 +56,21 @@ class WireTest {
     }
 
     @Test
+    void methodsOfEveryShapeGetTheirArguments() throws Throwable {
+        RemoteCall<Integer, RuntimeException> none = () -> 7;
+        RemoteFunction<Integer, Long, RuntimeException> widening = WireTest::twice;
+        RemoteFunction<String[], Integer, RuntimeException> variable = WireTest::count;
+        RemoteCall<Integer, IOException> failing = () -> {
+            throw new IOException("its own");
+        };
+
+        assertThat(run(none, null)).isEqualTo(7);
+        assertThat(run(widening, 4)).isEqualTo(8L);
+        assertThat(run(variable, new String[] {"a", "b"})).isEqualTo(2);
+        assertThatIOException().isThrownBy(() -> run(failing, null)).withMessage("its own");
+    }
+
+    @Test
     void anyOtherFunctionIsLeftToSerialization() throws IOException {
         List<Integer> list = List.of(field);
         Body capturesAnObject = item -> list;
@@ -89,5 +109,17 @@ class WireTest {
             Files.write(file, Arrays.copyOf(whole, length));
             assertThat(reply.read()).isEmpty();
         }
+    }
+
+    private static @Nullable Object run(Serializable function, @Nullable Object item) throws Throwable {
+        return StaticCall.run(StaticCall.write(function).orElseThrow(), item);
+    }
+
+    private static long twice(long number) {
+        return 2 * number;
+    }
+
+    private static int count(String... words) {
+        return words.length;
     }
 }

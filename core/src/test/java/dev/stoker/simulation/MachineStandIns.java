@@ -66,6 +66,11 @@ public final class MachineStandIns {
     }
 
     @Replaces(OS + "Processes")
+    public static int session(int pid) {
+        return find(pid).map(process -> process.session).orElse(-1);
+    }
+
+    @Replaces(OS + "Processes")
     public static boolean signal(int pid, int signal) {
         World.current().exposed("a signal");
         List<SimProcess> targets = self().host.processes.values().stream()
