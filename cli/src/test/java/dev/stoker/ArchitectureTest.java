@@ -32,11 +32,11 @@ class ArchitectureTest {
         "pool, model json os process source",
         "bench, model json os",
         "history, model json os",
-        "agent, model os plan process device board source history",
+        "agent, model os plan process device board source",
         "call, ''",
         "api, model os call service",
-        "web, model json os plan process history agent service cli",
-        "cli, model json os plan process history agent service web"
+        "web, model json os service cli",
+        "cli, model json os plan process agent service web"
     })
     void aPackageUsesOnlyThoseBelowIt(String name, String below) {
         Set<String> used = CLASSES.stream()

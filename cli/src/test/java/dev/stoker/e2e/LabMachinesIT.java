@@ -62,8 +62,8 @@ class LabMachinesIT extends LabFixture {
     void aRunWhoseCancelGetsThroughLateStillWaitsForTheOtherMachines() {
         agentOn("gpu1", "--ids a");
         String task = "trap 'echo >> told' TERM; echo {n} >> up; until [ -e go-$HOSTNAME ]; do sleep 0.05; done";
-        Started run =
-                box.startShell(at("gpu2", "exec stoker run -g 0 --cpus $(nproc) -p n=1,2 -c " + Shell.quote(task)));
+        Started run = box.startShell(
+                at("gpu2", "exec stoker run --grace 5m -g 0 --cpus $(nproc) -p n=1,2 -c " + Shell.quote(task)));
         box.awaitLines("up", 2);
         sql("""
                 CREATE SEQUENCE public.requests; GRANT ALL ON public.requests TO PUBLIC;

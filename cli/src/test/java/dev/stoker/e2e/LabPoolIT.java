@@ -31,11 +31,10 @@ class LabPoolIT extends PoolFixture {
 
     @Test
     void anAgentThatLeavesWaitsForTheNotifyCommandThatItStarted() {
-        stoker("submit --notify '" + Sandbox.gate("go") + "; kill -0 $PPID; echo $? >told' -- true")
+        // The command takes longer than the agent needs to leave.
+        stoker("submit --notify 'sleep 1; kill -0 $PPID; echo $? >told' -- true")
                 .succeeds();
         start("pool script --script machines.sh --linger 0 " + withPassword());
-        Sandbox.until(() -> assertThat(box.lines("agents.log")).anyMatch(line -> line.contains("leaving")));
-        box.open("go");
         assertThat(box.awaitLines("told", 1)).containsExactly("0");
     }
 

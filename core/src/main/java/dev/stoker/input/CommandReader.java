@@ -23,8 +23,6 @@ public final class CommandReader {
     private boolean endedAtReturn;
     private boolean unixLines;
     private @Nullable String ready;
-    private int readyLine;
-    private int lineNumber;
     private @Nullable UsageException failure;
 
     public CommandReader(InputStream in, String name) {
@@ -39,7 +37,6 @@ public final class CommandReader {
             throw failure;
         }
         ready = null;
-        lineNumber = readyLine;
         return next;
     }
 
@@ -47,11 +44,6 @@ public final class CommandReader {
     public boolean hasBuffered() {
         advance(false);
         return ready != null;
-    }
-
-    /** The line, from 1, on which the command that {@link #next} gave last began. */
-    public int lineNumber() {
-        return lineNumber;
     }
 
     private void advance(boolean mayBlock) {
@@ -152,7 +144,6 @@ public final class CommandReader {
                         firstLine, "starts with a terminal's colour code; write the file again with colours off");
             }
             ready = Text.decode(command, 0, length);
-            readyLine = firstLine;
         }
         clear();
         firstLine = input.line();

@@ -106,7 +106,6 @@ public final class AgentControl {
                         .map(Device::id)
                         .toList()
                 : settings.devices().names();
-
         return new Status(
                 pid.isPresent() ? pid.getAsInt() : null,
                 settings,

@@ -128,7 +128,6 @@ final class LabKind implements QueueKind {
                 Recovery.settle(source, workspace.home().journals());
             }
         }
-
         workspace.lab().concludeSettled();
         if (!jobs.isEmpty()) {
             Notifier.runDue(workspace);

@@ -8,14 +8,12 @@ import dev.stoker.model.Usage;
 import dev.stoker.model.UsageException;
 import java.math.BigDecimal;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -47,6 +45,27 @@ public final class Results {
         public @Nullable Long time() {
             Attempt latest = task.latest();
             return latest == null || latest.ending() == null ? null : latest.elapsed(0);
+        }
+    }
+
+    /** Numbers come first, then other text and then unknown values, whichever way each of those is sorted. */
+    private record SortKey(int rank, BigDecimal number, String text) {
+        static SortKey of(@Nullable Object value) {
+            if (value == null) {
+                return new SortKey(2, BigDecimal.ZERO, "");
+            }
+            BigDecimal number = value instanceof Number whole
+                    ? BigDecimal.valueOf(whole.longValue())
+                    : Results.number(value.toString());
+            return number == null ? new SortKey(1, BigDecimal.ZERO, value.toString()) : new SortKey(0, number, "");
+        }
+
+        int compareTo(SortKey other, boolean descending) {
+            if (rank != other.rank) {
+                return rank - other.rank;
+            }
+            int order = rank == 0 ? number.compareTo(other.number) : text.compareTo(other.text);
+            return descending ? -order : order;
         }
     }
 
@@ -103,21 +122,13 @@ public final class Results {
     }
 
     private <T> List<T> sorted(Set<TaskState> states, List<Metric> wanted, Function<Row, T> kept) {
-        record Keyed<T>(
-                T value,
-                @Nullable BigDecimal number,
-                @Nullable String text) {}
+        record Keyed<T>(T value, SortKey key) {}
         List<Keyed<T>> rows = new ArrayList<>();
         inspector.visit(job, states, task -> {
             Row row = row(task, wanted);
-            String text = order == null ? null : Objects.toString(order.apply(row), null);
-            return rows.add(new Keyed<>(kept.apply(row), number(text), text));
+            return rows.add(new Keyed<>(kept.apply(row), SortKey.of(order == null ? null : order.apply(row))));
         });
-        Comparator<Keyed<T>> byValue = Comparator.<Keyed<T>, BigDecimal>comparing(
-                        keyed -> Objects.requireNonNullElse(keyed.number, BigDecimal.ZERO))
-                .thenComparing(keyed -> keyed.number == null ? Objects.toString(keyed.text, "") : "");
-        rows.sort(Comparator.<Keyed<T>>comparingInt(keyed -> keyed.number != null ? 0 : keyed.text != null ? 1 : 2)
-                .thenComparing(descending ? byValue.reversed() : byValue));
+        rows.sort((one, other) -> one.key.compareTo(other.key, descending));
         return rows.stream().map(Keyed::value).toList();
     }
 

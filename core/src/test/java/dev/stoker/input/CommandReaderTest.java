@@ -43,13 +43,10 @@ class CommandReaderTest {
             String file = "\uFEFF# it's\n\n \t\none \\\ntwo\n\uFEFFé 🔥\n'a\\\nb'\nlast".replace("\n", end);
             byte[] bytes = file.getBytes(Charset.forName(encoding));
             for (InputStream in : List.of(new ByteArrayInputStream(bytes), trickle(bytes))) {
-                CommandReader reader = new CommandReader(in, "jobs.txt");
-                List<String> read = new ArrayList<>();
-                for (String command = reader.next(); command != null; command = reader.next()) {
-                    read.add(reader.lineNumber() + ":" + command);
-                }
-                assertThat(read).containsExactly("4:one two", "6:é 🔥", "7:'a\\\nb'", "9:last");
+                assertThat(commands(in)).containsExactly("one two", "é 🔥", "'a\\\nb'", "last");
             }
+            byte[] spoilt = (file + end + "\033[1m").getBytes(Charset.forName(encoding));
+            assertThatThrownBy(() -> commands(trickle(spoilt))).hasMessageContaining("line 10");
         }
     }
 
@@ -103,7 +100,7 @@ class CommandReaderTest {
         assertThat(reader.hasBuffered()).isFalse();
         pipe.write("more\nthree\nfou");
         assertThat(reader.hasBuffered()).isTrue();
-        assertThat(reader.lineNumber()).isEqualTo(1);
+
         assertThat(reader.next()).isEqualTo("two more");
         assertThat(reader.next()).isEqualTo("three");
         assertThat(reader.hasBuffered()).isFalse();

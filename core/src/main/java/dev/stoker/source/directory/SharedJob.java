@@ -125,7 +125,7 @@ public final class SharedJob {
                             - Disk.attributes(file)
                                     .map(found -> found.lastModifiedTime().toMillis())
                                     .orElse(0L));
-            Heartbeat.parse(name, text, age)
+            Heartbeat.parse(text, age)
                     .filter(beat -> !name.startsWith(".") && (!beat.left() || claimed.containsKey(name)))
                     .ifPresent(beat -> agents.add(new Agent(
                             beat, !beat.left() && age < manifest.lease(), claimed.getOrDefault(name, List.of()))));

@@ -68,7 +68,7 @@ public final class StokerClaims implements Claims {
 
     @Override
     public synchronized void renew() {
-        String text = new Heartbeat(agent, Machine.host(), Self.pid(), ++counter, left, 0).text();
+        String text = new Heartbeat(Machine.host(), Self.pid(), ++counter, left, 0).text();
         Path file = directory.machines().resolve(agent);
         // Made only once: if it is gone later, so may the mount be, and a renewal that nobody sees must fail.
         if (counter == 1) {

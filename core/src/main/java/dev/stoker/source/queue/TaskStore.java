@@ -233,7 +233,7 @@ public final class TaskStore {
     }
 
     private Stored stored(ResultSet row) throws SQLException {
-        return new Stored(row.getInt(10), standing(row, 11), row.getString(6) == null ? null : attempt(row));
+        return new Stored(row.getInt(10), standing(row, 11), row.getInt(3) == 0 ? null : attempt(row));
     }
 
     Attempt attempt(ResultSet row) throws SQLException {

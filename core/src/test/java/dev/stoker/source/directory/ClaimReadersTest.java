@@ -146,11 +146,10 @@ class ClaimReadersTest {
 
     @Property(seed = SEED, tries = 300)
     void aHeartbeatIsReadWholeOrNotAtAll(@ForAll long counter, @ForAll @IntRange(max = 120) int written) {
-        Heartbeat beat = new Heartbeat("a1", "nœud", 7, counter, false, 0);
+        Heartbeat beat = new Heartbeat("nœud", 7, counter, false, 0);
 
-        assertThat(Heartbeat.parse("a1", beat.text().substring(0, written), 0))
-                .isIn(Optional.empty(), Optional.of(beat));
-        assertThat(Heartbeat.parse("a1", beat.text(), 0)).contains(beat);
+        assertThat(Heartbeat.parse(beat.text().substring(0, written), 0)).isIn(Optional.empty(), Optional.of(beat));
+        assertThat(Heartbeat.parse(beat.text(), 0)).contains(beat);
     }
 
     @Property(seed = SEED, tries = 2000)
