@@ -116,6 +116,7 @@
           <configuration>
             <!-- These tests mostly wait for other processes. -->
             <forkCount>1.5C</forkCount>
+            <runOrder>alphabetical</runOrder>
             <useModulePath>false</useModulePath>
             <argLine>${test.jvm}</argLine>
             <systemPropertyVariables>
