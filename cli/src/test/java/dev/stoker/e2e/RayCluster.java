@@ -1,5 +1,4 @@
 package dev.stoker.e2e;
-import java.util.concurrent.atomic.AtomicInteger;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -8,6 +7,7 @@ import dev.stoker.json.Json;
 import dev.stoker.model.Shell;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** A real Ray of one node, with two GPUs that it only counts. Its jobs get an environment of the cluster's own. */
 final class RayCluster implements AutoCloseable {
