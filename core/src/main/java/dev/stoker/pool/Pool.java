@@ -165,6 +165,7 @@ public final class Pool {
         said.removeIf(message -> message.startsWith(UNLISTED));
         List<Provider.Allocation> before = own;
         own = all.stream().filter(each -> tags.isOwn(each.tag())).toList();
+        confirm(tags, events, own);
         unlisted = false;
         // Agents that are not the pool's can make progress too, which says nothing for its own.
         if (progress
@@ -199,10 +200,13 @@ public final class Pool {
         }
         IntPredicate isDue = number -> !onlyPending || (provider.outlivesAgent() && spent.contains(number));
         try {
-            List<Provider.Allocation> listed = provider.list();
+            List<Provider.Allocation> listed = provider.list().stream()
+                    .filter(each -> tags.isOwn(each.tag()))
+                    .toList();
+            confirm(tags, events, listed);
             open.clear();
             listed.stream()
-                    .filter(each -> tags.isOwn(each.tag()) && (each.pending() || isDue.test(tags.number(each.tag()))))
+                    .filter(each -> each.pending() || isDue.test(tags.number(each.tag())))
                     .forEach(each -> open.add(tags.number(each.tag())));
         } catch (StorageException e) {
             // Stopping by tag needs no listing.
@@ -233,7 +237,7 @@ public final class Pool {
             } else if (now - doubtedSince.computeIfAbsent(number, _ -> now) < doubt(number, happened)) {
                 doubtful++;
             } else {
-                bury(number, hasExisted(happened), now);
+                bury(number, hasExisted(number, happened), now);
                 over.add(number);
             }
         }
@@ -246,12 +250,24 @@ public final class Pool {
     private long doubt(int number, Set<Tags.Event> happened) {
         long lag = provider.lag(tags.tag(number));
         // The events were read before the listing, so what they call accepted would be in it if it lived.
-        return hasExisted(happened) ? lag : Math.max(lag, started.contains(number) ? DOUBT : STRANGERS_DOUBT);
+        return hasExisted(number, happened) ? lag : Math.max(lag, started.contains(number) ? DOUBT : STRANGERS_DOUBT);
     }
 
-    /** Whoever started it may have died before it heard the answer. */
-    private static boolean hasExisted(Set<Tags.Event> happened) {
-        return happened.contains(Tags.Event.ACCEPTED) || happened.contains(Tags.Event.UP);
+    /** Whoever started an allocation may have died before it heard the answer, so a listing counts as one. */
+    private static void confirm(Tags tags, Map<Integer, Set<Tags.Event>> events, List<Provider.Allocation> listed) {
+        for (Provider.Allocation each : listed) {
+            Set<Tags.Event> happened = events.get(tags.number(each.tag()));
+            if (happened != null
+                    && !happened.contains(Tags.Event.ACCEPTED)
+                    && !each.state().equals(Provider.Allocation.UNREACHABLE)) {
+                tags.note(tags.number(each.tag()), Tags.Event.ACCEPTED, "");
+            }
+        }
+    }
+
+    private boolean hasExisted(int number, Set<Tags.Event> happened) {
+        return happened.contains(Tags.Event.ACCEPTED)
+                || (happened.contains(Tags.Event.DECIDED) && !tags.isWithdrawn(number));
     }
 
     private void hear(int number, Set<Tags.Event> happened, long now) {

@@ -50,6 +50,7 @@ class Ec2Test {
             """;
 
     private static final Counts WORK = new Counts(Map.of(TaskState.QUEUED, 1));
+    private static final Counts NOTHING = new Counts(Map.of());
 
     @TempDir
     Path folder;
@@ -152,6 +153,32 @@ class Ec2Test {
         pool.step(new Counts(Map.of(TaskState.RUNNING, 1)), now + Units.MINUTE);
 
         assertThat(folder.resolve("instances/" + tags.tag(0))).content().startsWith("pending");
+    }
+
+    @Test
+    void anInstanceWhoseLauncherDiedIsNotDoubtedOnceItHasBeenListed() {
+        launchAndDie();
+
+        assertThat(Pool.stopAll(ec2, tags, false)).isTrue();
+        pool.step(NOTHING, now);
+
+        assertThat(tags.open()).isEmpty();
+    }
+
+    @Test
+    void anInstanceWhoseLauncherDiedIsNotDoubtedOnceItsAgentHasCome() throws IOException {
+        launchAndDie();
+        assertThat(tags.arrive(0)).isTrue();
+        set(tags.tag(0), "terminated Client.InstanceInitiatedShutdown");
+
+        pool.step(NOTHING, now);
+
+        assertThat(tags.open()).isEmpty();
+    }
+
+    private void launchAndDie() {
+        assertThat(tags.take(0, new Json())).isTrue();
+        assertThat(ec2.start(tags.tag(0), 0)).isInstanceOf(Provider.Start.Accepted.class);
     }
 
     private void steps(int count) {
