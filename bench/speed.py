@@ -45,8 +45,8 @@ def instant(scratch: Scratch) -> bool:
         scratch,
         "/bin/true",
         [
-            Entry("stoker", peers.stoker, USUAL, 3),
-            Entry("xargs", peers.xargs, USUAL, 3),
+            Entry("stoker", peers.stoker, USUAL, 5),
+            Entry("xargs", peers.xargs, USUAL, 5),
             Entry("GNU parallel", peers.parallel, 2000, 1),
             Entry("task-spooler", peers.task_spooler, 2000, 1),
             Entry("pueue", peers.pueue, 100, 1),
@@ -62,8 +62,8 @@ def short(scratch: Scratch) -> bool:
         scratch,
         "sleep 0.25",
         [
-            Entry("stoker", peers.stoker, 320, 2),
-            Entry("xargs", peers.xargs, 320, 2),
+            Entry("stoker", peers.stoker, 320, 3),
+            Entry("xargs", peers.xargs, 320, 3),
             Entry("GNU parallel", peers.parallel, 320, 1),
             Entry("task-spooler", peers.task_spooler, 80, 1),
             Entry("pueue", peers.pueue, 80, 1),
@@ -123,8 +123,9 @@ def flat(usual: float, large: float) -> bool:
 
 
 def scale(scratch: Scratch) -> bool:
-    """100,000 lines of /bin/true on 256 devices beside 10,000 on four, one run each"""
-    usual = scratch.cost(peers.stoker_line(scratch, write_lines(scratch, "/bin/true", USUAL)))
+    """100,000 lines of /bin/true on 256 devices beside the fastest of three runs of 10,000 on four"""
+    file = write_lines(scratch, "/bin/true", USUAL)
+    usual = min((scratch.cost(peers.stoker_line(scratch, file)) for _ in range(3)), key=lambda cost: cost.seconds)
     large = scratch.cost(peers.stoker_line(scratch, write_lines(scratch, "/bin/true", 10 * USUAL), devices=256))
     print(f"  {large.seconds:.1f} s and {usual.seconds:.1f} s")
     ratio = large.seconds / 10 / usual.seconds
