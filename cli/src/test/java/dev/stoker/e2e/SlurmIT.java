@@ -164,6 +164,21 @@ class SlurmIT {
     }
 
     @Test
+    void submitRefusesWrongOptionsAlthoughNoAllocationIsDue() {
+        String flags = POOL + "--shared job --chunks 1" + GATED;
+        box.shell("stoker submit " + flags).succeeds();
+        box.awaitLines("ran", 1);
+
+        assertThat(box.shell("stoker submit --sbatch '-p nope' " + flags)
+                        .exits(2)
+                        .err())
+                .contains("Invalid partition");
+
+        box.shell("stoker submit " + flags).succeeds();
+        assertThat(queue()).containsExactly("RUNNING");
+    }
+
+    @Test
     void anIdleAgentLeavesAfterItsLinger() {
         Started run = run(POOL + "--linger 1s --chunks 2 -c 'echo {chunk} >> ran; " + Sandbox.gate("go-{chunk}") + "'");
         box.awaitLines("ran", 2);

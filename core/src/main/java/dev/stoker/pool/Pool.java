@@ -90,6 +90,13 @@ public final class Pool {
         optionsTrusted = true;
     }
 
+    /** For a caller that will not be there when the first allocation falls due. */
+    public void tryOptions() {
+        if (!optionsTrusted) {
+            provider.rehearse();
+        }
+    }
+
     /** The pool's allocations at the last look. */
     public List<Provider.Allocation> allocations() {
         return own;

@@ -43,6 +43,9 @@ public interface Provider {
     /** Throws a UsageException if it could start nothing at all. */
     default void check() {}
 
+    /** Throws a {@code UsageException} for options that a start would refuse, if that can be told without one. */
+    default void rehearse() {}
+
     /** Ends what the last listing showed to be beyond use. Only the pool calls it, so that looking ends nothing. */
     default void tidy() {}
 

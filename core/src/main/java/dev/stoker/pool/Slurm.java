@@ -22,6 +22,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -40,6 +41,9 @@ public final class Slurm implements Provider {
             Pattern.compile("(?i)timed out|zero bytes|receive failure|unexpected (missing socket|message)");
     private static final Pattern PASSING =
             Pattern.compile("(?i)Submit\\w*Limit|MaxJobs|temporarily|unable to contact|standby mode|try again");
+
+    /** A trial also fails for nodes that are down, for which a real job would wait. */
+    private static final Pattern MISTAKEN = Pattern.compile("(?i)invalid|unrecognized");
 
     private final Map<String, String> environment;
     private final SbatchOptions options;
@@ -85,6 +89,20 @@ public final class Slurm implements Provider {
         return PASSING.matcher(result.stderr()).find()
                 ? new Start.Later(result.complaint())
                 : new Start.Refused(result.complaint());
+    }
+
+    @Override
+    public void rehearse() {
+        Path script = files.resolve("trial-" + UUID.randomUUID() + ".sh");
+        SharedFiles.create(script, script(0));
+        List<String> arguments = new ArrayList<>(List.of("--test-only"));
+        arguments.addAll(options.words());
+        arguments.add(OsPaths.text(script));
+        Captured result = run("sbatch", arguments, DEADLINE);
+        Disk.discard(script);
+        if (!result.succeeded() && MISTAKEN.matcher(result.stderr()).find()) {
+            throw new UsageException(result.complaint());
+        }
     }
 
     @Override

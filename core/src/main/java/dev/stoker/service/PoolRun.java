@@ -135,6 +135,7 @@ public final class PoolRun {
         Counts counts = job.refresh();
         if (counts.unsettled() > 0) {
             pool.step(job.outstanding(), Machine.monotonicMillis());
+            pool.tryOptions();
             Detached.spawn(
                     workspace,
                     PoolRun.class,
