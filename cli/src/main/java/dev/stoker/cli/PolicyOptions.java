@@ -1,6 +1,7 @@
 package dev.stoker.cli;
 
 import dev.stoker.model.Limits;
+import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Retries;
 import dev.stoker.model.TimeLimits;
@@ -40,6 +41,15 @@ final class PolicyOptions {
             description = "Exit codes that count as success. Default: 0.")
     @Nullable
     String successCodes;
+
+    @Option(names = "--fast", description = "More work from each GPU: --warm --mps --vram auto, each where it works.")
+    boolean fast;
+
+    @Option(names = "--warm", description = "Forks Python tasks from an interpreter that has made their imports.")
+    boolean warm;
+
+    @Option(names = "--mps", description = "Runs tasks that share an NVIDIA GPU under a private MPS daemon.")
+    boolean mps;
 
     @Option(names = "--timeout", paramLabel = "TIME", description = "Ends a task that runs this long, like 2h.")
     @Nullable
@@ -88,7 +98,12 @@ final class PolicyOptions {
         policy = failFast ? policy.with(Policy.Trait.FAIL_FAST) : policy;
         policy = preemptible ? policy.with(Policy.Trait.PREEMPTIBLE) : policy;
         policy = repeatable ? policy.with(Policy.Trait.REPEATABLE) : policy;
-        return new Terms(terms.devices(), terms.needs(), policy);
+        policy = warm || fast ? policy.with(Policy.Trait.WARM) : policy;
+        policy = mps || fast ? policy.with(Policy.Trait.MPS) : policy;
+        Needs needs = terms.needs();
+        // A size or a share that the user has declared stands.
+        boolean learns = fast && needs.deviceCount() > 0 && !needs.packs();
+        return new Terms(terms.devices(), learns ? needs.withVram(Needs.AUTO_VRAM) : needs, policy);
     }
 
     private Retries retries(Retries old) {

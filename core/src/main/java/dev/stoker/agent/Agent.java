@@ -133,6 +133,7 @@ public final class Agent implements AutoCloseable {
     @Override
     public void close() {
         executions.forEach(execution -> execution.slot().detach());
+        dispatcher.close();
         allocator.sampler().onSample(() -> {});
         orphans.reap();
         orphans.close();
@@ -269,6 +270,7 @@ public final class Agent implements AutoCloseable {
     private void keepHouse(long now) {
         long wall = System.currentTimeMillis();
         orphans.reap();
+        dispatcher.keepHouse();
         monitor.readHostMemory(executions, wall);
         // Covers a missed wake-up, and a colleague whose job should preempt one of this agent's.
         if (!waits.isEmpty() || !executions.isEmpty() || !isIdle() || source.hasChanged()) {

@@ -18,7 +18,6 @@ import dev.stoker.plan.Demand;
 import dev.stoker.plan.Occupant;
 import dev.stoker.plan.Plan;
 import dev.stoker.plan.WaitReason;
-import dev.stoker.process.Bash;
 import dev.stoker.source.Source;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -39,6 +38,7 @@ final class Dispatcher {
     private final AgentListener listener;
     private final Roster roster;
     private final Recorder recorder;
+    private final Launchers launchers;
     private final List<Execution> executions;
     private boolean mustReload = true;
 
@@ -70,6 +70,17 @@ final class Dispatcher {
         this.executions = executions;
         roster = new Roster(source, allocator);
         recorder = new Recorder(source, allocator, listener);
+        launchers = new Launchers(journals.resolveSibling("warm"), listener);
+    }
+
+    /** Called about once a second, outside any transaction. */
+    void keepHouse() {
+        launchers.keepFor(roster.all());
+    }
+
+    /** The agent is leaving. Tasks that still run are not disturbed. */
+    void close() {
+        launchers.keepFor(List.of());
     }
 
     Roster roster() {
@@ -224,7 +235,11 @@ final class Dispatcher {
         if (!placement.booking().cpus().isEmpty()) {
             Cores.pin(attempt.seat().keeper().pid(), placement.booking().cpus());
         }
-        execution.start(Bash.arguments(Task.commandOf(execution.point(), attempt), environment), variables);
+        execution.start(
+                launchers
+                        .of(execution.slot().job().job())
+                        .arguments(Task.commandOf(execution.point(), attempt), environment),
+                variables);
     }
 
     private void announce(Execution execution) {

@@ -140,7 +140,10 @@ final class Execution {
             boolean reusable = slot.keeper().isReusable();
             long wall = System.currentTimeMillis();
             endedAtWall = reusable ? wall : slot.keeper().journal().endOf(attempt, outcome, wall);
-            mayHaveStrays = !reusable || orphans.mayInclude(attempt.seat().keeper());
+            // A warm task is no descendant of its keeper.
+            mayHaveStrays = !reusable
+                    || slot.spec().policy().has(Policy.Trait.WARM)
+                    || orphans.mayInclude(attempt.seat().keeper());
             termAt = killAt == NEVER ? now + STRAGGLER_TIME : termAt;
             lookAt = now;
             lookDelay = 1;

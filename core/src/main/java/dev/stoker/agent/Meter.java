@@ -71,6 +71,6 @@ final class Meter {
     }
 
     Usage usage() {
-        return new Usage(peakVram, peakMemory, utilisationCount == 0 ? null : utilisationSum / utilisationCount);
+        return new Usage(peakVram, peakMemory, utilisationCount == 0 ? null : utilisationSum / utilisationCount, null);
     }
 }

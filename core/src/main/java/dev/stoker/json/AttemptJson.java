@@ -67,7 +67,8 @@ public final class AttemptJson {
                 ? json
                 : json.put("peak_vram", usage.peakVram())
                         .put("peak_memory", usage.peakMemory())
-                        .put("utilisation", usage.utilisation());
+                        .put("utilisation", usage.utilisation())
+                        .put("busy_sms", usage.busySms());
     }
 
     public static Ending ending(Json json) {
@@ -77,7 +78,8 @@ public final class AttemptJson {
                 new Usage(
                         json.optionalNumber("peak_vram"),
                         json.optionalNumber("peak_memory"),
-                        json.optionalNumber("utilisation")));
+                        json.optionalNumber("utilisation"),
+                        json.optionalNumber("busy_sms")));
     }
 
     private static Outcome outcome(Json json) {

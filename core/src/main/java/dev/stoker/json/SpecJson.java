@@ -11,13 +11,19 @@ import dev.stoker.model.Retries;
 import dev.stoker.model.Shuffle;
 import dev.stoker.model.TimeLimits;
 import dev.stoker.model.Work;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The stored form of a job. The format that holds it carries the version. */
 public final class SpecJson {
+    /** These change only the speed. They have a field of their own, which a Stoker that lacks them passes over. */
+    private static final Set<Policy.Trait> LEVERS = Set.of(Policy.Trait.WARM, Policy.Trait.MPS);
+
     private SpecJson() {}
 
     public static Json of(JobSpec spec) {
@@ -146,6 +152,8 @@ public final class SpecJson {
     }
 
     private static Json of(Policy policy) {
+        Map<Boolean, List<Policy.Trait>> isLever =
+                policy.traits().stream().sorted().collect(Collectors.partitioningBy(LEVERS::contains));
         return new Json()
                 .put("parallel", policy.parallel())
                 .put("retries", policy.retries().count())
@@ -154,7 +162,8 @@ public final class SpecJson {
                 .put("timeout", policy.limits().timeout())
                 .put("stall", policy.limits().stall())
                 .put("grace", policy.limits().grace())
-                .put("traits", new TreeSet<>(policy.traits()))
+                .put("traits", isLever.get(false))
+                .put("levers", isLever.get(true))
                 .put("notify", policy.notifyCommand())
                 .put("host", policy.host());
     }
@@ -167,7 +176,9 @@ public final class SpecJson {
                         json.number("retry_delay"),
                         Set.copyOf(json.integers("success_codes"))),
                 new TimeLimits(json.number("timeout"), json.number("stall"), json.number("grace")),
-                json.strings("traits").stream()
+                Stream.of("traits", "levers")
+                        .filter(field -> field.equals("traits") || json.has(field))
+                        .flatMap(field -> json.strings(field).stream())
                         .map(name -> Json.constant(Policy.Trait.class, name))
                         .collect(Collectors.toUnmodifiableSet()),
                 json.string("notify"),

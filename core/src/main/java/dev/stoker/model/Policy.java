@@ -22,6 +22,10 @@ public record Policy(
         URGENT,
         PREEMPTIBLE,
         REPEATABLE,
+        /** Python tasks are forked from an interpreter that has made their imports. */
+        WARM,
+        /** Tasks that share a GPU do so under NVIDIA's Multi-Process Service. */
+        MPS,
         /** A drop-in's job: it posts its holds and waits for nobody's, and no GPU is set aside for it. */
         TAKES_DEVICES,
         /** No visibility variable is set. */

@@ -7,16 +7,20 @@ import org.jspecify.annotations.Nullable;
  * What the driver says of a device at one moment. Unknown is null, never 0.
  *
  * @param utilisation in percent
+ * @param busySms the share of its multiprocessors that were at work, in percent
  * @param power in milliwatts
  * @param fault why the device cannot be used
+ * @param exclusive whether its compute mode admits only one process
  */
 public record Reading(
         @Nullable Memory memory,
         @Nullable Long utilisation,
+        @Nullable Long busySms,
         @Nullable Long temperature,
         @Nullable Long power,
         List<GpuProcess> processes,
-        @Nullable String fault) {
+        @Nullable String fault,
+        boolean exclusive) {
     public static final Reading UNKNOWN = new Reading(null, null, null, null, List.of(), null);
 
     /** Less than this is a desktop or an idle context, and makes no GPU busy. */
@@ -42,9 +46,25 @@ public record Reading(
             long mark,
             @Nullable String user,
             String name) {
+        /** The kernel cuts a name to 15 bytes, and nvidia-smi gives a path. */
+        public boolean isMpsServer() {
+            return name.contains("nvidia-cuda-mps");
+        }
+
         public boolean isLarge() {
             return memory != null && memory >= NEGLIGIBLE_MEMORY;
         }
+    }
+
+    /** For a driver that tells neither busy SMs nor the compute mode. */
+    public Reading(
+            @Nullable Memory memory,
+            @Nullable Long utilisation,
+            @Nullable Long temperature,
+            @Nullable Long power,
+            List<GpuProcess> processes,
+            @Nullable String fault) {
+        this(memory, utilisation, null, temperature, power, processes, fault, false);
     }
 
     public static Reading faulted(String fault) {

@@ -29,7 +29,7 @@ class AttemptJsonTest {
     @ParameterizedTest
     @MethodSource("outcomes")
     void anEndingSurvivesStorageAndUnknownStaysUnknown(Outcome outcome) {
-        for (Usage usage : List.of(Usage.UNKNOWN, new Usage(1L << 36, null, 0L))) {
+        for (Usage usage : List.of(Usage.UNKNOWN, new Usage(1L << 36, null, 0L, 7L))) {
             Ending ending = new Ending(outcome, 1_700_000_000_000L, usage);
             assertThat(AttemptJson.ending(Json.parse(AttemptJson.of(ending).toString())))
                     .isEqualTo(ending);

@@ -75,7 +75,7 @@ class AccountingTest {
     }
 
     private static Usage used(long gibibytes, long percent) {
-        return new Usage(gibibytes * Units.GIB, null, percent);
+        return new Usage(gibibytes * Units.GIB, null, percent, null);
     }
 
     private Report report(long since) {

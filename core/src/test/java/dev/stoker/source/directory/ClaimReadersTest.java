@@ -192,7 +192,9 @@ class ClaimReadersTest {
                 Standing.FRESH.in(TaskState.RUNNING),
                 StokerClaimsTest.attempt(random.nextLong(), random.nextInt(1, 9)));
         Ending ending = new Ending(
-                OUTCOMES.get(random.nextInt(OUTCOMES.size())), random.nextLong(1L << 42), new Usage(1L, null, 0L));
+                OUTCOMES.get(random.nextInt(OUTCOMES.size())),
+                random.nextLong(1L << 42),
+                new Usage(1L, null, 0L, null));
         return random.nextInt(3) == 0 ? claim : claim.ended("b2", ending, new Retries(random.nextInt(2), 0, Set.of(0)));
     }
 }
