@@ -1,6 +1,7 @@
 package dev.stoker.agent;
 
 import dev.stoker.model.Attempt;
+import dev.stoker.model.Booking;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Hold;
 import dev.stoker.model.Inventory;
@@ -40,11 +41,12 @@ final class Execution {
     private final Attempt attempt;
     private final Work.Point point;
     private final Slot slot;
-    private final Hold hold;
     private final Meter meter;
     private final Family family;
     private final TimeLimits limits;
     private final long startedAt;
+    private Hold hold;
+    private boolean shared;
     private @Nullable StopReason stop;
     private @Nullable Outcome outcome;
     private boolean interrupted;
@@ -63,6 +65,7 @@ final class Execution {
         this.point = point;
         this.slot = slot;
         this.hold = hold;
+        shared = isShare(hold.booking());
         meter = new Meter(attempt.seat(), before);
         family = new Family(attempt.seat().keeper());
         limits = slot.spec().policy().limits();
@@ -91,6 +94,20 @@ final class Execution {
 
     Hold hold() {
         return hold;
+    }
+
+    /** Replaces what the attempt holds, and shows that on the board. If the board cannot be written, nothing changes. */
+    void rebook(Booking booking) {
+        Hold changed =
+                new Hold(hold.party(), booking, hold.ids(), hold.since(), hold.until(), hold.mark(), hold.port());
+        slot.post().show(changed);
+        hold = changed;
+        shared |= isShare(booking);
+    }
+
+    /** Whether others could join it on its devices at any time. */
+    boolean hasShared() {
+        return shared;
     }
 
     Meter meter() {
@@ -230,6 +247,10 @@ final class Execution {
 
     Ending ending(Outcome judged) {
         return new Ending(judged, endedAtWall, meter.usage());
+    }
+
+    private static boolean isShare(Booking booking) {
+        return !booking.devices().isEmpty() && !booking.isExclusive();
     }
 
     /** A scan can miss a process that forks and exits while it passes, so it takes two. */

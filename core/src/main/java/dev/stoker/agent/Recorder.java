@@ -49,7 +49,7 @@ final class Recorder {
         if (!standing.state().isSettled()) {
             served.invalidate();
         }
-        learn(served, attempt, ending, standing);
+        learn(served, execution.hold().booking(), ending, standing);
         if (ending.outcome() instanceof Outcome.Exited && !served.policy().has(Policy.Trait.TAKES_DEVICES)) {
             watchHealth(served, attempt, standing.state() == TaskState.SUCCEEDED, now);
         }
@@ -70,20 +70,19 @@ final class Recorder {
                 .anyMatch(key -> allocator.inventory().reading(key).fault() != null)) {
             return new Outcome.Displaced(exited.code(), Outcome.Displaced.Cause.FAULTY_DEVICE);
         }
-        boolean shared = !booking.devices().isEmpty() && !booking.isExclusive();
-        if (shared && logShows(execution.attempt(), OUT_OF_MEMORY)) {
+        if (execution.hasShared() && logShows(execution.attempt(), OUT_OF_MEMORY)) {
             return new Outcome.Displaced(exited.code(), Outcome.Displaced.Cause.OUT_OF_SHARED_MEMORY);
         }
         return exited;
     }
 
-    private static void learn(ServedJob served, Attempt attempt, Ending ending, Standing standing) {
+    private static void learn(ServedJob served, Booking booking, Ending ending, Standing standing) {
         Long peak = ending.usage().peakVram();
         if (standing.state() == TaskState.SUCCEEDED && peak != null) {
             served.learn(peak);
         } else if (ending.outcome() instanceof Outcome.Displaced displaced
                 && displaced.cause() == Outcome.Displaced.Cause.OUT_OF_SHARED_MEMORY) {
-            served.learn(Math.max(attempt.seat().booking().vram(), Objects.requireNonNullElse(peak, 0L)));
+            served.learn(Math.max(booking.vram(), Objects.requireNonNullElse(peak, 0L)));
         }
     }
 
