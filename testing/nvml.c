@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -20,7 +21,14 @@ typedef struct { uint32_t pid; uint64_t memory; } Process;
 typedef struct { uint32_t pid; uint64_t memory; uint32_t gpuInstance, computeInstance; } Process2;
 _Static_assert(sizeof(Memory) == 24 && sizeof(Memory2) == 40 && sizeof(Process) == 16 && sizeof(Process2) == 24, "ABI");
 
-typedef struct { unsigned count; long mib, percent; Process processes[MOST_PROCESSES]; } Load;
+typedef struct { uint32_t version, supported; } GpmSupport;
+typedef struct { long millis, busySms; } GpmSample;
+typedef struct { uint32_t id, status; double value; const char *names[3]; } GpmMetric;
+typedef struct { uint32_t version, count; GpmSample *first, *second; GpmMetric metrics[333]; } GpmRequest;
+_Static_assert(sizeof(GpmMetric) == 40 && sizeof(GpmRequest) == 13344, "ABI");
+
+typedef struct { unsigned count; long mib, percent, sms; Process processes[MOST_PROCESSES]; } Load;
+typedef enum { ALL, MPS_CLIENTS, OTHERS } Listed;
 
 /* Wider than 32 bits, like a real pointer, so that a caller who truncates it is caught. */
 typedef uint64_t Handle;
@@ -95,19 +103,22 @@ static int is_alive(long pid) {
     return name_end && name_end[2] != 'Z' && name_end[2] != 'X';
 }
 
-static void read_load(Handle handle, Load *load) {
+static void read_load(Handle handle, Listed listed, Load *load) {
     char folder[PATH_MAX], name[64], entry[TEXT];
-    load->count = load->mib = load->percent = 0;
+    load->count = load->mib = load->percent = load->sms = 0;
     DIR *listing = opendir(path(folder, handle, "processes"));
     if (!listing) return;
     for (struct dirent *file; load->count < MOST_PROCESSES && (file = readdir(listing));) {
         long pid = atol(file->d_name);
         sprintf(name, "processes/%ld", pid);
         if (pid <= 0 || !*text(entry, handle, name, "") || !is_alive(pid)) continue;
-        const char *percent = strchr(entry, ' ');
+        long percent = 0, sms = 0;
+        sscanf(entry, "%*s %ld %ld", &percent, &sms);
+        if (listed != ALL && (listed == MPS_CLIENTS) != (strstr(entry, " mps") != NULL)) continue;
         load->processes[load->count++] = (Process) {pid, *entry == 'N' ? UINT64_MAX : (uint64_t) atol(entry) * MIB};
         load->mib += atol(entry);
-        load->percent += percent ? atol(percent) : 0;
+        load->percent += percent;
+        load->sms += sms;
     }
     closedir(listing);
 }
@@ -181,7 +192,7 @@ static int read_memory(Handle handle, Memory2 *out) {
     long total = number(handle, "memory", SLOT(handle) >= 0 ? 10240 : 81920);
     if (total == UNKNOWN) return UNSUPPORTED;
     Load load;
-    read_load(handle, &load);
+    read_load(handle, ALL, &load);
     out->total = (uint64_t) total * MIB;
     out->reserved = (uint64_t) number(handle, "reserved", 0) * MIB;
     out->used = (uint64_t) (number(handle, "used", 0) + load.mib) * MIB;
@@ -207,7 +218,7 @@ int nvmlDeviceGetUtilizationRates(Handle handle, Utilisation *out) {
     long base = number(handle, "utilisation", 0);
     if (base == UNKNOWN || has(CARD(INDEX(handle)), "mig")) return UNSUPPORTED;
     Load load;
-    read_load(handle, &load);
+    read_load(handle, ALL, &load);
     *out = (Utilisation) {base + load.percent > 100 ? 100 : base + load.percent, 0};
     return SUCCESS;
 }
@@ -231,7 +242,7 @@ static int list_processes(const char *function, Handle handle, unsigned *count, 
     TRY(enter_reading(function, handle));
     char pids[TEXT];
     Load load;
-    read_load(handle, &load);
+    read_load(handle, strstr(function, "MPS") ? MPS_CLIENTS : has(DRIVER, "mps-apart") ? OTHERS : ALL, &load);
     unsigned capacity = *count;
     *count = strcmp(text(pids, DRIVER, "pids", ""), "hidden") == 0 ? 0 : load.count;
     if (*count > capacity) return TOO_SMALL;
@@ -253,6 +264,47 @@ int nvmlDeviceGetComputeRunningProcesses_v2(Handle handle, unsigned *count, Proc
 
 int nvmlDeviceGetComputeRunningProcesses_v3(Handle handle, unsigned *count, Process2 *out) {
     return list_processes(__func__, handle, count, out, sizeof *out);
+}
+
+int nvmlDeviceGetMPSComputeRunningProcesses_v2(Handle handle, unsigned *count, Process2 *out) {
+    return list_processes(__func__, handle, count, out, sizeof *out);
+}
+
+int nvmlGpmQueryDeviceSupport(Handle handle, GpmSupport *out) {
+    TRY(enter(__func__, handle));
+    out->supported = has(handle, "gpm");
+    return out->version == 1 ? SUCCESS : WRONG_STRUCT;
+}
+
+int nvmlGpmSampleAlloc(GpmSample **out) {
+    TRY(enter_driver(__func__));
+    *out = calloc(1, sizeof **out);
+    return SUCCESS;
+}
+
+int nvmlGpmSampleGet(Handle handle, GpmSample *out) {
+    TRY(enter_reading(__func__, handle));
+    if (!has(handle, "gpm") || has(handle, "mig")) return UNSUPPORTED;
+    Load load;
+    read_load(handle, ALL, &load);
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    long base = number(handle, "gpm", 0);
+    *out = (GpmSample) {now.tv_sec * 1000 + now.tv_nsec / 1000000, base == UNKNOWN ? UNKNOWN : base + load.sms};
+    return SUCCESS;
+}
+
+int nvmlGpmMetricsGet(GpmRequest *request) {
+    enum { BUSY_SMS = 2 };
+    TRY(enter_driver(__func__));
+    if (request->version != 1) return WRONG_STRUCT;
+    if (request->first->millis == 0 || request->second->millis - request->first->millis <= 100) return INVALID;
+    long sms = request->second->busySms;
+    for (GpmMetric *metric = request->metrics; metric < request->metrics + request->count; metric++) {
+        metric->status = metric->id == BUSY_SMS && sms != UNKNOWN ? SUCCESS : UNSUPPORTED;
+        metric->value = metric->status != SUCCESS ? 0 : sms > 100 ? 100 : sms;
+    }
+    return SUCCESS;
 }
 
 int nvmlDeviceGetMigMode(Handle handle, unsigned *current, unsigned *pending) {

@@ -37,7 +37,7 @@ read_device() {
     if [[ -n $entry ]] && is_alive "${file##*/}"; then
       processes+=("${file##*/} ${entry%% *}")
       [[ $entry == N/A* ]] || used=$((used + ${entry%% *}))
-      [[ $entry != *' '* ]] || load=$((load + ${entry#* }))
+      [[ ! $entry =~ \ +([0-9]+) ]] || load=$((load + BASH_REMATCH[1]))
     fi
   done
   [[ $utilisation == N/A ]] || utilisation=$((utilisation + load > 100 ? 100 : utilisation + load))

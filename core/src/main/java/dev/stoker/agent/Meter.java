@@ -7,6 +7,7 @@ import dev.stoker.model.Inventory;
 import dev.stoker.model.Reading;
 import dev.stoker.model.Usage;
 import java.util.HashMap;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -19,8 +20,8 @@ final class Meter {
     private final Map<String, Long> usedBefore = new HashMap<>();
     private @Nullable Long peakVram;
     private @Nullable Long peakMemory;
-    private long utilisationSum;
-    private long utilisationCount;
+    private final LongSummaryStatistics utilisation = new LongSummaryStatistics();
+    private final LongSummaryStatistics busySms = new LongSummaryStatistics();
     private boolean strayed;
 
     Meter(Attempt.Seat seat, Inventory before) {
@@ -46,8 +47,10 @@ final class Meter {
                 peakVram = Math.max(used, Objects.requireNonNullElse(peakVram, 0L));
             }
             if (reading.utilisation() != null) {
-                utilisationSum += reading.utilisation();
-                utilisationCount++;
+                utilisation.accept(reading.utilisation());
+            }
+            if (reading.busySms() != null) {
+                busySms.accept(reading.busySms());
             }
         });
     }
@@ -71,6 +74,10 @@ final class Meter {
     }
 
     Usage usage() {
-        return new Usage(peakVram, peakMemory, utilisationCount == 0 ? null : utilisationSum / utilisationCount, null);
+        return new Usage(peakVram, peakMemory, mean(utilisation), mean(busySms));
+    }
+
+    private static @Nullable Long mean(LongSummaryStatistics values) {
+        return values.getCount() == 0 ? null : values.getSum() / values.getCount();
     }
 }

@@ -38,6 +38,8 @@ public final class InventoryJson {
                 .put("cpus", device.nearCpus())
                 .put("distances", device.distances())
                 .put("utilisation", reading.utilisation())
+                .put("busy_sms", reading.busySms())
+                .put("exclusive", reading.exclusive() ? true : null)
                 .put("temperature", reading.temperature())
                 .put("power", reading.power())
                 .put("fault", reading.fault())
@@ -76,6 +78,7 @@ public final class InventoryJson {
                         ? new Reading.Memory(json.number("total"), json.number("used"), json.number("free"))
                         : null,
                 json.optionalNumber("utilisation"),
+                json.optionalNumber("busy_sms"),
                 json.optionalNumber("temperature"),
                 json.optionalNumber("power"),
                 json.objects(
@@ -86,6 +89,7 @@ public final class InventoryJson {
                                 process.number("mark"),
                                 process.optionalString("user"),
                                 process.string("name"))),
-                json.optionalString("fault"));
+                json.optionalString("fault"),
+                json.has("exclusive"));
     }
 }

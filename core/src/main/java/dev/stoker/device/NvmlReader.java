@@ -14,8 +14,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /** Reads NVIDIA GPUs and their MIG slices through NVML. */
 final class NvmlReader implements DeviceReader {
@@ -23,6 +25,7 @@ final class NvmlReader implements DeviceReader {
     private static final Set<Integer> FAULTS = Set.of(15, 16, 999);
     private static final int MEMORY_V2_VERSION = 0x02000028;
     private static final int COMPUTE_PROHIBITED = 2;
+    private static final int COMPUTE_EXCLUSIVE = 3;
     private static final int NVLINK = 2;
     private static final int AFFINITY_WORDS = 64;
 
@@ -32,6 +35,7 @@ final class NvmlReader implements DeviceReader {
     private final Nvml nvml;
     private final Map<String, Device> described = new HashMap<>();
     private final Map<Integer, Device> lastAtIndex = new HashMap<>();
+    private final Map<Long, Optional<Gpm>> counters = new HashMap<>();
 
     NvmlReader(Nvml nvml) {
         this.nvml = nvml;
@@ -60,6 +64,8 @@ final class NvmlReader implements DeviceReader {
                     failures.put(index, code);
                 }
             }
+            // All counters start before any is read, so that the first reading waits once and not for each card.
+            handles.values().forEach(handle -> counters.computeIfAbsent(handle, _ -> Gpm.open(nvml, handle)));
             for (int index = 0; index < count; index++) {
                 Long handle = handles.get(index);
                 Integer failure = failures.get(index);
@@ -144,27 +150,42 @@ final class NvmlReader implements DeviceReader {
         if (FAULTS.contains(code)) {
             return Reading.faulted(nvml.describe(code));
         }
-        if (Objects.equals(nvml.number("nvmlDeviceGetComputeMode", handle), (long) COMPUTE_PROHIBITED)) {
-            return Reading.faulted("its compute mode is Prohibited");
+        long mode = Objects.requireNonNullElse(nvml.number("nvmlDeviceGetComputeMode", handle), 0L);
+        if (mode == COMPUTE_PROHIBITED) {
+            return Reading.faulted(SmiReader.PROHIBITED);
         }
+        Long utilisation = nvml.number("nvmlDeviceGetUtilizationRates", handle);
         return new Reading(
                 memory,
-                nvml.number("nvmlDeviceGetUtilizationRates", handle),
+                utilisation,
+                counters.getOrDefault(handle, Optional.empty())
+                        .map(gpm -> gpm.busySms(Objects.equals(utilisation, 0L)))
+                        .orElse(null),
                 nvml.number("nvmlDeviceGetTemperature", handle, 0),
                 nvml.number("nvmlDeviceGetPowerUsage", handle),
                 processes(arena, handle),
-                null);
+                null,
+                mode == COMPUTE_EXCLUSIVE);
     }
 
+    /** Some drivers list the clients of an MPS server in both lists, and some only in the second. */
     private List<Reading.GpuProcess> processes(Arena arena, long handle) {
+        List<Reading.GpuProcess> all = new ArrayList<>(list(arena, "nvmlDeviceGetComputeRunningProcesses", handle));
+        Set<Long> listed = all.stream().map(Reading.GpuProcess::pid).collect(Collectors.toSet());
+        list(arena, "nvmlDeviceGetMPSComputeRunningProcesses", handle).stream()
+                .filter(client -> !listed.contains(client.pid()))
+                .forEach(all::add);
+        return all;
+    }
+
+    private List<Reading.GpuProcess> list(Arena arena, String function, long handle) {
         MemorySegment count = arena.allocate(ValueLayout.JAVA_INT);
         for (String version : PROCESS_VERSIONS) {
             int code = Nvml.INSUFFICIENT_SIZE;
             for (int capacity = 64; code == Nvml.INSUFFICIENT_SIZE && capacity <= 1 << 14; capacity *= 4) {
                 MemorySegment entries = arena.allocate(32L * capacity, Long.BYTES);
                 count.set(ValueLayout.JAVA_INT, 0, capacity);
-                code = nvml.call(
-                        "nvmlDeviceGetComputeRunningProcesses" + version, handle, count.address(), entries.address());
+                code = nvml.call(function + version, handle, count.address(), entries.address());
                 if (code == Nvml.SUCCESS) {
                     return entries(
                             entries,

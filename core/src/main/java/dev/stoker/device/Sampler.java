@@ -206,11 +206,13 @@ public final class Sampler implements AutoCloseable {
                                 null,
                                 null,
                                 null,
+                                null,
                                 reading.processes().stream()
                                         .filter(process -> process.mark() == Marks.NONE && process.user() != null)
                                         .filter(process -> process.memory() == null || process.isLarge())
                                         .toList(),
-                                reading.fault())));
+                                reading.fault(),
+                                reading.exclusive())));
         return new Sample(new Inventory(true, last.inventory.devices(), kept), at, trouble);
     }
 }

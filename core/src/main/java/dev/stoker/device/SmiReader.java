@@ -26,10 +26,11 @@ import org.jspecify.annotations.Nullable;
 /** Reads NVIDIA GPUs through {@code nvidia-smi}, where the library is missing. */
 final class SmiReader implements DeviceReader {
     static final String NO_SLICES = "it is in MIG mode and has no slices";
+    static final String PROHIBITED = "its compute mode is Prohibited";
 
     private static final String GPU_FIELDS = "index,uuid,name,pci.bus_id,memory.total,memory.used,memory.free,"
-            + "utilization.gpu,temperature.gpu,power.draw,mig.mode.current";
-    private static final int CELLS_AFTER_NAME = 8;
+            + "utilization.gpu,temperature.gpu,power.draw,compute_mode,mig.mode.current";
+    private static final int CELLS_AFTER_NAME = 9;
     private static final String CSV = "--format=csv,noheader,nounits";
     private static final long DEADLINE = 15 * Units.SECOND;
     private static final Pattern CARD_LINE = Pattern.compile("GPU (\\d+):.*");
@@ -104,6 +105,8 @@ final class SmiReader implements DeviceReader {
             if (slices.isEmpty()) {
                 found.put(card, Reading.faulted(NO_SLICES));
             }
+        } else if (values.get(7).equals("Prohibited")) {
+            found.put(card, Reading.faulted(PROHIBITED));
         } else {
             Long total = number(values.get(1), Units.MIB);
             Long used = number(values.get(2), Units.MIB);
@@ -115,10 +118,12 @@ final class SmiReader implements DeviceReader {
                                     ? null
                                     : new Reading.Memory(total, used, free),
                             number(values.get(4), 1),
+                            null,
                             number(values.get(5), 1),
                             number(values.get(6), 1000),
                             processes.getOrDefault(card.key(), List.of()),
-                            null));
+                            null,
+                            values.get(7).equals("Exclusive_Process")));
         }
     }
 

@@ -168,7 +168,7 @@ final class Card {
                 .allMatch(occupant -> reading.memoryOf(occupant.hold().mark()) > 0);
         for (Reading.GpuProcess process : reading.processes()) {
             boolean counts = occupants.isEmpty() ? filled || working : process.isLarge() && tasksSeen;
-            if (process.mark() == 0 && counts) {
+            if (process.mark() == 0 && !process.isMpsServer() && counts) {
                 String who = process.user() == null ? "" : process.user() + "'s " + process.name() + ", ";
                 return new Obstacle(Obstacle.Kind.OUTSIDER, who + "pid " + process.pid());
             }

@@ -20,7 +20,7 @@ import java.util.stream.Stream;
 
 /** Who has which device: the driver's devices and whatever others the board names. */
 public record GpuSheet(boolean hasDriver, List<Row> rows, List<Waiter> waiters) {
-    /** {@code outsiders} are the processes on it that belong to no hold. */
+    /** {@code outsiders} are the processes on it that belong to no hold, other than an MPS server. */
     public record Row(
             Device device, Reading reading, List<Hold> holds, List<Reading.GpuProcess> outsiders, boolean free) {
         public static final List<String> STATES = List.of("free", "held", "reserved", "outsider", "faulty");
@@ -80,7 +80,7 @@ public record GpuSheet(boolean hasDriver, List<Row> rows, List<Waiter> waiters) 
                     reading,
                     on,
                     reading.processes().stream()
-                            .filter(process -> !marks.contains(process.mark()))
+                            .filter(process -> !marks.contains(process.mark()) && !process.isMpsServer())
                             .toList(),
                     on.isEmpty() && Planner.isUsable(device, reading)));
         }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
 
+import dev.stoker.json.Json;
 import dev.stoker.model.Device;
 import dev.stoker.model.Inventory;
 import dev.stoker.model.Reading;
@@ -61,6 +62,29 @@ abstract class NvidiaContract extends ReaderContract<NvidiaRig> {
         rig.set("1/needs-reset", "");
 
         assertThat(reading(reader().read(), 1).fault()).contains("requires reset");
+    }
+
+    @Test
+    void aCardThatProhibitsComputingIsFaulted() {
+        rig.set("0/compute-mode", 2);
+
+        assertThat(reading(reader().read(), 0).fault()).contains("Prohibited");
+    }
+
+    @Test
+    void aCardInExclusiveProcessModeSaysSoAndRefusesASecondProcess() {
+        rig.set("0/compute-mode", 3);
+        rig.addProcess(0, Self.pid(), 1000);
+        Inventory inventory = InventoryJson.inventory(
+                Json.parse(InventoryJson.of(reader().read()).toString()));
+        Map<String, String> environment = rig.environment();
+        environment.put("CUDA_VISIBLE_DEVICES", "0");
+
+        assertThat(reading(inventory, 0).exclusive()).isTrue();
+        assertThat(reading(inventory, 1).exclusive()).isFalse();
+        assertThat(Captured.run(List.of(NvidiaRig.TESTING + "/gpu-task", "1", "1", "0"), environment, 60_000)
+                        .stderr())
+                .contains("busy or unavailable");
     }
 
     @Test

@@ -3,7 +3,9 @@ package dev.stoker.device;
 import static dev.stoker.model.Units.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
+import static org.awaitility.Awaitility.await;
 
+import dev.stoker.json.Json;
 import dev.stoker.model.Device;
 import dev.stoker.model.Inventory;
 import dev.stoker.model.Reading;
@@ -14,6 +16,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -118,9 +121,44 @@ class NvmlReaderTest extends NvidiaContract {
     }
 
     @Test
-    void aCardThatProhibitsComputingIsFaulted() {
-        rig.set("0/compute-mode", 2);
+    void readsBusySmsFromTheFirstReadingOnWhereTheCardHasCounters() {
+        rig.set("0/gpm", "");
+        rig.set("0/processes/" + Self.pid(), "1000 99 21");
+        DeviceReader reader = reader();
+        Inventory first = reader.read();
 
-        assertThat(reading(reader().read(), 0).fault()).contains("Prohibited");
+        assertThat(reading(first, 0).busySms()).isEqualTo(21);
+        assertThat(reading(first, 1).busySms()).isNull();
+        assertThat(InventoryJson.inventory(Json.parse(InventoryJson.of(first).toString())))
+                .isEqualTo(first);
+        rig.set("0/processes/" + Self.pid(), "1000 99 46");
+        await().until(() -> Objects.equals(reading(reader.read(), 0).busySms(), 46L));
+        rig.set("0/gpm", "N/A");
+        await().until(() -> reading(reader.read(), 0).busySms() == null);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"nvmlGpmQueryDeviceSupport", "nvmlGpmSampleAlloc", "nvmlGpmSampleGet", "nvmlGpmMetricsGet"})
+    void countersThatFailLeaveTheOtherReadings(String missing) {
+        rig.set("missing", missing);
+        rig.set("0/gpm", 30);
+        rig.set("0/utilisation", 50);
+
+        assertThat(reading(reader().read(), 0))
+                .extracting(Reading::utilisation, Reading::busySms)
+                .containsExactly(50L, null);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anMpsClientIsListedOnceWhicheverListsHaveIt(boolean apart) {
+        if (apart) {
+            rig.set("mps-apart", "");
+        }
+        rig.set("0/processes/" + Self.pid(), "1000 10 5 mps");
+
+        assertThat(reading(reader().read(), 0).processes())
+                .extracting(Reading.GpuProcess::pid, Reading.GpuProcess::memory)
+                .containsExactly(tuple((long) Self.pid(), 1000 * MIB));
     }
 }

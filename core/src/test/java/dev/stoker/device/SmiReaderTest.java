@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class SmiReaderTest extends NvidiaContract {
     private static final String H100 =
-            "0, GPU-aa, NVIDIA H100 80GB HBM3, 00000000:00:09.0, 81559, 19818, 61263, 100, 59, 631.95, Disabled";
+            "0, GPU-aa, NVIDIA H100 80GB HBM3, 00000000:00:09.0, 81559, 19818, 61263, 100, 59, 631.95, Default, Disabled";
 
     @Override
     DeviceReader reader() {
@@ -42,7 +42,7 @@ class SmiReaderTest extends NvidiaContract {
                 ""
             })
     void anyCellThatIsNoNumberIsUnknown(String cell) {
-        Inventory inventory = readRows("0, GPU-aa, NVIDIA GB10, 00000000:00:09.0" + (", " + cell).repeat(7), "");
+        Inventory inventory = readRows("0, GPU-aa, NVIDIA GB10, 00000000:00:09.0" + (", " + cell).repeat(8), "");
 
         assertThat(reading(inventory, 0)).isEqualTo(Reading.UNKNOWN);
     }
