@@ -53,6 +53,15 @@
   </dependencies>
 
   <build>
+    <resources>
+      <resource>
+        <directory>src/main/python</directory>
+        <targetPath>dev/stoker/warm</targetPath>
+        <includes>
+          <include>**/*.py</include>
+        </includes>
+      </resource>
+    </resources>
     <plugins>
       <!-- After package, so that building the command line does not wait for them. -->
       <plugin>

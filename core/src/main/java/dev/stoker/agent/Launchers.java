@@ -1,17 +1,49 @@
 package dev.stoker.agent;
 
 import dev.stoker.model.Job;
+import dev.stoker.model.Policy;
+import dev.stoker.model.StorageException;
 import dev.stoker.process.Launcher;
+import dev.stoker.warm.WarmLauncher;
 import java.nio.file.Path;
 import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
 
 /** The launcher of each job that an agent serves. */
 final class Launchers {
-    Launchers(Path directory, AgentListener listener) {}
+    private final Path directory;
+    private final AgentListener listener;
+    private final Map<Long, Launcher> byJob = new HashMap<>();
 
-    Launcher of(Job job) {
-        return Launcher.COLD;
+    Launchers(Path directory, AgentListener listener) {
+        this.directory = directory;
+        this.listener = listener;
     }
 
-    void keepFor(Collection<ServedJob> served) {}
+    Launcher of(Job job) {
+        boolean gains = job.spec().policy().has(Policy.Trait.WARM) && (job.tasks() > 1 || job.streaming());
+        return gains ? byJob.computeIfAbsent(job.id(), _ -> warm()) : Launcher.COLD;
+    }
+
+    /** Passes on what the launchers have to say, and closes those of jobs that are no longer served. */
+    void keepFor(Collection<ServedJob> served) {
+        byJob.entrySet().removeIf(entry -> {
+            entry.getValue().notices().forEach(listener::notice);
+            boolean over = served.stream().noneMatch(each -> each.job().id() == entry.getKey());
+            if (over) {
+                entry.getValue().close();
+            }
+            return over;
+        });
+    }
+
+    private Launcher warm() {
+        try {
+            return new WarmLauncher(directory);
+        } catch (StorageException e) {
+            listener.notice("--warm: tasks start cold: " + e.getMessage());
+            return Launcher.COLD;
+        }
+    }
 }

@@ -63,6 +63,16 @@ public final class Fd implements AutoCloseable {
         }
     }
 
+    /** Makes a named pipe and opens it for reading, without waiting for a writer. */
+    public static Fd namedPipe(Path path) {
+        try (Arena arena = Arena.ofConfined()) {
+            Errno.check(
+                    CFunction.libc("mkfifo").system(CFunction.string(arena, OsPaths.text(path)), OWNER_ONLY),
+                    "create " + OsPaths.text(path));
+        }
+        return open(path, READ | NON_BLOCKING);
+    }
+
     public int number() {
         return number;
     }

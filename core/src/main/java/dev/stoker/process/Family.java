@@ -82,12 +82,17 @@ public final class Family {
         Map<Long, Long> bytes = new HashMap<>();
         for (int pid : Processes.all()) {
             long mark = Marks.of(pid);
-            if (marks.contains(mark) && !keepers.contains(pid)) {
+            if (marks.contains(mark) && !keepers.contains(pid) && !isWatcher(pid)) {
                 Machine.bytes(Path.of("/proc/" + pid + "/status"), "VmRSS:")
                         .ifPresent(size -> bytes.merge(mark, size, Long::sum));
             }
         }
         return bytes;
+    }
+
+    /** The parent of a warm task has no memory of its own. */
+    private static boolean isWatcher(int pid) {
+        return living(pid).filter(stat -> stat.name().equals("stoker-watcher")).isPresent();
     }
 
     private static Optional<Processes.Stat> living(int pid) {

@@ -1,0 +1,41 @@
+"""Messages, and open files with them, between processes of one interpreter."""
+
+from __future__ import annotations
+
+import marshal
+import socket
+from collections.abc import Sequence
+from typing import Any
+
+LENGTH_BYTES = 4
+MOST_FILES = 64
+
+
+def send(connection: socket.socket, message: Any, files: Sequence[int] = ()) -> None:
+    body = marshal.dumps(message)
+    length = len(body).to_bytes(LENGTH_BYTES, "big")
+    if files:
+        socket.send_fds(connection, [length], files)
+        length = b""
+    connection.sendall(length + body, socket.MSG_NOSIGNAL)
+
+
+def receive(connection: socket.socket) -> Any:
+    return receive_with_files(connection)[0]
+
+
+def receive_with_files(connection: socket.socket) -> tuple[Any, list[int]]:
+    """Raises ConnectionError if the other end has gone."""
+    length, files, _, _ = socket.recv_fds(connection, LENGTH_BYTES, MOST_FILES)
+    length += _read(connection, LENGTH_BYTES - len(length))
+    return marshal.loads(_read(connection, int.from_bytes(length, "big"))), files
+
+
+def _read(connection: socket.socket, count: int) -> bytes:
+    data = b""
+    while len(data) < count:
+        part = connection.recv(count - len(data))
+        if not part:
+            raise ConnectionResetError
+        data += part
+    return data

@@ -1,0 +1,180 @@
+"""Stands in for a task as its keeper's child. Whatever goes wrong before the task has begun, it runs the task cold."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import resource
+import signal
+import socket
+import sys
+from contextlib import suppress
+from hashlib import blake2b
+from typing import NoReturn
+
+from . import channel
+from .folder import Folder
+from .invocation import ColdStartError, Invocation
+
+# The limit on file locks holds the mark by which Stoker finds a task's processes.
+MARK = 10
+LIMITS = range(16)
+MOST_UNUSED_PARENTS = 16
+PATIENCE_SECONDS = 600
+
+# Tasks that differ only in these have the same parent.
+PER_TASK = frozenset(
+    "STOKER_JOB STOKER_TASK STOKER_ATTEMPT STOKER_GPUS STOKER_PORT MASTER_PORT PET_MASTER_PORT"
+    " CUDA_MPS_PINNED_DEVICE_MEM_LIMIT".split()
+)
+
+# A task writes its command line over the parent's, which must be long enough.
+ROOM_FOR_TITLE = " " * 2048
+START_PARENT = (
+    "import sys; path = sys.path[:]; sys.path.insert(0, sys.argv[1]); from stoker_warm.parent import main; main(path)"
+)
+
+
+def original_environment() -> dict[str, str]:
+    """As this process was given it. Python edits its own copy as it starts."""
+    entries = (entry.partition("=") for entry in _strings("/proc/self/environ"))
+    return {name: value for name, equals, value in entries if name and equals}
+
+
+def main() -> NoReturn:
+    code, path, *words = sys.argv[1:]
+    command = [_strings("/proc/self/cmdline")[0], *words]
+    environment = original_environment()
+    try:
+        if sys.version_info < (3, 9):  # noqa: UP036
+            raise ColdStartError("this Python is older than 3.9")
+        Client(code, path, command, environment).run()
+    except (ColdStartError, OSError) as error:
+        Folder(path, "").tell(f"a task starts cold, because {error}")
+    os.execve(sys.executable, command, environment)
+
+
+class Client:
+    def __init__(self, code: str, path: str, command: list[str], environment: dict[str, str]) -> None:
+        self.code = code
+        self.invocation = Invocation(command[1:])
+        self.invocation.check_script()
+        self.common = {name: value for name, value in environment.items() if name not in PER_TASK}
+        self.folder = Folder(path, self._key())
+        self.files = _inherited_files()
+        self.request = {
+            "command": command,
+            "variables": {name: value for name, value in environment.items() if name in PER_TASK},
+            "files": self.files,
+            "mark": resource.getrlimit(MARK),
+        }
+
+    def run(self) -> None:
+        """Returns only if the task has not begun."""
+        # A parent leaves when packages change, and the next try starts a new one.
+        for _ in range(3):
+            if os.path.exists(self.folder.file("cold")):
+                return
+            with self._connect() as connection:
+                try:
+                    channel.send(connection, self.request, self.files)
+                    task = channel.receive(connection)
+                except ConnectionError:
+                    continue
+                # The watcher reports in a tuple, and may do so of a task that was killed before it could speak.
+                if isinstance(task, int):
+                    _follow(connection, task)
+        self.folder.go_cold(self.invocation.target, "its warm interpreter keeps ending")
+
+    def _key(self) -> str:
+        """Names all that a forked task inherits from its parent, apart from what the request carries."""
+        umask = os.umask(0)
+        os.umask(umask)
+        script = None if self.invocation.is_module else os.stat(self.invocation.target)
+        conditions = (
+            sys.executable,
+            self.invocation.head(),
+            self.invocation.first_path(),
+            script and (script.st_mtime_ns, script.st_size),
+            sorted(self.common.items()),
+            (os.getcwd(), os.stat(".").st_ino, umask, os.getgid(), os.nice(0), sorted(os.sched_getaffinity(0))),
+            [resource.getrlimit(limit) for limit in LIMITS if limit != MARK],
+            [os.readlink(f"/proc/self/ns/{kind}") for kind in ("mnt", "pid")],
+        )
+        return blake2b(ascii(conditions).encode(), digest_size=12).hexdigest()
+
+    def _connect(self) -> socket.socket:
+        os.close(self.folder.open_notices())
+        is_new = not os.path.exists(self.folder.file("lock"))
+        if is_new and self.folder.count("lock") - self.folder.count("reused") >= MOST_UNUSED_PARENTS:
+            raise ColdStartError("the job's tasks differ too much in their scripts or variables to share interpreters")
+        directory = os.open(self.folder.path, os.O_PATH)
+        try:
+            # The folder's own path may be too long for a socket's address.
+            address = f"/proc/self/fd/{directory}/{self.folder.key}.socket"
+            connection = socket.socket(socket.AF_UNIX)
+            with open(self.folder.file("lock"), "ab") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                if connection.connect_ex(address) != 0:
+                    with suppress(FileNotFoundError):
+                        os.unlink(address)
+                    with socket.socket(socket.AF_UNIX) as listener:
+                        listener.bind(address)
+                        listener.listen(socket.SOMAXCONN)
+                        connection.connect(address)
+                        self._start_parent(listener)
+            connection.settimeout(PATIENCE_SECONDS)
+            return connection
+        finally:
+            os.close(directory)
+
+    def _start_parent(self, listener: socket.socket) -> None:
+        """The parent is no part of this task: it has no mark, a session of its own, and none of the task's files."""
+        child = os.fork()
+        if child:
+            os.waitpid(child, 0)
+            return
+        try:
+            os.setsid()
+            if os.fork() == 0:
+                resource.setrlimit(MARK, (resource.getrlimit(MARK)[1],) * 2)
+                nothing = os.open(os.devnull, os.O_RDWR)
+                for number in self.files:
+                    os.close(number)
+                for number, source in enumerate((listener.fileno(), nothing, nothing)):
+                    os.dup2(source, number)
+                words = [self.code, self.folder.path, self.folder.key, *self.invocation.head(), ROOM_FOR_TITLE]
+                program = sys.executable
+                os.execve(program, [program, *self.invocation.options, "-c", START_PARENT, *words], self.common)
+        finally:
+            os._exit(0)
+
+
+def _follow(connection: socket.socket, task: int) -> NoReturn:
+    # Stoker signals the task itself, which may take its time to leave.
+    signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+    connection.settimeout(None)
+    with suppress(OSError):
+        channel.send(connection, "begin")
+    try:
+        os._exit(*channel.receive(connection))
+    except OSError:
+        # With its watcher killed, nobody would learn how the task ends.
+        with suppress(OSError):
+            os.killpg(task, signal.SIGKILL)
+        os._exit(128 + signal.SIGKILL)
+
+
+def _inherited_files() -> list[int]:
+    numbers = []
+    for name in os.listdir("/proc/self/fd"):
+        with suppress(OSError):
+            numbers += [int(name)] * os.get_inheritable(int(name))
+    if not {0, 1, 2} <= set(numbers) or len(numbers) > channel.MOST_FILES or any(map(os.isatty, (0, 1, 2))):
+        raise ColdStartError("it has a terminal, a closed stream or too many open files")
+    return numbers
+
+
+def _strings(path: str) -> list[str]:
+    with open(path, "rb") as file:
+        return os.fsdecode(file.read()).split("\0")[:-1]

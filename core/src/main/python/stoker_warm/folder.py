@@ -1,0 +1,40 @@
+"""A job's private folder, where clients find their parent and the agent listens for notices."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+
+LONGEST_NOTICE = 1000
+
+
+class Folder:
+    """The files of one kind of task. All tasks of a kind, named by `key`, have the same parent."""
+
+    def __init__(self, path: str, key: str) -> None:
+        self.path = path
+        self.key = key
+
+    def file(self, suffix: str) -> str:
+        return f"{self.path}/{self.key}.{suffix}"
+
+    def count(self, suffix: str) -> int:
+        """How many kinds of task have such a file."""
+        return sum(name.endswith(f".{suffix}") for name in os.listdir(self.path))
+
+    def mark(self, suffix: str) -> None:
+        with suppress(OSError):
+            os.close(os.open(self.file(suffix), os.O_WRONLY | os.O_CREAT, 0o600))
+
+    def open_notices(self) -> int:
+        """Fails once the agent has stopped serving the job."""
+        return os.open(f"{self.path}/notices", os.O_WRONLY | os.O_NONBLOCK)
+
+    def tell(self, notice: str) -> None:
+        with suppress(OSError), open(self.open_notices(), "wb", buffering=0) as pipe:
+            pipe.write(os.fsencode(notice.replace("\n", " "))[:LONGEST_NOTICE] + b"\n")
+
+    def go_cold(self, target: str, reason: str) -> None:
+        """From now on, tasks of this kind start cold."""
+        self.mark("cold")
+        self.tell(f"{target} starts cold, because {reason}")

@@ -1,0 +1,110 @@
+"""Turns a fork of the parent into the task that a client asked for, and runs it as Python would."""
+
+from __future__ import annotations
+
+import builtins
+import fcntl
+import os
+import runpy
+import signal
+import socket
+import sys
+from contextlib import suppress
+from importlib.machinery import SourceFileLoader
+from typing import Any
+
+from . import ending, randomness
+from .client import original_environment
+from .folder import Folder
+from .gate import Gate
+from .invocation import Invocation
+from .learner import Learner
+from .preloads import Preloads, flush_streams
+
+# In /proc/self/stat, counted from the field after the name.
+TITLE_BOUNDS = slice(45, 47)
+
+
+class Task:
+    def __init__(
+        self,
+        request: dict[str, Any],
+        files: list[int],
+        lessons: socket.socket | None,
+        preloads: Preloads,
+        folder: Folder,
+    ) -> None:
+        self._command: list[str] = request["command"]
+        self._invocation = Invocation(self._command[1:])
+        self._environment = {**original_environment(), **request["variables"]}
+        self._directory = os.getcwd()
+        self._pid = os.getpid()
+        self._folder = folder
+        self._steps = preloads.steps
+        lessons = _take_files(dict(zip(request["files"], files)), lessons)
+        os.environ.update(request["variables"])
+        _show_as(self._command)
+        randomness.reseed(preloads.unseeded)
+        self._gate = Gate(self._steps, Learner(lessons) if lessons else None, self._start_again_cold)
+
+    def run(self) -> None:
+        main = sys.modules["__main__"]
+        namespace = vars(main)
+        for name in [name for name in namespace if not name.startswith("__")]:
+            del namespace[name]
+        ending.thaw([main, namespace])
+        del main
+        invocation = self._invocation
+        sys.argv[:] = ["-m" if invocation.is_module else invocation.target, *invocation.arguments]
+        if hasattr(sys, "orig_argv"):
+            sys.orig_argv[:] = self._command
+        self._gate.install()
+        try:
+            if invocation.is_module:
+                vars(runpy)["_run_module_as_main"](invocation.target)
+            else:
+                file = os.path.join(self._directory, invocation.target)
+                loader = SourceFileLoader("__main__", file)
+                namespace.update(__file__=file, __cached__=None, __loader__=loader, __builtins__=builtins)
+                exec(compile(loader.get_data(file), file, "exec", dont_inherit=True), namespace)
+            return
+        except SystemExit:
+            raise
+        except BaseException as error:
+            # The traceback begins in the script, as it does in a cold task.
+            failure = error.with_traceback(error.__traceback__ and error.__traceback__.tb_next)
+        finally:
+            self._gate.finish()
+        sys.excepthook(type(failure), failure, failure.__traceback__)
+        sys.exit(128 + signal.SIGINT if isinstance(failure, KeyboardInterrupt) else 1)
+
+    def _start_again_cold(self, reason: str) -> None:
+        self._folder.go_cold(self._invocation.target, reason)
+        if os.getpid() == self._pid:
+            flush_streams()
+            os.write(2, os.fsencode(f"stoker: starting again without --warm, because {reason}\n"))
+            os.chdir(self._directory)
+            os.execve(sys.executable, self._command, self._environment)
+
+
+def _take_files(received: dict[int, int], lessons: socket.socket | None) -> socket.socket | None:
+    """Gives each received file the number that it has in the client, and returns `lessons` under a free one."""
+
+    def moved_aside(number: int) -> int:
+        spare = fcntl.fcntl(number, fcntl.F_DUPFD_CLOEXEC, max(received) + 1)
+        os.close(number)
+        return spare
+
+    lessons = lessons and socket.socket(fileno=moved_aside(lessons.detach()))
+    for target, source in [(target, moved_aside(source)) for target, source in received.items()]:
+        os.dup2(source, target)
+        os.close(source)
+    return lessons
+
+
+def _show_as(command: list[str]) -> None:
+    """Lets `ps` and `pkill -f` see the task's own command line."""
+    with suppress(OSError), open("/proc/self/stat", "rb") as stat, open("/proc/self/mem", "wb", buffering=0) as memory:
+        start, end = map(int, stat.read().rpartition(b")")[2].split()[TITLE_BOUNDS])
+        memory.seek(start)
+        memory.write(os.fsencode("\0".join(command))[: end - start - 1].ljust(end - start, b"\0"))
