@@ -57,7 +57,7 @@ final class RunVerb extends JobVerb {
         if (print) {
             call.console().note("--print does not reach into allocations; `stoker logs` shows the output");
         }
-        return PoolOptions.follow(call, run);
+        int code = PoolOptions.follow(call, run); WaitVerb.advise(call, new Inspector(call.workspace()), run.job()); return code;
     }
 
     private int follow(Invocation call, Foreground run, boolean piped) {
@@ -82,8 +82,8 @@ final class RunVerb extends JobVerb {
         // This machine's own view of a shared job is the later one: a listing may come from a cache.
         Counts counts = run.counts(call.workspace());
         new Summary(console, inspector, new Inspector.JobStatus(status.job(), counts, status.unattended()))
-                .print(progress.timing(), false);
-        Packing.advice(call.workspace(), status.job(), run.admission()).ifPresent(console::say);
+                .print(progress);
+        WaitVerb.advise(call, inspector, status.job());
         if (!counts.allSucceeded()) {
             console.say("Resume with" + (piped ? " the same input and" : "") + ": " + call.resumeCommand());
         }

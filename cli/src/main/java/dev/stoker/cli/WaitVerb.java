@@ -1,4 +1,7 @@
 package dev.stoker.cli;
+import java.util.function.Consumer;
+import dev.stoker.service.Hindsight;
+import dev.stoker.model.Job;
 
 import dev.stoker.cli.view.Summary;
 import dev.stoker.model.TaskState;
@@ -19,17 +22,22 @@ final class WaitVerb implements Verb {
 
     @Override
     public int run(Invocation call) {
-        return await(call, references.stream().map(call.inspector()::target).toList());
-    }
+        Inspector inspector = call.inspector();
+return await(call, references.stream().map(inspector::target).toList(), job -> advise(call, inspector, job)); }
 
-    static int await(Invocation call, List<Inspector.Target> targets) {
+/** Says why {@code --fast} would have helped, if it would. */
+static void advise(Invocation call, Inspector inspector, Job job) { new Hindsight(call.workspace()).advice(inspector, job).forEach(call.console()::say); }
+
+    static int await(Invocation call, List<Inspector.Target> targets) { return await(call, targets, _ -> {}); }
+
+private static int await(Invocation call, List<Inspector.Target> targets, Consumer<Job> afterSummary) {
         Inspector inspector = call.inspector();
         Control control = new Control(call.workspace());
         boolean succeeded = true;
         for (Inspector.Target target : targets) {
             Inspector.JobStatus status = control.await(target);
             if (target.index() == null) {
-                new Summary(call.console(), inspector, status).print("", true);
+                new Summary(call.console(), inspector, status).print("", true); afterSummary.accept(status.job());
                 succeeded &= status.counts().allSucceeded();
             } else {
                 TaskState state = inspector.task(target).state();

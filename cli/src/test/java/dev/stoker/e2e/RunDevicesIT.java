@@ -96,7 +96,7 @@ class RunDevicesIT {
         assertThat(box.states("1")).containsExactly("running", "running", "queued");
         box.open("go");
 
-        assertThat(run.finish().succeeds().err()).contains("3 succeeded", "devices busy");
+        assertThat(run.finish().succeeds().err()).contains("3 succeeded", "devices held");
     }
 
     @Test

@@ -32,7 +32,7 @@ class RunTerminalIT {
                 .containsOnlyOnce("GPU 1 "));
         box.open("go");
 
-        assertThat(lastScreen(0)).contains("3 succeeded", "devices busy").doesNotContain("░", "idle");
+        assertThat(lastScreen(0)).contains("3 succeeded", "devices held").doesNotContain("░", "idle");
     }
 
     @Test

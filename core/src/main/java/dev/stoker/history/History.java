@@ -28,12 +28,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * The readings of a machine's GPUs: a file of fixed size for each, with a line of JSON and then the {@link Ring}s.
  * The line says until when the file has been written, so that processes which watch the same GPU count no time twice.
+ * Where a GPU tells its busy SMs, the rings follow a second time for those, beyond what Stoker 0.1.0 reads.
  */
 public final class History {
     static final int VERSION = 1;
     static final int HEADER_BYTES = 1024;
 
-    private static final String SUFFIX = ".gpu";
+    private static final long SMS_OFFSET = HEADER_BYTES + Ring.allSlices() * Slice.BYTES;
+private static final String SUFFIX = ".gpu";
 
     private final Path directory;
 
@@ -131,20 +133,23 @@ public final class History {
                     }
                 }
                 for (long start : starts) {
-                    long position = HEADER_BYTES + ring.offset() + ring.place(start);
-                    Slice slice = Slice.decode(bytes(file, position, Slice.BYTES), start, ring.step);
+                    long index = ring.offset() + ring.place(start);
+long position = HEADER_BYTES + index * Slice.BYTES;
+long smsPosition = SMS_OFFSET + index * Slice.SMS_BYTES;
+Slice slice = Slice.decode(bytes(file, position, Slice.BYTES), bytes(file, smsPosition, Slice.SMS_BYTES), start, ring.step);
                     observations.forEach(observation -> slice.add(observation, until));
-                    file.write(slice.encode(), position);
+                    file.write(slice.encode(), position); if (slice.busySms().read() > 0) { file.write(slice.encodeSms(), smsPosition); }
                 }
             }
         }
     }
 
     private static List<Slice> slices(FileChannel file, Ring ring, long from, long to) throws IOException {
-        ByteBuffer stored = bytes(file, HEADER_BYTES + ring.offset(), ring.slices * Slice.BYTES);
+        ByteBuffer stored = bytes(file, HEADER_BYTES + ring.offset() * Slice.BYTES, ring.slices * Slice.BYTES);
+ByteBuffer sms = bytes(file, SMS_OFFSET + ring.offset() * Slice.SMS_BYTES, ring.slices * Slice.SMS_BYTES);
         List<Slice> slices = new ArrayList<>();
         for (long start = ring.startOf(from); start <= to; start += ring.step) {
-            slices.add(Slice.decode(stored.position(Math.min(ring.place(start), stored.limit())), start, ring.step));
+            slices.add(Slice.decode(stored.position(Math.min(ring.place(start) * Slice.BYTES, stored.limit())), sms.position(Math.min(ring.place(start) * Slice.SMS_BYTES, sms.limit())), start, ring.step));
         }
         return slices;
     }

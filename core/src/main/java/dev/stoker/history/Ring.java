@@ -34,17 +34,20 @@ enum Ring {
         return time - Math.floorMod(time, step);
     }
 
-    /** Bytes from the start of the first ring to the start of this one. */
-    long offset() {
+    /** The slices of all rings together. */
+static long allSlices() { return COARSE.offset() + COARSE.slices; }
+
+/** Slices from the start of the first ring to the start of this one. */
+long offset() {
         long before = 0;
         for (Ring ring : values()) {
             before += ring.compareTo(this) < 0 ? ring.slices : 0;
         }
-        return before * Slice.BYTES;
+        return before;
     }
 
-    /** Bytes from the start of this ring to the slice that holds the time. */
+    /** Slices from the start of this ring to the one that holds the time. */
     int place(long time) {
-        return Math.floorMod(Math.floorDiv(time, step), slices) * Slice.BYTES;
+        return Math.floorMod(Math.floorDiv(time, step), slices);
     }
 }

@@ -1,21 +1,25 @@
 package dev.stoker.history;
 
 import java.nio.ByteBuffer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** What was seen of one GPU in one step of time. All times are milliseconds, and what they leave over is unknown. */
+/**
+ * What was seen of one GPU in one step of time. All times are milliseconds, and what they leave over is unknown. Busy
+ * SMs are stored apart from the rest and under their own date, since Stoker 0.1.0 writes only the rest.
+ */
 @SuppressWarnings("EnumOrdinal") // The order of Use is part of the format.
 public final class Slice {
     static final int BYTES = 64;
+    static final int SMS_BYTES = 40;
 
-    private static final int USES = Use.values().length;
     private static final long UNKNOWN = -1;
 
     private final long start;
     private final int step;
-    private final int[] seen = new int[USES];
-    private final int[] read = new int[USES];
-    private final int[] busy = new int[USES];
+    private final int[] seen = new int[Use.values().length];
+    private final Level utilisation = new Level();
+    private Level busySms = new Level();
     private long peakMemory = UNKNOWN;
 
     Slice(long start, int step) {
@@ -23,27 +27,50 @@ public final class Slice {
         this.step = step;
     }
 
-    /** Empty if the bytes are those of another time, or damaged. */
-    static Slice decode(ByteBuffer bytes, long start, int step) {
+    /** Bytes that are those of another time, or damaged, leave their part unknown. */
+    static Slice decode(ByteBuffer bytes, ByteBuffer smsBytes, long start, int step) {
         Slice slice = new Slice(start, step);
         if (bytes.remaining() < BYTES || bytes.getLong() != start) {
             return slice;
         }
         slice.peakMemory = bytes.getLong();
         boolean sound = true;
-        for (int use = 0; use < USES; use++) {
-            slice.seen[use] = bytes.getInt();
-            slice.read[use] = bytes.getInt();
-            slice.busy[use] = bytes.getInt();
-            sound &= slice.busy[use] >= 0 && slice.busy[use] <= slice.read[use] && slice.read[use] <= slice.seen[use];
+        for (Use use : Use.values()) {
+            slice.seen[use.ordinal()] = bytes.getInt();
+            sound &= slice.utilisation.decode(bytes, use, slice.seen(use));
         }
-        return sound && slice.seen() <= step ? slice : new Slice(start, step);
+        if (!sound || slice.seen() > step) {
+            return new Slice(start, step);
+        }
+        slice.decodeSms(smsBytes);
+        return slice;
+    }
+
+    private void decodeSms(ByteBuffer bytes) {
+        if (bytes.remaining() < SMS_BYTES || bytes.getLong() != start) {
+            return;
+        }
+        Level stored = new Level();
+        for (Use use : Use.values()) {
+            if (!stored.decode(bytes, use, seen(use))) {
+                return;
+            }
+        }
+        busySms = stored;
     }
 
     ByteBuffer encode() {
         ByteBuffer bytes = ByteBuffer.allocate(BYTES).putLong(start).putLong(peakMemory);
-        for (int use = 0; use < USES; use++) {
-            bytes.putInt(seen[use]).putInt(read[use]).putInt(busy[use]);
+        for (Use use : Use.values()) {
+            utilisation.encode(bytes.putInt(seen[use.ordinal()]), use);
+        }
+        return bytes.flip();
+    }
+
+    ByteBuffer encodeSms() {
+        ByteBuffer bytes = ByteBuffer.allocate(SMS_BYTES).putLong(start);
+        for (Use use : Use.values()) {
+            busySms.encode(bytes, use);
         }
         return bytes.flip();
     }
@@ -53,14 +80,10 @@ public final class Slice {
         long from = Math.max(Math.max(observation.from(), notBefore), start);
         // A clock that was set back brings the same time twice.
         int time = (int) Math.max(0, Math.min(Math.min(observation.to(), end()) - from, step - seen()));
-        int use = observation.use().ordinal();
-        Long utilisation = observation.utilisation();
         Long memory = observation.memory();
-        seen[use] += time;
-        if (utilisation != null) {
-            read[use] += time;
-            busy[use] += time * Math.clamp(utilisation, 0, 100) / 100;
-        }
+        seen[observation.use().ordinal()] += time;
+        utilisation.add(observation.use(), time, observation.utilisation());
+        busySms.add(observation.use(), time, observation.busySms());
         if (memory != null && time > 0) {
             peakMemory = Math.max(peakMemory, memory);
         }
@@ -76,41 +99,25 @@ public final class Slice {
 
     /** For how long anybody looked. */
     public long seen() {
-        return sum(seen);
+        return IntStream.of(seen).asLongStream().sum();
     }
 
     public long seen(Use use) {
         return seen[use.ordinal()];
     }
 
-    /** For how long the driver told the utilisation. */
-    public long read() {
-        return sum(read);
+    /** Whether a kernel ran. */
+    public Level utilisation() {
+        return utilisation;
     }
 
-    public long read(Use use) {
-        return read[use.ordinal()];
-    }
-
-    /** For how long a kernel ran. */
-    public long busy() {
-        return sum(busy);
-    }
-
-    public long busy(Use use) {
-        return busy[use.ordinal()];
+    /** How many of the multiprocessors were at work. */
+    public Level busySms() {
+        return busySms;
     }
 
     /** In bytes. */
     public @Nullable Long peakMemory() {
         return peakMemory < 0 ? null : peakMemory;
-    }
-
-    private static long sum(int[] times) {
-        long sum = 0;
-        for (int time : times) {
-            sum += time;
-        }
-        return sum;
     }
 }

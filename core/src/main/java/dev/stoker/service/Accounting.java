@@ -31,8 +31,7 @@ final class Accounting {
         private final GpuTime time = new GpuTime();
         private long peakVram;
         private long capacity = Long.MAX_VALUE;
-        private double alone;
-        private double busy;
+        private final Mean utilisation = new Mean(); private final Mean busySms = new Mean();
 
         Spending(Job job) {
             this.job = job;
@@ -114,22 +113,22 @@ final class Accounting {
             long time = Math.max(0, Math.min(until, ending.at()) - Math.max(since, attempt.startedAt()));
             spending.peakVram = Math.max(spending.peakVram, peak);
             spending.capacity = Math.min(spending.capacity, capacity);
-            spending.alone += time;
-            spending.busy += (double) time * utilisation;
+            spending.utilisation.add((double) time, utilisation); spending.busySms.add((double) time, ending.usage().busySms());
         }
     }
 
     private static Report.@Nullable Sharing sharing(Spending spending) {
-        if (spending.alone == 0
+        Long utilisation = spending.utilisation.percent(); if (utilisation == null
                 || spending.job.spec().needs().packs()
                 || spending.job.spec().policy().has(Policy.Trait.TAKES_DEVICES)) {
             return null;
         }
-        long utilisation = Math.round(spending.busy / spending.alone);
-        int tasks = Packing.sharers(spending.peakVram, spending.capacity, utilisation);
+        double alone = spending.utilisation.time();
+Long busySms = spending.busySms.percentOf(alone);
+int tasks = FastAdvice.sharers(spending.peakVram, spending.capacity, busySms == null ? utilisation : busySms);
         return tasks < 2
                 ? null
                 : new Report.Sharing(
-                        spending.peakVram, spending.capacity, utilisation, tasks, spending.alone * (tasks - 1) / tasks);
+                        spending.peakVram, spending.capacity, utilisation, busySms, tasks, alone * (tasks - 1) / tasks);
     }
 }

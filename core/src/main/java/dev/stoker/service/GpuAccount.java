@@ -1,4 +1,7 @@
 package dev.stoker.service;
+import java.util.function.Function;
+import dev.stoker.model.Usage;
+import dev.stoker.history.Level;
 
 import dev.stoker.history.Series;
 import dev.stoker.history.Slice;
@@ -24,8 +27,8 @@ final class GpuAccount {
     private final @Nullable Series history;
     private final List<Stay> stays = new ArrayList<>();
 
-    /** An attempt on this GPU. See {@link GpuTime#addHeld} for the shares. */
-    private record Stay(long from, long to, GpuTime job, boolean failed, double measured, double busy) {}
+    /** An attempt on this GPU. */
+    private record Stay(long from, long to, GpuTime job, boolean failed, GpuTime.Load utilisation, GpuTime.Load busySms) {}
 
     GpuAccount(long since, long until, @Nullable Series history) {
         this.since = since;
@@ -41,22 +44,28 @@ final class GpuAccount {
         if (to <= from) {
             return;
         }
-        double read = 0;
-        double busy = 0;
+        Usage usage = ending == null ? Usage.UNKNOWN : ending.usage();
+boolean oneGpu = attempt.seat().gpus().size() == 1;
+stays.add(new Stay(from, to, job, failed, load(from, to, Slice::utilisation, usage.utilisation(), oneGpu), load(from, to, Slice::busySms, usage.busySms(), oneGpu)));
+}
+
+/** Joins a percentage's history with an attempt's {@code own} mean of it. */
+private GpuTime.Load load(long from, long to, Function<Slice, Level> percentage, @Nullable Long own, boolean oneGpu) {
+double read = 0; double busy = 0;
         for (Slice slice : slices(from, to)) {
-            long part = Math.min(slice.read(Use.TASK), Math.min(to, slice.end()) - Math.max(from, slice.start()));
+            Level level = percentage.apply(slice); long part = Math.min(level.read(Use.TASK), Math.min(to, slice.end()) - Math.max(from, slice.start()));
             read += part;
-            busy += part == 0 ? 0 : (double) part * slice.busy(Use.TASK) / slice.read(Use.TASK);
+            busy += part == 0 ? 0 : (double) part * level.busy(Use.TASK) / level.read(Use.TASK);
         }
-        Long own = ending == null ? null : ending.usage().utilisation();
+        
         // A slice mixes the attempts in it, and an attempt's own mean mixes its GPUs.
-        boolean byOwn = own != null && (read == 0 || attempt.seat().gpus().size() == 1);
+        boolean byOwn = own != null && (read == 0 || oneGpu);
         double share = own != null && byOwn ? own / 100.0 : read == 0 ? 0 : busy / read;
         // Another machine's agent measures all along, while its history grows only when somebody here looks.
         boolean trusted = own != null
                 && (history == null || read == 0 || !history.gpu().host().isEmpty());
         boolean whole = trusted || ((own != null || read > 0) && to - from - read <= UNSEEN_EDGES);
-        stays.add(new Stay(from, to, job, failed, whole ? 1 : read / (to - from), Math.clamp(share, 0, 1)));
+        return new GpuTime.Load(whole ? 1 : read / (to - from), Math.clamp(share, 0, 1));
     }
 
     /** Returns the GPU's time. What its owner held without a known attempt also goes to {@code reserved} or {@code elsewhere}. */
@@ -119,19 +128,21 @@ final class GpuAccount {
             if (stay.failed) {
                 account.add(GpuTime.Kind.LOST, time);
             } else {
-                account.addHeld(time, stay.measured, stay.busy);
-            }
+                account.addHeld(time, stay.utilisation); } account.addBusySms(time, stay.busySms);
         }
     }
 
     private static double book(Slice slice, Use use, double time, List<GpuTime> accounts) {
-        long read = slice.read(use);
-        if (time > 0) {
-            accounts.forEach(account -> account.addHeld(
-                    time, (double) read / slice.seen(use), read == 0 ? 0 : (double) slice.busy(use) / read));
-        }
-        return time;
-    }
+        if (time > 0) { for (GpuTime account : accounts) {
+account.addHeld(time, loadOf(slice.utilisation(), use, slice.seen(use)));
+account.addBusySms(time, loadOf(slice.busySms(), use, slice.seen(use)));
+} }
+return time; }
+
+private static GpuTime.Load loadOf(Level level, Use use, long seen) {
+long read = level.read(use);
+return new GpuTime.Load((double) read / seen, read == 0 ? 0 : (double) level.busy(use) / read);
+}
 
     private List<Slice> slices(long from, long to) {
         return history == null ? List.of() : history.during(from, to);

@@ -1,4 +1,5 @@
 package dev.stoker.service;
+import dev.stoker.history.Level;
 
 import dev.stoker.device.DriverException;
 import dev.stoker.history.Series;
@@ -53,11 +54,12 @@ public final class GpuHistory implements AutoCloseable {
      * Unknown is null.
      *
      * @param utilisation the mean, in percent
+     * @param busySms the mean, in percent
      * @param memory the peak, in bytes
      * @param use what held the GPU for most of the time: free, task, reserved or other
      */
     public record Point(
-            @Nullable Long utilisation,
+            @Nullable Long utilisation, @Nullable Long busySms,
             @Nullable Long memory,
             @Nullable String use) {}
 
@@ -102,14 +104,18 @@ public final class GpuHistory implements AutoCloseable {
         return new Line(Historian.host(gpu), gpu.id(), gpu.model(), gpu.capacity(), points);
     }
 
-    private static Point point(List<Slice> slices) {
-        long read = 0;
-        long busy = 0;
+    private static @Nullable Long mean(List<Level> levels) {
+long read = levels.stream().mapToLong(Level::read).sum();
+long busy = levels.stream().mapToLong(Level::busy).sum();
+return read == 0 ? null : Long.valueOf(Math.round(100.0 * busy / read));
+}
+
+private static Point point(List<Slice> slices) {
+        
         Long memory = null;
         Map<Use, Long> seen = new EnumMap<>(Use.class);
         for (Slice slice : slices) {
-            read += slice.read();
-            busy += slice.busy();
+            
             Long peak = slice.peakMemory();
             if (peak != null && (memory == null || peak > memory)) {
                 memory = peak;
@@ -119,7 +125,7 @@ public final class GpuHistory implements AutoCloseable {
             }
         }
         return new Point(
-                read == 0 ? null : Long.valueOf(Math.round(100.0 * busy / read)),
+                mean(slices.stream().map(Slice::utilisation).toList()), mean(slices.stream().map(Slice::busySms).toList()),
                 memory,
                 seen.entrySet().stream()
                         .filter(entry -> entry.getValue() > 0)

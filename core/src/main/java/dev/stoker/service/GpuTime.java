@@ -8,6 +8,7 @@ import java.util.stream.Stream;
 /** Time on GPUs, in milliseconds, by what became of it. */
 public final class GpuTime {
     private final Map<Kind, Double> amounts = new EnumMap<>(Kind.class);
+private final Mean busySms = new Mean();
 
     public enum Kind {
         /** Held, and a kernel ran. */
@@ -45,7 +46,10 @@ public final class GpuTime {
                 .sum();
     }
 
-    public double total() {
+    /** Over the time that is {@link #held}, lost time included. */
+public Mean busySms() { return busySms; }
+
+public double total() {
         return Stream.of(Kind.values()).mapToDouble(this::of).sum();
     }
 
@@ -55,14 +59,18 @@ public final class GpuTime {
 
     void add(GpuTime other) {
         for (Kind kind : Kind.values()) {
-            add(kind, other.of(kind));
-        }
+            add(kind, other.of(kind)); } busySms.add(other.busySms);
     }
 
-    /** {@code measured} is the share of the time that has readings, and {@code busy} the share of that with a kernel. */
-    void addHeld(double time, double measured, double busy) {
-        add(Kind.USEFUL, time * measured * busy);
-        add(Kind.IDLE, time * measured * (1 - busy));
-        add(Kind.UNMEASURED, time * (1 - measured));
-    }
+
+void addHeld(double time, Load utilisation) {
+add(Kind.USEFUL, time * utilisation.measured * utilisation.busy);
+add(Kind.IDLE, time * utilisation.measured * (1 - utilisation.busy));
+add(Kind.UNMEASURED, time * (1 - utilisation.measured));
+}
+
+void addBusySms(double time, Load sms) { busySms.add(time * sms.measured, 100 * sms.busy); }
+
+/** {@code measured} is the share of some time that has readings, and {@code busy} their mean, from 0 to 1. */
+record Load(double measured, double busy) {}
 }

@@ -174,7 +174,7 @@ final class Historian implements AutoCloseable {
                             lookedAt,
                             now,
                             use(sighting),
-                            reading.utilisation(),
+                            reading.utilisation(), reading.busySms(),
                             memory == null ? null : Long.valueOf(memory.used())));
         }
     }

@@ -31,10 +31,11 @@ public record Report(
      *
      * @param peakVram the most that a task used, in bytes
      * @param utilisation the tasks' mean, in percent
-     * @param tasks how many would fit on a GPU, by memory and by utilisation
-     * @param saving at best, in milliseconds on GPUs
+     * @param busySms the tasks' mean, in percent
+     * @param tasks how many would fit on a GPU, by memory and by busy SMs, or by utilisation where those are unknown
+     * @param saving if they would not slow each other, in milliseconds on GPUs
      */
-    public record Sharing(long peakVram, long capacity, long utilisation, int tasks, double saving) {}
+    public record Sharing(long peakVram, long capacity, long utilisation, @Nullable Long busySms, int tasks, double saving) {}
 
     /** {@code directories} are shared ones to count besides the queue. */
     public static Report of(Workspace workspace, List<String> directories, long since, long until) {

@@ -1,4 +1,5 @@
 package dev.stoker.cli.view;
+import java.util.Optional;
 
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Device;
@@ -13,14 +14,12 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalLong;
 
-/** What runs where in a foreground job, and how much of the time its devices were busy. */
+/** What runs where in a foreground job, and how much of the time it held its devices. */
 final class Activity {
     private final List<Device> devices;
     private final long startedAt = System.currentTimeMillis();
     private final Map<Long, Task> running = new LinkedHashMap<>();
-    private final Map<String, Integer> users = new HashMap<>();
-    private final Map<String, Long> busySince = new HashMap<>();
-    private long busy;
+    private final HeldTime held = new HeldTime(startedAt);
     private long timeOfFinished;
     private int finished;
 
@@ -42,21 +41,12 @@ final class Activity {
 
     void started(Task task, Attempt attempt) {
         running.put(attempt.id(), task);
-        for (String device : attempt.seat().gpus()) {
-            if (users.merge(device, 1, Integer::sum) == 1) {
-                busySince.put(device, Math.max(startedAt, attempt.startedAt()));
-            }
-        }
+        held.started(attempt);
     }
 
     void ended(Task task, Attempt attempt) {
         running.remove(attempt.id());
-        long end = attempt.startedAt() + attempt.elapsed(0);
-        for (String device : attempt.seat().gpus()) {
-            if (users.merge(device, -1, Integer::sum) == 0) {
-                busy += Math.max(0, end - busySince.getOrDefault(device, end));
-            }
-        }
+        held.ended(attempt);
         if (task.state() == TaskState.SUCCEEDED) {
             timeOfFinished += attempt.elapsed(0);
             finished++;
@@ -79,12 +69,8 @@ final class Activity {
         return OptionalLong.of(Math.max(longest, work / running.size()));
     }
 
-    /** Such as " in 2m10s; devices busy 97% of the time". */
-    String timing(long now) {
-        long available = Math.max(1, elapsed(now)) * devices.size();
-        return " in " + Units.duration(elapsed(now))
-                + (users.isEmpty() || available == 0
-                        ? ""
-                        : "; devices busy " + Math.min(100, busy * 100 / available) + "% of the time");
-    }
+/** Such as " in 2m10s; devices held 97% of the time". */
+String timing(long now) { return " in " + Units.duration(elapsed(now)) + held.share(Math.max(1, elapsed(now)) * devices.size()); }
+
+Optional<String> computing() { return held.computing(); }
 }

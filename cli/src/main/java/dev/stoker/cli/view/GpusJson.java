@@ -64,7 +64,7 @@ public final class GpusJson {
                 .put("memory_total", memory == null ? null : Long.valueOf(memory.total()))
                 .put("memory_used", memory == null ? null : Long.valueOf(memory.used()))
                 .put("memory_free", memory == null ? null : Long.valueOf(memory.free()))
-                .put("utilisation", reading.utilisation())
+                .put("utilisation", reading.utilisation()).put("busy_sms", reading.busySms())
                 .put("temperature", reading.temperature())
                 .put("power", power == null ? null : BigDecimal.valueOf(power, 3))
                 .put("fault", reading.fault())

@@ -63,7 +63,9 @@ public final class Phrases {
         return bytes == null ? UNKNOWN : Units.size(bytes);
     }
 
-    static @Nullable String timestamp(long millis) {
+    public static String percent(@Nullable Long percent) { return percent == null ? UNKNOWN : percent + "%"; }
+
+static @Nullable String timestamp(long millis) {
         return millis <= 0 ? null : Instant.ofEpochMilli(millis).toString();
     }
 

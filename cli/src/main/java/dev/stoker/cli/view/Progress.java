@@ -1,4 +1,5 @@
 package dev.stoker.cli.view;
+import java.util.Optional;
 
 import dev.stoker.agent.AgentListener;
 import dev.stoker.model.Attempt;
@@ -74,8 +75,10 @@ public final class Progress implements AgentListener, AutoCloseable {
 
     /** For the closing summary. */
     public String timing() {
-        return activity.timing(System.currentTimeMillis());
-    }
+        return activity.timing(System.currentTimeMillis()); }
+
+/** What the GPUs did while they were held, where that was measured. */
+public Optional<String> computing() { return activity.computing(); }
 
     @Override
     public void started(Job ignored, Task task) {

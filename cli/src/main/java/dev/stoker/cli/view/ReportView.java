@@ -1,4 +1,5 @@
 package dev.stoker.cli.view;
+import java.util.ArrayList;
 
 import dev.stoker.json.Json;
 import dev.stoker.model.Job;
@@ -18,7 +19,7 @@ import java.util.stream.Stream;
 /** {@code stoker report} as tables or JSON. */
 public final class ReportView {
     private static final int MOST_JOBS = 20;
-    private static final int WIDEST_NAME = 28;
+    private static final int WIDEST_NAME = 28; private static final String BUSY_SMS = "busy SMs";
     private static final List<GpuTime.Kind> ALL = List.of(GpuTime.Kind.values());
     private static final List<GpuTime.Kind> HELD =
             ALL.stream().filter(GpuTime.Kind::isHeld).toList();
@@ -35,32 +36,30 @@ public final class ReportView {
 
     /** Fields may be added, and none may change. */
     public static Json json(Report report) {
-        return new Json()
-                .put("since", Phrases.timestamp(report.since()))
-                .put("until", Phrases.timestamp(report.until()))
-                .put("hours", hours(report.total(), ALL))
+        Json span = new Json().put("since", Phrases.timestamp(report.since())).put("until", Phrases.timestamp(report.until()));
+return withTime(span, report.total(), ALL)
                 .put(
                         "gpus",
                         report.gpus().stream()
-                                .map(gpu -> new Json()
+                                .map(gpu -> withTime(new Json()
                                         .put("host", gpu.host())
                                         .put("id", gpu.id())
                                         .put("model", Phrases.orNull(gpu.model()))
-                                        .put("hours", hours(gpu.time(), ALL)))
+                                        , gpu.time(), ALL))
                                 .toList())
                 .put(
                         "jobs",
                         report.jobs().stream()
-                                .map(row -> new Json()
+                                .map(row -> withTime(new Json()
                                         .put("id", StatusJson.id(row.job()))
                                         .put(
                                                 "name",
                                                 Phrases.orNull(row.job().spec().name()))
-                                        .put("hours", hours(row.time(), HELD))
+                                        , row.time(), HELD)
                                         .put("could_share", row.sharing() == null ? null : sharing(row.sharing())))
                                 .toList())
-                .put("reservations", new Json().put("hours", hours(report.reserved(), HELD)))
-                .put("other_tasks", new Json().put("hours", hours(report.elsewhere(), HELD)));
+                .put("reservations", withTime(new Json(), report.reserved(), HELD))
+                .put("other_tasks", withTime(new Json(), report.elsewhere(), HELD));
     }
 
     public void print() {
@@ -85,9 +84,10 @@ public final class ReportView {
             String share =
                     kind == GpuTime.Kind.UNKNOWN || known < 1 ? "" : Math.round(100 * total.of(kind) / known) + "%";
             table.add(List.of(
-                    "  " + kind.label(), right(figure(total.of(kind)), 8), right(share, 4), style.dim(meaning(kind))));
-        }
-        table.finish();
+                    "  " + kind.label(), right(figure(total.of(kind)), 8), right(share, 4), style.dim(meaning(kind)))); } table.finish();
+if (knowsSms()) {
+console.line("  On average " + Phrases.percent(total.busySms().percent()) + " of the SMs were busy, in the " + figure(total.busySms().time()) + " held hours that have a reading of them.");
+}
     }
 
     private void printJobs() {
@@ -129,19 +129,19 @@ public final class ReportView {
             return;
         }
         console.line("");
-        console.line(style.bold("Could have shared a card") + ", with --vram auto:");
+        console.line(style.bold("Could have shared a card") + ", with --fast:");
         Table table = new Table(
                 style,
                 Integer.MAX_VALUE,
                 console::line,
-                List.of("job", "name", "peak memory", "utilisation", "would fit", "saves up to"));
+                List.of("job", "name", "peak memory", "utilisation", BUSY_SMS, "would fit", "could save"));
         for (Report.JobRow row : rows) {
             Report.Sharing sharing = Objects.requireNonNull(row.sharing());
             table.add(List.of(
                     row.job().reference(),
                     name(row.job()),
                     Units.size(sharing.peakVram()) + " of " + Units.size(sharing.capacity()),
-                    sharing.utilisation() + "%",
+                    sharing.utilisation() + "%", Phrases.percent(sharing.busySms()),
                     sharing.tasks() + " tasks",
                     figure(sharing.saving()) + " h"));
         }
@@ -158,17 +158,18 @@ public final class ReportView {
 
     private Table table(List<String> names, List<GpuTime.Kind> kinds) {
         console.line("");
-        return new Table(
-                style,
-                Integer.MAX_VALUE,
-                console::line,
-                Stream.concat(names.stream(), kinds.stream().map(kind -> right(kind.label(), width(kind))))
-                        .toList());
-    }
+        List<String> headings = new ArrayList<>(names);
+kinds.forEach(kind -> headings.add(right(kind.label(), width(kind))));
+if (knowsSms()) { headings.add(BUSY_SMS); }
+return new Table(style, Integer.MAX_VALUE, console::line, headings); }
 
-    private static List<String> cells(List<String> names, GpuTime time, List<GpuTime.Kind> kinds) {
-        return Stream.concat(names.stream(), kinds.stream().map(kind -> right(figure(time.of(kind)), width(kind))))
-                .toList();
+private boolean knowsSms() { return report.total().busySms().percent() != null; }
+
+    private List<String> cells(List<String> names, GpuTime time, List<GpuTime.Kind> kinds) {
+        List<String> cells = new ArrayList<>(names);
+kinds.forEach(kind -> cells.add(right(figure(time.of(kind)), width(kind))));
+if (knowsSms()) { cells.add(right(Phrases.percent(time.busySms().percent()), BUSY_SMS.length())); }
+return cells;
     }
 
     private static String name(Job job) {
@@ -207,15 +208,12 @@ public final class ReportView {
         return new Json()
                 .put("peak_vram", sharing.peakVram())
                 .put("capacity", sharing.capacity())
-                .put("gpu_utilisation", sharing.utilisation())
-                .put("tasks_per_gpu", sharing.tasks())
+                .put("gpu_utilisation", sharing.utilisation()).put("gpu_busy_sms", sharing.busySms()).put("tasks_per_gpu", sharing.tasks())
                 .put("saved_hours", hours(sharing.saving()));
     }
 
-    private static Json hours(GpuTime time, List<GpuTime.Kind> kinds) {
-        Json json = new Json();
-        kinds.forEach(kind -> json.put(kind.label(), hours(time.of(kind))));
-        return json;
+    private static Json withTime(Json row, GpuTime time, List<GpuTime.Kind> kinds) { Json byKind = new Json(); kinds.forEach(kind -> byKind.put(kind.label(), hours(time.of(kind))));
+return row.put("hours", byKind).put("busy_sms", time.busySms().percent()).put("busy_sms_hours", hours(time.busySms().time()));
     }
 
     private static BigDecimal hours(double millis) {

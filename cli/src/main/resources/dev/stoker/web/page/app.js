@@ -1,6 +1,6 @@
 import { get, watch } from "./api.js";
 import { loadAttempts } from "./attempts.js";
-import { showBoard } from "./board.js";
+import { isIdle, showBoard } from "./board.js";
 import { drawCharts } from "./charts.js";
 import { $, choice, el, show } from "./dom.js";
 import { count, FAILURES, GIB, number, percent, size, total, UNKNOWN } from "./format.js";
@@ -24,12 +24,13 @@ function showTiles() {
   const known = (field) => gpus.filter((gpu) => gpu[field] != null).length;
   const inState = (name) => gpus.filter((gpu) => gpu.state === name).length;
   const tasks = (...states) => state.jobs.reduce((sum, job) => sum + total(job.counts, states), 0);
-  const idle = gpus.filter((gpu) => gpu.holders.length && gpu.utilisation != null && gpu.utilisation < 5).length;
+  const idle = gpus.filter(isIdle).length;
+  const sms = known("busy_sms") ? `${percent(sum("busy_sms") / known("busy_sms"))} of SMs busy, ` : "";
   const others = ["reserved", "faulty"].filter(inState).map((name) => `${inState(name)} ${name}`);
   show($("tiles"),
     tile("GPUs taken", number(gpus.length - inState("free") - inState("faulty")), `of ${gpus.length}`, [`${inState("free")} free`, ...others].join(", ")),
     known("utilisation")
-      ? tile("Utilisation", percent(sum("utilisation") / known("utilisation")), null, `${idle || "none"} held but idle`)
+      ? tile("Utilisation", percent(sum("utilisation") / known("utilisation")), null, `${sms}${idle || "none"} held but idle`)
       : tile("Utilisation", UNKNOWN, null, "no readings"),
     known("memory_used")
       ? tile("Memory", `${Math.round(sum("memory_used") / GIB)}G`, `of ${size(sum("memory_total"))}`, known("power") ? `${number(Math.round(sum("power")))} W drawn` : "")

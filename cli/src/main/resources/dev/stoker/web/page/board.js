@@ -11,10 +11,13 @@ function occupants(gpu) {
   return [gpu.fault, ...holders, ...outsiders].filter(Boolean);
 }
 
+/** Without a reading, a device can only be called held. */
+export const isIdle = (gpu) => gpu.holders.length > 0 && gpu.utilisation != null && gpu.utilisation < 5;
+
 const meter = (share, text, title) =>
   el("span.meter", { title }, el("span", null, text), el("span.bar", null, el("i", { style: `width: ${Math.round(share || 0)}%` })));
 
-function gpuRow(gpu, machine, user) {
+function gpuRow(gpu, machine, user, withSms) {
   const who = occupants(gpu);
   const mine = machine.local && gpu.holders.some((holder) => holder.kind === "reservation" && holder.user === user);
   const release = () => change("DELETE", "reservations", { gpus: gpu.id }, ({ gpus }) => `Released ${gpus}.`);
@@ -24,17 +27,22 @@ function gpuRow(gpu, machine, user) {
     el("span.who", { title: who.join("\n") },
       who.length ? el("span.clip", null, who[0]) : el("span.clip.quiet", null, gpu.model),
       who.length > 1 && el("span.quiet", null, `+${who.length - 1}`),
+      !machine.silent && gpu.state === "held" && isIdle(gpu) && el("span.idle", { title: "Held, but not computing" }, "idle"),
       mine && button("button.small", "Release", release)),
     meter(gpu.utilisation, percent(gpu.utilisation), "Utilisation"),
+    withSms && meter(gpu.busy_sms, percent(gpu.busy_sms), "Busy SMs"),
     meter((100 * gpu.memory_used) / gpu.memory_total, size(gpu.memory_used), `Memory, of ${size(gpu.memory_total)}`));
 }
 
 export function showBoard(machines, user) {
+  const withSms = machines.some((machine) => machine.gpus.some((gpu) => gpu.busy_sms != null));
+  $("gpus").classList.toggle("with-sms", withSms);
   const rows = machines.flatMap((machine) => [
     machines.length > 1 && machine.gpus.length > 0 && el("li.heading", null, machine.host, machine.silent && " (silent)"),
-    ...machine.gpus.map((gpu) => gpuRow(gpu, machine, user)),
+    ...machine.gpus.map((gpu) => gpuRow(gpu, machine, user, withSms)),
   ]).filter(Boolean);
-  show($("gpus"), rows.length ? rows : el("li.empty", null, "No GPU was found, and nobody holds a device."));
+  const legend = el("li.legend", null, ["util.", "SMs", "memory"].map((name) => el("span", null, name)));
+  show($("gpus"), withSms && legend, rows.length ? rows : el("li.empty", null, "No GPU was found, and nobody holds a device."));
   const waiters = machines.flatMap((machine) => machine.waiters ?? []);
   show($("waiters"),
     waiters.length > 0 && el("li.heading", null, "In line"),

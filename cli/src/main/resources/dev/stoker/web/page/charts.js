@@ -6,6 +6,7 @@ const HEIGHT = 150;
 
 const CHARTS = [
   { id: "utilisation", field: "utilisation", format: percent, top: () => 100 },
+  { id: "busy-sms", field: "busy_sms", format: percent, top: () => 100 },
   { id: "memory", field: "memory_used", format: size, top: (gpus) => Math.max(GIB, ...gpus.map((gpu) => gpu.capacity ?? 0)) },
 ];
 
@@ -77,8 +78,11 @@ function create(chart, data) {
 }
 
 export function drawCharts(history, view) {
+  const telling = (field) => history?.gpus.filter((gpu) => gpu[field].some((value) => value != null)) ?? [];
+  // First, since it changes the width of the other charts.
+  $("busy-sms-card").hidden = !telling("busy_sms").length;
   for (const chart of CHARTS) {
-    const gpus = history?.gpus.filter((gpu) => gpu[chart.field].some((value) => value != null)) ?? [];
+    const gpus = telling(chart.field);
     const shape = JSON.stringify([document.documentElement.dataset.theme, $(chart.id).clientWidth, gpus.map((gpu) => gpu.id)]);
     if (shape !== chart.shape) {
       chart.plot?.destroy();

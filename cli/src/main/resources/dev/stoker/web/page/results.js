@@ -8,6 +8,7 @@ const PAGE = 20;
 const MEASURES = [
   { sort: "time", label: "time", cell: (row) => duration(row.time == null ? null : row.time * 1000) },
   { sort: "gpu_utilisation", label: "utilisation", cell: (row) => percent(row.gpu_utilisation) },
+  { sort: "gpu_busy_sms", label: "busy SMs", cell: (row) => percent(row.gpu_busy_sms) },
   { sort: "peak_vram", label: "GPU memory", cell: (row) => size(row.peak_vram) },
   { sort: "peak_mem", label: "host memory", cell: (row) => size(row.peak_mem) },
 ].map((column) => ({ ...column, numeric: true }));
@@ -31,7 +32,8 @@ function askFor(changes) {
   refresh();
 }
 
-function columnsOf(params) {
+function columnsOf({ params, results }) {
+  const withSms = question.sort === "gpu_busy_sms" || results.some((row) => row.gpu_busy_sms != null);
   const metrics = question.metrics.map((metric) => {
     const name = metricName(metric);
     return { sort: name, label: name, metric, numeric: true, cell: (row) => String(row.metrics[name] ?? UNKNOWN) };
@@ -44,7 +46,7 @@ function columnsOf(params) {
     builtIn({ sort: "state", label: "state", cell: (row) => badge(row.state) }),
     ...own,
     ...(params.length ? [] : [{ label: "command", cell: (row) => el("code", { title: row.command }, row.command) }]),
-    ...MEASURES.map(builtIn),
+    ...MEASURES.filter(({ sort }) => withSms || sort !== "gpu_busy_sms").map(builtIn),
   ];
 }
 
@@ -57,7 +59,7 @@ function heading(column) {
 }
 
 function showPage(page) {
-  const columns = columnsOf(page.params);
+  const columns = columnsOf(page);
   const cell = (column, row) => el(column.numeric ? "td.numeric" : "td", null, column.cell(row));
   show($("results"),
     el("thead", null, el("tr", null, columns.map(heading))),

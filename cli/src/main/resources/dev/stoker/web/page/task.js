@@ -34,6 +34,7 @@ function showFacts(task, attempt) {
     task.started_at && `${duration(elapsed)} on ${task.host}${task.gpus.length ? `, GPU ${task.gpus}` : ""}`,
     task.peak_vram != null && `${size(task.peak_vram)} at most`,
     task.gpu_utilisation != null && `${percent(task.gpu_utilisation)} utilisation`,
+    task.gpu_busy_sms != null && `${percent(task.gpu_busy_sms)} of SMs busy`,
   ];
   show($("task-actions"),
     badge(task.state),

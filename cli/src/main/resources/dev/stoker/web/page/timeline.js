@@ -110,6 +110,8 @@ export function drawTimeline(state, view) {
   }
   const shades = new Set();
   const partial = state.attempts.knownFrom > view.from || state.attempts.incomplete;
+  pen.textAlign = "right";
+  if (lanes.length && !partial) pen.fillText("held", width, bottom + AXIS / 2);
   lanes.forEach((lane, row) => {
     const y = row * (height + GAP);
     pen.fillStyle = paint("quiet");
