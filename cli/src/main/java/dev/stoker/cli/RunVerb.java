@@ -11,7 +11,7 @@ import dev.stoker.service.DirectoryRun;
 import dev.stoker.service.Foreground;
 import dev.stoker.service.Inspector;
 import dev.stoker.service.JobRequest;
-import dev.stoker.service.Packing;
+import dev.stoker.service.Levers;
 import dev.stoker.service.PoolRun;
 import dev.stoker.service.Run;
 import dev.stoker.service.SharedJoin;
@@ -57,7 +57,9 @@ final class RunVerb extends JobVerb {
         if (print) {
             call.console().note("--print does not reach into allocations; `stoker logs` shows the output");
         }
-        int code = PoolOptions.follow(call, run); WaitVerb.advise(call, new Inspector(call.workspace()), run.job()); return code;
+        int code = PoolOptions.follow(call, run);
+        WaitVerb.advise(call, new Inspector(call.workspace()), run.job());
+        return code;
     }
 
     private int follow(Invocation call, Foreground run, boolean piped) {
@@ -70,6 +72,8 @@ final class RunVerb extends JobVerb {
                 + (job.streaming() ? "a stream of tasks" : Text.count(job.tasks(), "task"))
                 + (done > 0 ? " (" + done + " done before)" : "") + " on "
                 + run.place());
+        Levers.describe(job.spec(), run.admission(), call.workspace().environment())
+                .ifPresent(console::note);
         call.sendNotesTo(progress::notice);
         try (progress) {
             progress.start(done);

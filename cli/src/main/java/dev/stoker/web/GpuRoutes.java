@@ -80,7 +80,13 @@ final class GpuRoutes {
                                                 line.points().stream()
                                                         .map(GpuHistory.Point::utilisation)
                                                         .toList())
-                                        .put("busy_sms", line.points().stream().map(GpuHistory.Point::busySms).toList()).put("memory_used",
+                                        .put(
+                                                "busy_sms",
+                                                line.points().stream()
+                                                        .map(GpuHistory.Point::busySms)
+                                                        .toList())
+                                        .put(
+                                                "memory_used",
                                                 line.points().stream()
                                                         .map(GpuHistory.Point::memory)
                                                         .toList())

@@ -126,7 +126,12 @@ final class Metrics {
                 "The share of time in which a kernel ran.",
                 gpu,
                 scaled(reading.utilisation(), 100));
-        gauges.add("gpu_busy_sms_ratio", "The share of the GPU's multiprocessors that were at work.", gpu, scaled(reading.busySms(), 100)); gauges.add("gpu_temperature_celsius", "The GPU's temperature.", gpu, reading.temperature());
+        gauges.add(
+                "gpu_busy_sms_ratio",
+                "The share of the GPU's multiprocessors that were at work.",
+                gpu,
+                scaled(reading.busySms(), 100));
+        gauges.add("gpu_temperature_celsius", "The GPU's temperature.", gpu, reading.temperature());
         gauges.add("gpu_power_watts", "The GPU's power draw.", gpu, scaled(reading.power(), 1000));
         if (memory != null) {
             gauges.add("gpu_memory_used_bytes", "GPU memory in use.", gpu, memory.used());

@@ -17,7 +17,7 @@ class ReportIT {
         box.close();
     }
 
-    private static double seconds(Json row, String kind) {
+    static double seconds(Json row, String kind) {
         return 3600 * Double.parseDouble(((Json.Numeral) row.object("hours").get(kind)).text());
     }
 

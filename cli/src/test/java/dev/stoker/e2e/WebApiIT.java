@@ -148,7 +148,8 @@ class WebApiIT {
     @Test
     void gpusAreReadRecordedReservedAndReleased() {
         StandInGpus gpus = new StandInGpus(box, StandInGpus.Driver.NVML, 2);
-        gpus.set("1/utilisation", "N/A"); gpus.set("0/gpm", 10);
+        gpus.set("1/utilisation", "N/A");
+        gpus.set("0/gpm", 10);
         gpus.outsider(0, 4096, 40);
         Web web = Web.start(box);
 
@@ -163,14 +164,19 @@ class WebApiIT {
                 .containsPattern("stoker_gpu_utilisation_ratio\\{gpu=\"0\".*} 0.4\n")
                 .containsPattern("stoker_gpu_state\\{gpu=\"1\".*state=\"reserved\"} 1.0\n")
                 .doesNotContain("stoker_gpu_utilisation_ratio{gpu=\"1\"");
-Sandbox.until(() -> assertThat(web.send("GET /metrics", "").body()).containsPattern("stoker_gpu_busy_sms_ratio\\{gpu=\"0\".*} 0.1\n").doesNotContain("stoker_gpu_busy_sms_ratio{gpu=\"1\""));
+        Sandbox.until(() -> assertThat(web.send("GET /metrics", "").body())
+                .containsPattern("stoker_gpu_busy_sms_ratio\\{gpu=\"0\".*} 0.1\n")
+                .doesNotContain("stoker_gpu_busy_sms_ratio{gpu=\"1\""));
         Sandbox.until(
                 () -> assertThat(web.list("/api/history?since=5m", "gpus")).hasSize(2));
         List<Json> history = web.list("/api/history?since=5m", "gpus");
         assertThat(history.getFirst().toString())
                 .containsPattern("\"utilisation\":\\[(null,)+40[],]")
-                .containsPattern("\"busy_sms\":\\[(null,)+10[],]").contains("4294967296", "\"other\"");
-        assertThat(history.getLast().toString()).containsPattern("\"busy_sms\":\\[(null,)+null]").containsPattern("\"utilisation\":\\[(null,)+null]");
+                .containsPattern("\"busy_sms\":\\[(null,)+10[],]")
+                .contains("4294967296", "\"other\"");
+        assertThat(history.getLast().toString())
+                .containsPattern("\"busy_sms\":\\[(null,)+null]")
+                .containsPattern("\"utilisation\":\\[(null,)+null]");
         assertThat(web.send("DELETE /api/reservations?gpus=1", "").json(200).strings("gpus"))
                 .containsExactly("1");
         assertThat(strings(web.list("/api/gpus", "gpus"), "state")).containsExactly("outsider", "free");

@@ -187,9 +187,12 @@ class WebPageIT {
 
     @Test
     void gpusAreChartedReservedAndReleased() {
-        StandInGpus gpus = new StandInGpus(box, StandInGpus.Driver.NVML, 2); gpus.set("0/gpm", 12); gpus.outsider(0, 4096, 40); open(Web.start(box));
+        StandInGpus gpus = new StandInGpus(box, StandInGpus.Driver.NVML, 2);
+        gpus.set("0/gpm", 12);
+        gpus.outsider(0, 4096, 40);
+        open(Web.start(box));
 
-page.click("#reserve");
+        page.click("#reserve");
         page.fill("[name=for]", "soon");
         page.click("#reservation .primary");
         await("#reservation-error", "not a duration");
@@ -200,7 +203,10 @@ page.click("#reserve");
         page.click("[data-gpu='1'] :text('Release')");
         await("[data-gpu='1']", "free");
         await("#utilisation .key", "mean 20%#0 40%#1 0%");
-        await("#busy-sms .key", "mean 12%"); await("#tiles", "12% of SMs busy"); await("[data-gpu='1'] [title='Busy SMs']", "–"); await("#memory .key", "#0 4G");
+        await("#busy-sms .key", "mean 12%");
+        await("#tiles", "12% of SMs busy");
+        await("[data-gpu='1'] [title='Busy SMs']", "–");
+        await("#memory .key", "#0 4G");
         await("#timeline-key", "someone else");
     }
 

@@ -35,7 +35,7 @@ public final class History {
     static final int HEADER_BYTES = 1024;
 
     private static final long SMS_OFFSET = HEADER_BYTES + Ring.allSlices() * Slice.BYTES;
-private static final String SUFFIX = ".gpu";
+    private static final String SUFFIX = ".gpu";
 
     private final Path directory;
 
@@ -134,11 +134,18 @@ private static final String SUFFIX = ".gpu";
                 }
                 for (long start : starts) {
                     long index = ring.offset() + ring.place(start);
-long position = HEADER_BYTES + index * Slice.BYTES;
-long smsPosition = SMS_OFFSET + index * Slice.SMS_BYTES;
-Slice slice = Slice.decode(bytes(file, position, Slice.BYTES), bytes(file, smsPosition, Slice.SMS_BYTES), start, ring.step);
+                    long position = HEADER_BYTES + index * Slice.BYTES;
+                    long smsPosition = SMS_OFFSET + index * Slice.SMS_BYTES;
+                    Slice slice = Slice.decode(
+                            bytes(file, position, Slice.BYTES),
+                            bytes(file, smsPosition, Slice.SMS_BYTES),
+                            start,
+                            ring.step);
                     observations.forEach(observation -> slice.add(observation, until));
-                    file.write(slice.encode(), position); if (slice.busySms().read() > 0) { file.write(slice.encodeSms(), smsPosition); }
+                    file.write(slice.encode(), position);
+                    if (slice.busySms().read() > 0) {
+                        file.write(slice.encodeSms(), smsPosition);
+                    }
                 }
             }
         }
@@ -146,10 +153,14 @@ Slice slice = Slice.decode(bytes(file, position, Slice.BYTES), bytes(file, smsPo
 
     private static List<Slice> slices(FileChannel file, Ring ring, long from, long to) throws IOException {
         ByteBuffer stored = bytes(file, HEADER_BYTES + ring.offset() * Slice.BYTES, ring.slices * Slice.BYTES);
-ByteBuffer sms = bytes(file, SMS_OFFSET + ring.offset() * Slice.SMS_BYTES, ring.slices * Slice.SMS_BYTES);
+        ByteBuffer sms = bytes(file, SMS_OFFSET + ring.offset() * Slice.SMS_BYTES, ring.slices * Slice.SMS_BYTES);
         List<Slice> slices = new ArrayList<>();
         for (long start = ring.startOf(from); start <= to; start += ring.step) {
-            slices.add(Slice.decode(stored.position(Math.min(ring.place(start) * Slice.BYTES, stored.limit())), sms.position(Math.min(ring.place(start) * Slice.SMS_BYTES, sms.limit())), start, ring.step));
+            slices.add(Slice.decode(
+                    stored.position(Math.min(ring.place(start) * Slice.BYTES, stored.limit())),
+                    sms.position(Math.min(ring.place(start) * Slice.SMS_BYTES, sms.limit())),
+                    start,
+                    ring.step));
         }
         return slices;
     }

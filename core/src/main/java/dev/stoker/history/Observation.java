@@ -13,5 +13,6 @@ public record Observation(
         long from,
         long to,
         Use use,
-        @Nullable Long utilisation, @Nullable Long busySms,
+        @Nullable Long utilisation,
+        @Nullable Long busySms,
         @Nullable Long memory) {}

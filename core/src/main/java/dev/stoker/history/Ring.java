@@ -35,10 +35,12 @@ enum Ring {
     }
 
     /** The slices of all rings together. */
-static long allSlices() { return COARSE.offset() + COARSE.slices; }
+    static long allSlices() {
+        return COARSE.offset() + COARSE.slices;
+    }
 
-/** Slices from the start of the first ring to the start of this one. */
-long offset() {
+    /** Slices from the start of the first ring to the start of this one. */
+    long offset() {
         long before = 0;
         for (Ring ring : values()) {
             before += ring.compareTo(this) < 0 ? ring.slices : 0;

@@ -31,7 +31,8 @@ final class Accounting {
         private final GpuTime time = new GpuTime();
         private long peakVram;
         private long capacity = Long.MAX_VALUE;
-        private final Mean utilisation = new Mean(); private final Mean busySms = new Mean();
+        private final Mean utilisation = new Mean();
+        private final Mean busySms = new Mean();
 
         Spending(Job job) {
             this.job = job;
@@ -113,19 +114,21 @@ final class Accounting {
             long time = Math.max(0, Math.min(until, ending.at()) - Math.max(since, attempt.startedAt()));
             spending.peakVram = Math.max(spending.peakVram, peak);
             spending.capacity = Math.min(spending.capacity, capacity);
-            spending.utilisation.add((double) time, utilisation); spending.busySms.add((double) time, ending.usage().busySms());
+            spending.utilisation.add((double) time, utilisation);
+            spending.busySms.add((double) time, ending.usage().busySms());
         }
     }
 
     private static Report.@Nullable Sharing sharing(Spending spending) {
-        Long utilisation = spending.utilisation.percent(); if (utilisation == null
+        Long utilisation = spending.utilisation.percent();
+        if (utilisation == null
                 || spending.job.spec().needs().packs()
                 || spending.job.spec().policy().has(Policy.Trait.TAKES_DEVICES)) {
             return null;
         }
         double alone = spending.utilisation.time();
-Long busySms = spending.busySms.percentOf(alone);
-int tasks = FastAdvice.sharers(spending.peakVram, spending.capacity, busySms == null ? utilisation : busySms);
+        Long busySms = spending.busySms.percentOf(alone);
+        int tasks = FastAdvice.sharers(spending.peakVram, spending.capacity, busySms == null ? utilisation : busySms);
         return tasks < 2
                 ? null
                 : new Report.Sharing(

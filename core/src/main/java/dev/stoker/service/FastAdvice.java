@@ -91,7 +91,8 @@ final class FastAdvice {
             return Optional.empty();
         }
         Optional<Long> capacity = cards.stream()
-                .flatMap(card -> Stream.ofNullable(capacities.apply(card.getFirst().attempt.seat())))
+                .flatMap(card -> Stream.ofNullable(
+                        capacities.apply(card.getFirst().attempt.seat())))
                 .min(Comparator.naturalOrder());
         if (sharers(peak, capacity.orElse(SMALL_CARD), load) < 2) {
             return Optional.empty();
@@ -129,9 +130,10 @@ final class FastAdvice {
         long median = python.get(python.size() / 2).time();
         return median < SHORTEST_PYTHON_TASK || median > LONGEST_PYTHON_TASK
                 ? Optional.empty()
-                : Optional.of((complete ? "" : "The first ") + python.size() + " Python tasks took about "
-                        + Units.duration(median)
-                        + " each, imports included. With --fast, which includes --warm, they would not repeat the imports.");
+                : Optional.of(
+                        (complete ? "" : "The first ") + python.size() + " Python tasks took about "
+                                + Units.duration(median)
+                                + " each, imports included. With --fast, which includes --warm, they would not repeat the imports.");
     }
 
     private String subject() {
@@ -154,7 +156,8 @@ final class FastAdvice {
     private @Nullable Long mean(Function<Usage, @Nullable Long> percentage) {
         Mean mean = new Mean();
         successes().forEach(task -> mean.add((double) task.time(), percentage.apply(task.usage())));
-        return mean.percentOf(successes().mapToDouble(task -> (double) task.time()).sum());
+        return mean.percentOf(
+                successes().mapToDouble(task -> (double) task.time()).sum());
     }
 
     private static int mostAtOnce(List<Ended> tasks) {

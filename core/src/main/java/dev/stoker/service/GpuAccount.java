@@ -1,20 +1,20 @@
 package dev.stoker.service;
-import java.util.function.Function;
-import dev.stoker.model.Usage;
-import dev.stoker.history.Level;
 
+import dev.stoker.history.Level;
 import dev.stoker.history.Series;
 import dev.stoker.history.Slice;
 import dev.stoker.history.Use;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Units;
+import dev.stoker.model.Usage;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Divides one GPU's time between two moments among the attempts that ran on it and what its history saw. */
@@ -28,7 +28,8 @@ final class GpuAccount {
     private final List<Stay> stays = new ArrayList<>();
 
     /** An attempt on this GPU. */
-    private record Stay(long from, long to, GpuTime job, boolean failed, GpuTime.Load utilisation, GpuTime.Load busySms) {}
+    private record Stay(
+            long from, long to, GpuTime job, boolean failed, GpuTime.Load utilisation, GpuTime.Load busySms) {}
 
     GpuAccount(long since, long until, @Nullable Series history) {
         this.since = since;
@@ -45,19 +46,28 @@ final class GpuAccount {
             return;
         }
         Usage usage = ending == null ? Usage.UNKNOWN : ending.usage();
-boolean oneGpu = attempt.seat().gpus().size() == 1;
-stays.add(new Stay(from, to, job, failed, load(from, to, Slice::utilisation, usage.utilisation(), oneGpu), load(from, to, Slice::busySms, usage.busySms(), oneGpu)));
-}
+        boolean oneGpu = attempt.seat().gpus().size() == 1;
+        stays.add(new Stay(
+                from,
+                to,
+                job,
+                failed,
+                load(from, to, Slice::utilisation, usage.utilisation(), oneGpu),
+                load(from, to, Slice::busySms, usage.busySms(), oneGpu)));
+    }
 
-/** Joins a percentage's history with an attempt's {@code own} mean of it. */
-private GpuTime.Load load(long from, long to, Function<Slice, Level> percentage, @Nullable Long own, boolean oneGpu) {
-double read = 0; double busy = 0;
+    /** Joins a percentage's history with an attempt's {@code own} mean of it. */
+    private GpuTime.Load load(
+            long from, long to, Function<Slice, Level> percentage, @Nullable Long own, boolean oneGpu) {
+        double read = 0;
+        double busy = 0;
         for (Slice slice : slices(from, to)) {
-            Level level = percentage.apply(slice); long part = Math.min(level.read(Use.TASK), Math.min(to, slice.end()) - Math.max(from, slice.start()));
+            Level level = percentage.apply(slice);
+            long part = Math.min(level.read(Use.TASK), Math.min(to, slice.end()) - Math.max(from, slice.start()));
             read += part;
             busy += part == 0 ? 0 : (double) part * level.busy(Use.TASK) / level.read(Use.TASK);
         }
-        
+
         // A slice mixes the attempts in it, and an attempt's own mean mixes its GPUs.
         boolean byOwn = own != null && (read == 0 || oneGpu);
         double share = own != null && byOwn ? own / 100.0 : read == 0 ? 0 : busy / read;
@@ -128,21 +138,26 @@ double read = 0; double busy = 0;
             if (stay.failed) {
                 account.add(GpuTime.Kind.LOST, time);
             } else {
-                account.addHeld(time, stay.utilisation); } account.addBusySms(time, stay.busySms);
+                account.addHeld(time, stay.utilisation);
+            }
+            account.addBusySms(time, stay.busySms);
         }
     }
 
     private static double book(Slice slice, Use use, double time, List<GpuTime> accounts) {
-        if (time > 0) { for (GpuTime account : accounts) {
-account.addHeld(time, loadOf(slice.utilisation(), use, slice.seen(use)));
-account.addBusySms(time, loadOf(slice.busySms(), use, slice.seen(use)));
-} }
-return time; }
+        if (time > 0) {
+            for (GpuTime account : accounts) {
+                account.addHeld(time, loadOf(slice.utilisation(), use, slice.seen(use)));
+                account.addBusySms(time, loadOf(slice.busySms(), use, slice.seen(use)));
+            }
+        }
+        return time;
+    }
 
-private static GpuTime.Load loadOf(Level level, Use use, long seen) {
-long read = level.read(use);
-return new GpuTime.Load((double) read / seen, read == 0 ? 0 : (double) level.busy(use) / read);
-}
+    private static GpuTime.Load loadOf(Level level, Use use, long seen) {
+        long read = level.read(use);
+        return new GpuTime.Load((double) read / seen, read == 0 ? 0 : (double) level.busy(use) / read);
+    }
 
     private List<Slice> slices(long from, long to) {
         return history == null ? List.of() : history.during(from, to);

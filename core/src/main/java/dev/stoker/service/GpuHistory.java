@@ -1,7 +1,7 @@
 package dev.stoker.service;
-import dev.stoker.history.Level;
 
 import dev.stoker.device.DriverException;
+import dev.stoker.history.Level;
 import dev.stoker.history.Series;
 import dev.stoker.history.Slice;
 import dev.stoker.history.Use;
@@ -59,7 +59,8 @@ public final class GpuHistory implements AutoCloseable {
      * @param use what held the GPU for most of the time: free, task, reserved or other
      */
     public record Point(
-            @Nullable Long utilisation, @Nullable Long busySms,
+            @Nullable Long utilisation,
+            @Nullable Long busySms,
             @Nullable Long memory,
             @Nullable String use) {}
 
@@ -105,17 +106,17 @@ public final class GpuHistory implements AutoCloseable {
     }
 
     private static @Nullable Long mean(List<Level> levels) {
-long read = levels.stream().mapToLong(Level::read).sum();
-long busy = levels.stream().mapToLong(Level::busy).sum();
-return read == 0 ? null : Long.valueOf(Math.round(100.0 * busy / read));
-}
+        long read = levels.stream().mapToLong(Level::read).sum();
+        long busy = levels.stream().mapToLong(Level::busy).sum();
+        return read == 0 ? null : Long.valueOf(Math.round(100.0 * busy / read));
+    }
 
-private static Point point(List<Slice> slices) {
-        
+    private static Point point(List<Slice> slices) {
+
         Long memory = null;
         Map<Use, Long> seen = new EnumMap<>(Use.class);
         for (Slice slice : slices) {
-            
+
             Long peak = slice.peakMemory();
             if (peak != null && (memory == null || peak > memory)) {
                 memory = peak;
@@ -125,7 +126,8 @@ private static Point point(List<Slice> slices) {
             }
         }
         return new Point(
-                mean(slices.stream().map(Slice::utilisation).toList()), mean(slices.stream().map(Slice::busySms).toList()),
+                mean(slices.stream().map(Slice::utilisation).toList()),
+                mean(slices.stream().map(Slice::busySms).toList()),
                 memory,
                 seen.entrySet().stream()
                         .filter(entry -> entry.getValue() > 0)

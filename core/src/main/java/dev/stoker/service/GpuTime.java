@@ -8,7 +8,7 @@ import java.util.stream.Stream;
 /** Time on GPUs, in milliseconds, by what became of it. */
 public final class GpuTime {
     private final Map<Kind, Double> amounts = new EnumMap<>(Kind.class);
-private final Mean busySms = new Mean();
+    private final Mean busySms = new Mean();
 
     public enum Kind {
         /** Held, and a kernel ran. */
@@ -47,9 +47,11 @@ private final Mean busySms = new Mean();
     }
 
     /** Over the time that is {@link #held}, lost time included. */
-public Mean busySms() { return busySms; }
+    public Mean busySms() {
+        return busySms;
+    }
 
-public double total() {
+    public double total() {
         return Stream.of(Kind.values()).mapToDouble(this::of).sum();
     }
 
@@ -59,18 +61,21 @@ public double total() {
 
     void add(GpuTime other) {
         for (Kind kind : Kind.values()) {
-            add(kind, other.of(kind)); } busySms.add(other.busySms);
+            add(kind, other.of(kind));
+        }
+        busySms.add(other.busySms);
     }
 
+    void addHeld(double time, Load utilisation) {
+        add(Kind.USEFUL, time * utilisation.measured * utilisation.busy);
+        add(Kind.IDLE, time * utilisation.measured * (1 - utilisation.busy));
+        add(Kind.UNMEASURED, time * (1 - utilisation.measured));
+    }
 
-void addHeld(double time, Load utilisation) {
-add(Kind.USEFUL, time * utilisation.measured * utilisation.busy);
-add(Kind.IDLE, time * utilisation.measured * (1 - utilisation.busy));
-add(Kind.UNMEASURED, time * (1 - utilisation.measured));
-}
+    void addBusySms(double time, Load sms) {
+        busySms.add(time * sms.measured, 100 * sms.busy);
+    }
 
-void addBusySms(double time, Load sms) { busySms.add(time * sms.measured, 100 * sms.busy); }
-
-/** {@code measured} is the share of some time that has readings, and {@code busy} their mean, from 0 to 1. */
-record Load(double measured, double busy) {}
+    /** {@code measured} is the share of some time that has readings, and {@code busy} their mean, from 0 to 1. */
+    record Load(double measured, double busy) {}
 }

@@ -174,7 +174,8 @@ final class Historian implements AutoCloseable {
                             lookedAt,
                             now,
                             use(sighting),
-                            reading.utilisation(), reading.busySms(),
+                            reading.utilisation(),
+                            reading.busySms(),
                             memory == null ? null : Long.valueOf(memory.used())));
         }
     }

@@ -35,7 +35,13 @@ public record Report(
      * @param tasks how many would fit on a GPU, by memory and by busy SMs, or by utilisation where those are unknown
      * @param saving if they would not slow each other, in milliseconds on GPUs
      */
-    public record Sharing(long peakVram, long capacity, long utilisation, @Nullable Long busySms, int tasks, double saving) {}
+    public record Sharing(
+            long peakVram,
+            long capacity,
+            long utilisation,
+            @Nullable Long busySms,
+            int tasks,
+            double saving) {}
 
     /** {@code directories} are shared ones to count besides the queue. */
     public static Report of(Workspace workspace, List<String> directories, long since, long until) {

@@ -145,7 +145,8 @@ public final class Results {
         columns.putIfAbsent("time", Row::time);
         columns.putIfAbsent("peak_vram", row -> row.usage().peakVram());
         columns.putIfAbsent("peak_mem", row -> row.usage().peakMemory());
-        columns.putIfAbsent("gpu_utilisation", row -> row.usage().utilisation()); columns.putIfAbsent("gpu_busy_sms", row -> row.usage().busySms());
+        columns.putIfAbsent("gpu_utilisation", row -> row.usage().utilisation());
+        columns.putIfAbsent("gpu_busy_sms", row -> row.usage().busySms());
         Function<Row, @Nullable Object> column = columns.get(name);
         if (column == null) {
             throw new UsageException(

@@ -23,7 +23,8 @@ public final class Trends {
     private final Workspace workspace;
     private final HostLoad load = new HostLoad();
     private final Map<String, List<Integer>> utilisation = new HashMap<>();
-    private final Map<String, List<Integer>> busySms = new HashMap<>(); private final Map<String, List<Integer>> memory = new HashMap<>();
+    private final Map<String, List<Integer>> busySms = new HashMap<>();
+    private final Map<String, List<Integer>> memory = new HashMap<>();
     private HostLoad.Sample host = load.read();
     private GpuSheet sheet = new GpuSheet(false, List.of(), List.of());
     private List<LabSheets.Sheet> lab = List.of();
@@ -57,14 +58,17 @@ public final class Trends {
         rows = List.copyOf(found.values());
         for (GpuSheet.Row row : rows) {
             Reading reading = row.reading();
-            Long percent = reading.utilisation(); Long sms = reading.busySms();
+            Long percent = reading.utilisation();
+            Long sms = reading.busySms();
             Reading.Memory bytes = reading.memory();
 
             add(utilisation, row, percent == null ? UNKNOWN : percent.intValue());
-            add(busySms, row, sms == null ? UNKNOWN : sms.intValue()); add(memory, row, bytes == null ? UNKNOWN : (int) (100 * bytes.used() / Math.max(1, bytes.total())));
+            add(busySms, row, sms == null ? UNKNOWN : sms.intValue());
+            add(memory, row, bytes == null ? UNKNOWN : (int) (100 * bytes.used() / Math.max(1, bytes.total())));
         }
         utilisation.keySet().retainAll(found.keySet());
-        busySms.keySet().retainAll(found.keySet()); memory.keySet().retainAll(found.keySet());
+        busySms.keySet().retainAll(found.keySet());
+        memory.keySet().retainAll(found.keySet());
     }
 
     public GpuSheet sheet() {
@@ -95,9 +99,11 @@ public final class Trends {
     }
 
     /** In percent, oldest first. */
-public List<Integer> busySms(Device device) { return busySms.getOrDefault(device.key(), List.of()); }
+    public List<Integer> busySms(Device device) {
+        return busySms.getOrDefault(device.key(), List.of());
+    }
 
-/** In percent of the device's memory, oldest first. */
+    /** In percent of the device's memory, oldest first. */
     public List<Integer> memory(Device device) {
         return memory.getOrDefault(device.key(), List.of());
     }

@@ -1,5 +1,4 @@
 package dev.stoker.history;
-import java.util.Arrays;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -13,6 +12,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class HistoryTest {
     private static final long NOON = 20_000 * Units.DAY + 12 * Units.HOUR;
     private static final int FIRST_RELEASE_BYTES = 1024 + (2520 + 5760 + 9600) * 64;
-private static final Series.Gpu GPU = new Series.Gpu("", "GPU-a", "0", "Stand-in", 80 * Units.GIB);
+    private static final Series.Gpu GPU = new Series.Gpu("", "GPU-a", "0", "Stand-in", 80 * Units.GIB);
 
     @TempDir
     Path home;
@@ -64,13 +64,16 @@ private static final Series.Gpu GPU = new Series.Gpu("", "GPU-a", "0", "Stand-in
 
         long reach = Units.parseDuration(span);
         assertThat(sum(reach, NOON + 70_000, Slice::seen)).isEqualTo(40_000);
-        assertThat(sum(reach, NOON + 70_000, slice -> slice.utilisation().busy())).isEqualTo(25_000);
+        assertThat(sum(reach, NOON + 70_000, slice -> slice.utilisation().busy()))
+                .isEqualTo(25_000);
     }
 
     @Test
     void timeThatNobodySawIsNeitherFreeNorZero() {
         observe(NOON, NOON + 10_000, 50);
-        history().append(Map.of(GPU, List.of(new Observation(NOON + 20_000, NOON + 30_000, Use.FREE, null, null, null))));
+        history()
+                .append(Map.of(
+                        GPU, List.of(new Observation(NOON + 20_000, NOON + 30_000, Use.FREE, null, null, null))));
 
         List<Slice> slices = history().read(NOON, NOON + 29_000).getFirst().slices();
         assertThat(slices).extracting(Slice::seen).containsExactly(10_000L, 0L, 10_000L);
@@ -164,64 +167,75 @@ private static final Series.Gpu GPU = new Series.Gpu("", "GPU-a", "0", "Stand-in
         for (long span : List.of(Units.HOUR, 7 * Units.DAY, 300 * Units.DAY)) {
             long read = sum(span, end + 5000, slice -> slice.utilisation().read(Use.TASK));
             assertThat(read).isBetween(10_000L, 25_000L);
-            assertThat(sum(span, end + 5000, slice -> slice.utilisation().busy(Use.TASK))).isBetween(read / 4, read / 2);
+            assertThat(sum(span, end + 5000, slice -> slice.utilisation().busy(Use.TASK)))
+                    .isBetween(read / 4, read / 2);
             assertThat(sum(span, end + 5000, slice -> slice.seen(Use.OTHER))).isEqualTo(5000);
-assertThat(sum(span, end + 5000, slice -> slice.busySms().read())).isEqualTo(5000);
-assertThat(sum(span, end + 5000, slice -> slice.busySms().busy(Use.OTHER))).isEqualTo(1500);
+            assertThat(sum(span, end + 5000, slice -> slice.busySms().read())).isEqualTo(5000);
+            assertThat(sum(span, end + 5000, slice -> slice.busySms().busy(Use.OTHER)))
+                    .isEqualTo(1500);
         }
     }
 
     private void observeSms(long from, long to, long busySms) {
-history().append(Map.of(GPU, List.of(new Observation(from, to, Use.TASK, 100L, busySms, 100 * Units.MIB))));
-}
+        history().append(Map.of(GPU, List.of(new Observation(from, to, Use.TASK, 100L, busySms, 100 * Units.MIB))));
+    }
 
-@ParameterizedTest
-@ValueSource(strings = {"1h", "7d", "300d"})
-void busySmsCountOnlyForTheTimeThatTheyWereRead(String span) {
-observeSms(NOON, NOON + 4000, 10);
-observe(NOON + 4000, NOON + 6000, 100);
-observeSms(NOON + 6000, NOON + 16_000, 50);
+    @ParameterizedTest
+    @ValueSource(strings = {"1h", "7d", "300d"})
+    void busySmsCountOnlyForTheTimeThatTheyWereRead(String span) {
+        observeSms(NOON, NOON + 4000, 10);
+        observe(NOON + 4000, NOON + 6000, 100);
+        observeSms(NOON + 6000, NOON + 16_000, 50);
 
-long reach = Units.parseDuration(span);
-assertThat(sum(reach, NOON + 16_000, slice -> slice.busySms().read())).isEqualTo(14_000);
-assertThat(sum(reach, NOON + 16_000, slice -> slice.busySms().busy())).isEqualTo(5400);
-assertThat(sum(reach, NOON + 16_000, slice -> slice.utilisation().busy())).isEqualTo(16_000);
-}
+        long reach = Units.parseDuration(span);
+        assertThat(sum(reach, NOON + 16_000, slice -> slice.busySms().read())).isEqualTo(14_000);
+        assertThat(sum(reach, NOON + 16_000, slice -> slice.busySms().busy())).isEqualTo(5400);
+        assertThat(sum(reach, NOON + 16_000, slice -> slice.utilisation().busy()))
+                .isEqualTo(16_000);
+    }
 
-@Test
-void busySmsChangeNoByteThatTheFirstReleaseReads() throws IOException {
-observe(NOON, NOON + 10_000, 100);
-byte[] without = Arrays.copyOf(Files.readAllBytes(file()), FIRST_RELEASE_BYTES);
-Files.delete(file());
+    @Test
+    void busySmsChangeNoByteThatTheFirstReleaseReads() throws IOException {
+        observe(NOON, NOON + 10_000, 100);
+        byte[] without = Arrays.copyOf(Files.readAllBytes(file()), FIRST_RELEASE_BYTES);
+        Files.delete(file());
 
-observeSms(NOON, NOON + 10_000, 10);
+        observeSms(NOON, NOON + 10_000, 10);
 
-assertThat(Arrays.copyOf(Files.readAllBytes(file()), FIRST_RELEASE_BYTES)).isEqualTo(without);
-assertThat(Files.size(file())).isBetween(FIRST_RELEASE_BYTES + 1L, 1_900_000L);
-}
+        assertThat(Arrays.copyOf(Files.readAllBytes(file()), FIRST_RELEASE_BYTES))
+                .isEqualTo(without);
+        assertThat(Files.size(file())).isBetween(FIRST_RELEASE_BYTES + 1L, 1_900_000L);
+    }
 
-@Test
-void oldBusySmsDoNotComeBackWithASliceThatWasWrittenWithoutThem() {
-observeSms(NOON, NOON + 10_000, 10);
-long lap = NOON + 7 * Units.HOUR;
-observe(lap, lap + 10_000, 100);
+    @Test
+    void oldBusySmsDoNotComeBackWithASliceThatWasWrittenWithoutThem() {
+        observeSms(NOON, NOON + 10_000, 10);
+        long lap = NOON + 7 * Units.HOUR;
+        observe(lap, lap + 10_000, 100);
 
-assertThat(sum(Units.HOUR, lap + 10_000, Slice::seen)).isEqualTo(10_000);
-assertThat(sum(Units.HOUR, lap + 10_000, slice -> slice.busySms().read())).isZero();
-}
+        assertThat(sum(Units.HOUR, lap + 10_000, Slice::seen)).isEqualTo(10_000);
+        assertThat(sum(Units.HOUR, lap + 10_000, slice -> slice.busySms().read()))
+                .isZero();
+    }
 
-@Test
-void damagedBusySmsLeaveTheRestKnown() throws IOException {
-observeSms(NOON, NOON + 10_000, 10);
-byte[] bytes = Files.readAllBytes(file());
-Arrays.fill(bytes, bytes.length - 8, bytes.length, (byte) 0x7f);
-Files.write(file(), bytes);
+    @Test
+    void damagedBusySmsLeaveTheRestKnown() throws IOException {
+        observeSms(NOON, NOON + 10_000, 10);
+        byte[] bytes = Files.readAllBytes(file());
+        Arrays.fill(bytes, bytes.length - 8, bytes.length, (byte) 0x7f);
+        Files.write(file(), bytes);
 
-assertThat(sum(300 * Units.DAY, NOON + 10_000, slice -> slice.busySms().read())).isZero();
-assertThat(sum(300 * Units.DAY, NOON + 10_000, slice -> slice.utilisation().busy())).isEqualTo(10_000);
-}
+        assertThat(sum(300 * Units.DAY, NOON + 10_000, slice -> slice.busySms().read()))
+                .isZero();
+        assertThat(sum(
+                        300 * Units.DAY,
+                        NOON + 10_000,
+                        slice -> slice.utilisation().busy()))
+                .isEqualTo(10_000);
+    }
 
-@Test void aGpuThatIsLongGoneIsForgotten() {
+    @Test
+    void aGpuThatIsLongGoneIsForgotten() {
         observe(NOON, NOON + 10_000, 100);
         Path file = file();
         Disk.stamp(file, NOON);

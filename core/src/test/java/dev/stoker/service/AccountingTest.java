@@ -48,14 +48,22 @@ class AccountingTest {
         return START + Math.round(hour * Units.HOUR);
     }
 
-    private void observe(int gpu, double from, double to, Use use, @Nullable Integer utilisation) { observe(gpu, from, to, use, utilisation, null); }
+    private void observe(int gpu, double from, double to, Use use, @Nullable Integer utilisation) {
+        observe(gpu, from, to, use, utilisation, null);
+    }
 
-private void observe(int gpu, double from, double to, Use use, @Nullable Integer utilisation, @Nullable Long busySms) {
+    private void observe(
+            int gpu, double from, double to, Use use, @Nullable Integer utilisation, @Nullable Long busySms) {
         new History(home)
                 .append(Map.of(
                         new Series.Gpu("", "GPU-" + gpu, "" + gpu, "Stand-in", 80 * Units.GIB),
                         List.of(new Observation(
-                                at(from), at(to), use, utilisation == null ? null : Long.valueOf(utilisation), busySms, null))));
+                                at(from),
+                                at(to),
+                                use,
+                                utilisation == null ? null : Long.valueOf(utilisation),
+                                busySms,
+                                null))));
     }
 
     private void ran(long id, String gpus, double from, double to, TaskState verdict, Usage usage) {
@@ -164,31 +172,42 @@ private void observe(int gpu, double from, double to, Use use, @Nullable Integer
         assertThat(report(START).jobs())
                 .extracting(Report.JobRow::sharing)
                 .containsExactly(
-                        new Report.Sharing(10 * Units.GIB, 80 * Units.GIB, 25, null, 4, 3 * Units.HOUR), null, null, null);
+                        new Report.Sharing(10 * Units.GIB, 80 * Units.GIB, 25, null, 4, 3 * Units.HOUR),
+                        null,
+                        null,
+                        null);
     }
 
     @Test
-void busySmsAreTheMeanOfTheHeldTimeThatHasThem() {
-observe(0, 0, 3, Use.TASK, 99, 10L);
-observe(0, 3, 4, Use.TASK, 99, 50L);
-observe(0, 4, 5, Use.RESERVED, 0, 0L);
-observe(0, 5, 10, Use.OTHER, 100, 100L);
-observe(1, 0, 2, Use.TASK, 99);
-ran(1, "0", 0, 3, TaskState.SUCCEEDED, new Usage(Units.GIB, null, 99L, 10L));
-ran(2, "1", 0, 2, TaskState.SUCCEEDED, used(1, 99));
-ran(3, "0", 3, 4, TaskState.FAILED, Usage.UNKNOWN);
+    void busySmsAreTheMeanOfTheHeldTimeThatHasThem() {
+        observe(0, 0, 3, Use.TASK, 99, 10L);
+        observe(0, 3, 4, Use.TASK, 99, 50L);
+        observe(0, 4, 5, Use.RESERVED, 0, 0L);
+        observe(0, 5, 10, Use.OTHER, 100, 100L);
+        observe(1, 0, 2, Use.TASK, 99);
+        ran(1, "0", 0, 3, TaskState.SUCCEEDED, new Usage(Units.GIB, null, 99L, 10L));
+        ran(2, "1", 0, 2, TaskState.SUCCEEDED, used(1, 99));
+        ran(3, "0", 3, 4, TaskState.FAILED, Usage.UNKNOWN);
 
-Report report = report(START);
+        Report report = report(START);
 
-assertThat(report.jobs()).extracting(row -> row.time().busySms().percent()).containsExactly(10L, null, 50L);
-assertThat(report.gpus()).extracting(row -> row.time().busySms().percent()).containsExactly(16L, null);
-assertThat(report.reserved().busySms().percent()).isZero();
-assertThat(report.total().busySms().time()).isEqualTo(5.0 * Units.HOUR);
-assertThat(report.jobs()).as("busy SMs decide, where utilisation reads full").extracting(Report.JobRow::sharing)
-.containsExactly(new Report.Sharing(Units.GIB, 80 * Units.GIB, 99, 10L, 10, 2.7 * Units.HOUR), null, null);
-}
+        assertThat(report.jobs())
+                .extracting(row -> row.time().busySms().percent())
+                .containsExactly(10L, null, 50L);
+        assertThat(report.gpus())
+                .extracting(row -> row.time().busySms().percent())
+                .containsExactly(16L, null);
+        assertThat(report.reserved().busySms().percent()).isZero();
+        assertThat(report.total().busySms().time()).isEqualTo(5.0 * Units.HOUR);
+        assertThat(report.jobs())
+                .as("busy SMs decide, where utilisation reads full")
+                .extracting(Report.JobRow::sharing)
+                .containsExactly(
+                        new Report.Sharing(Units.GIB, 80 * Units.GIB, 99, 10L, 10, 2.7 * Units.HOUR), null, null);
+    }
 
-@Test void eachGpusHoursAddUpToTheTimeWhateverHappened() {
+    @Test
+    void eachGpusHoursAddUpToTheTimeWhateverHappened() {
         for (int seed = 0; seed < 20; seed++) {
             Random random = new Random(seed);
             for (double hour = random.nextDouble(); hour < 9.5; hour += 0.5) {

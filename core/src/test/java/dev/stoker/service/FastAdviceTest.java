@@ -33,7 +33,9 @@ class FastAdviceTest {
         Attempt.Seat seat = new Attempt.Seat("here", booking, gpus, 0, new KeeperId("", 0, 0, 0), "");
         Ending ending = new Ending(new Outcome.Exited(succeeded ? 0 : 1), from + time, usage);
         tasks.add(new FastAdvice.Ended(
-                new Attempt(tasks.size(), new TaskId(1, tasks.size()), 1, from, seat, "", null, ending), succeeded, python));
+                new Attempt(tasks.size(), new TaskId(1, tasks.size()), 1, from, seat, "", null, ending),
+                succeeded,
+                python));
     }
 
     private void trained(int count, int atOnce, Usage usage) {
@@ -95,8 +97,10 @@ class FastAdviceTest {
         trained(20, 1, used(4, 19L, 9L));
 
         assertThat(advice(AUTO, Policy.DEFAULT)).isEmpty();
-        assertThat(advice(Needs.ONE_DEVICE, new Policy(1, Retries.NONE, TimeLimits.NONE, Set.of(), "", ""))).isEmpty();
-        assertThat(advice(Needs.ONE_DEVICE, Policy.DEFAULT.with(Policy.Trait.TAKES_DEVICES))).isEmpty();
+        assertThat(advice(Needs.ONE_DEVICE, new Policy(1, Retries.NONE, TimeLimits.NONE, Set.of(), "", "")))
+                .isEmpty();
+        assertThat(advice(Needs.ONE_DEVICE, Policy.DEFAULT.with(Policy.Trait.TAKES_DEVICES)))
+                .isEmpty();
     }
 
     @Test
@@ -124,14 +128,18 @@ class FastAdviceTest {
                 .startsWith("The first 2 tasks used at most 2G of GPU memory and kept 9%");
 
         ran("0", Units.DAY, Units.HOUR, used(6, 19L, 9L), true, true);
-        assertThat(new FastAdvice(Needs.ONE_DEVICE, Policy.DEFAULT, tasks, false).lines(_ -> null)).isEmpty();
+        assertThat(new FastAdvice(Needs.ONE_DEVICE, Policy.DEFAULT, tasks, false).lines(_ -> null))
+                .isEmpty();
     }
 
     @Test
     void tasksThatTookTurnsOnACardAreToldOfMps() {
         trained(8, 4, used(4, 100L, 37L));
 
-        assertThat(advice(AUTO, Policy.DEFAULT)).singleElement().asString().contains("100% of the time", "37% of their SMs", "--mps");
+        assertThat(advice(AUTO, Policy.DEFAULT))
+                .singleElement()
+                .asString()
+                .contains("100% of the time", "37% of their SMs", "--mps");
         assertThat(advice(AUTO, Policy.DEFAULT.with(Policy.Trait.MPS))).isEmpty();
     }
 
@@ -147,12 +155,17 @@ class FastAdviceTest {
     void manyShortPythonTasksAreToldOfWarmWithoutAGpu() {
         ranOnCpu(24, 2, 4 * Units.SECOND, true);
 
-        assertThat(advice()).singleElement().asString().contains("24 Python tasks took about 4s each", "--fast", "--warm");
-        assertThat(advice(Needs.ONE_DEVICE, Policy.DEFAULT.with(Policy.Trait.WARM))).isEmpty();
+        assertThat(advice())
+                .singleElement()
+                .asString()
+                .contains("24 Python tasks took about 4s each", "--fast", "--warm");
+        assertThat(advice(Needs.ONE_DEVICE, Policy.DEFAULT.with(Policy.Trait.WARM)))
+                .isEmpty();
     }
 
     @ParameterizedTest
-    @CsvSource({"7, 1, 4000, true", "24, 8, 4000, true", "24, 2, 40, true", "24, 2, 600000, true", "24, 2, 4000, false"})
+    @CsvSource({"7, 1, 4000, true", "24, 8, 4000, true", "24, 2, 40, true", "24, 2, 600000, true", "24, 2, 4000, false"
+    })
     void warmIsNotAdvisedForFewOrLongOrTrivialOrOtherTasks(int count, int atOnce, long time, boolean python) {
         ranOnCpu(count, atOnce, time, python);
 

@@ -1,8 +1,7 @@
 package dev.stoker.cli.top;
-import org.jspecify.annotations.Nullable;
-import dev.stoker.cli.view.Phrases;
-import dev.stoker.cli.view.GpusView;
 
+import dev.stoker.cli.view.GpusView;
+import dev.stoker.cli.view.Phrases;
 import dev.stoker.cli.view.Style;
 import dev.stoker.cli.view.Words;
 import dev.stoker.model.Party;
@@ -20,16 +19,17 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** The devices with their histories and holders, and under them the cores. */
 final class MachinePanel {
     private static final int TALLEST = 3;
     private static final int MEMORY_COLUMNS = 11;
-    
-/** What a graph of a percentage needs besides its blocks: the figure, and gaps. */
-private static final int FIGURE_COLUMNS = 7;
 
-private static final int ROOMY = 72;
+    /** What a graph of a percentage needs besides its blocks: the figure, and gaps. */
+    private static final int FIGURE_COLUMNS = 7;
+
+    private static final int ROOMY = 72;
 
     private final Trends trends;
     private final Style style;
@@ -79,29 +79,36 @@ private static final int ROOMY = 72;
         int height = measured && columns >= ROOMY ? Math.clamp((rows - 1) / all.size(), 1, TALLEST) : 1;
         int about = measured ? Math.clamp(columns * 2L / 5 - ids, 5, 43) : Math.max(0, columns - ids - 1);
         int room = columns - ids - about - MEMORY_COLUMNS - 10;
-// By their past too, so that one missed reading does not move the columns.
-boolean withSms = room >= FIGURE_COLUMNS && all.stream().flatMap(row -> trends.busySms(row.device()).stream()).anyMatch(percent -> percent != Trends.UNKNOWN);
-int graph = Math.max(0, withSms ? (room - FIGURE_COLUMNS) / 3 : room / 2);
-        lines.add(style.dim(
-                cell(measured ? "GPU" : "DEV", ids) + " " + cell(height > 1 ? "MODEL AND HOLDER" : "HOLDER", about)
-                        + (measured ? " " + cell(graph > 6 ? "UTILISATION" : "UTIL", graph + FIGURE_COLUMNS) + (withSms ? cell(graph > 2 ? "BUSY SMS" : "SMS", graph + FIGURE_COLUMNS) : "") + "MEMORY" : "")));
+        // By their past too, so that one missed reading does not move the columns.
+        boolean withSms = room >= FIGURE_COLUMNS
+                && all.stream()
+                        .flatMap(row -> trends.busySms(row.device()).stream())
+                        .anyMatch(percent -> percent != Trends.UNKNOWN);
+        int graph = Math.max(0, withSms ? (room - FIGURE_COLUMNS) / 3 : room / 2);
+        lines.add(style.dim(cell(measured ? "GPU" : "DEV", ids) + " "
+                + cell(height > 1 ? "MODEL AND HOLDER" : "HOLDER", about)
+                + (measured
+                        ? " " + cell(graph > 6 ? "UTILISATION" : "UTIL", graph + FIGURE_COLUMNS)
+                                + (withSms ? cell(graph > 2 ? "BUSY SMS" : "SMS", graph + FIGURE_COLUMNS) : "")
+                                + "MEMORY"
+                        : "")));
         for (GpuSheet.Row row : all.subList(0, shown)) {
             List<String> words = about(row, height, about);
             Reading reading = row.reading();
             Reading.Memory memory = reading.memory();
             List<String> load = percentage(trends.utilisation(row.device()), reading.utilisation(), graph, height);
-List<String> sms = percentage(trends.busySms(row.device()), reading.busySms(), graph, height);
+            List<String> sms = percentage(trends.busySms(row.device()), reading.busySms(), graph, height);
             List<String> fill = Graph.rows(trends.memory(row.device()), graph, height);
             for (int i = 0; i < height; i++) {
-                
+
                 String bytes = i < height - 1
                         ? ""
                         : memory == null ? "-" : Units.size(memory.used()) + "/" + Units.size(memory.total());
                 lines.add(style.bold(cell(i == 0 ? Text.printable(row.device().id()) : "", ids)) + " "
                         + cell(words.get(i), about)
                         + (measured
-                                ? " " + load.get(i) + (withSms ? sms.get(i) : "")
-                                        + style.memory(fill.get(i)) + " " + bytes
+                                ? " " + load.get(i) + (withSms ? sms.get(i) : "") + style.memory(fill.get(i)) + " "
+                                        + bytes
                                 : ""));
             }
         }
@@ -113,12 +120,15 @@ List<String> sms = percentage(trends.busySms(row.device()), reading.busySms(), g
     }
 
     /** A graph with the latest figure beside its last row. */
-private List<String> percentage(List<Integer> history, @Nullable Long latest, int columns, int height) {
-List<String> rows = Graph.rows(history, columns, height);
-return IntStream.range(0, height).mapToObj(i -> style.paint(TaskState.RUNNING, rows.get(i)) + " %4s  ".formatted(i < height - 1 ? "" : Phrases.percent(latest))).toList();
-}
+    private List<String> percentage(List<Integer> history, @Nullable Long latest, int columns, int height) {
+        List<String> rows = Graph.rows(history, columns, height);
+        return IntStream.range(0, height)
+                .mapToObj(i -> style.paint(TaskState.RUNNING, rows.get(i))
+                        + " %4s  ".formatted(i < height - 1 ? "" : Phrases.percent(latest)))
+                .toList();
+    }
 
-private List<String> about(GpuSheet.Row row, int height, int columns) {
+    private List<String> about(GpuSheet.Row row, int height, int columns) {
         Reading reading = row.reading();
         Long power = reading.power();
         String model = Words.model(row.device());
@@ -159,9 +169,13 @@ private List<String> about(GpuSheet.Row row, int height, int columns) {
                         1,
                         Integer::sum));
         String idle = GpusView.isHeldButIdle(row) ? style.paint(TaskState.HELD, "idle") + ", " : "";
-return holders.isEmpty() ? style.paint(TaskState.HELD, "outsider") : idle + holders.entrySet().stream()
-                        .map(holder -> (holder.getValue() > 1 ? holder.getValue() + "× " : "") + holder.getKey())
-                        .collect(Collectors.joining(", "));
+        return holders.isEmpty()
+                ? style.paint(TaskState.HELD, "outsider")
+                : idle
+                        + holders.entrySet().stream()
+                                .map(holder ->
+                                        (holder.getValue() > 1 ? holder.getValue() + "× " : "") + holder.getKey())
+                                .collect(Collectors.joining(", "));
     }
 
     /** A block for each core, or for each group of cores where there are too many. */

@@ -1,5 +1,4 @@
 package dev.stoker.cli.view;
-import java.util.Optional;
 
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Device;
@@ -7,11 +6,11 @@ import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Units;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalLong;
 
 /** What runs where in a foreground job, and how much of the time it held its devices. */
@@ -69,8 +68,12 @@ final class Activity {
         return OptionalLong.of(Math.max(longest, work / running.size()));
     }
 
-/** Such as " in 2m10s; devices held 97% of the time". */
-String timing(long now) { return " in " + Units.duration(elapsed(now)) + held.share(Math.max(1, elapsed(now)) * devices.size()); }
+    /** Such as " in 2m10s; devices held 97% of the time". */
+    String timing(long now) {
+        return " in " + Units.duration(elapsed(now)) + held.share(Math.max(1, elapsed(now)) * devices.size());
+    }
 
-Optional<String> computing() { return held.computing(); }
+    Optional<String> computing() {
+        return held.computing();
+    }
 }

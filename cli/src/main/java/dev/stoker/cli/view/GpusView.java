@@ -23,8 +23,8 @@ import java.util.Objects;
 public final class GpusView {
     private static final int COLUMNS = 80;
     private static final int MODEL_BESIDE_SMS = 20;
-private static final long IDLE_BELOW = 5;
-private static final String INDENT = "  ";
+    private static final long IDLE_BELOW = 5;
+    private static final String INDENT = "  ";
 
     private final Style style;
     private final boolean detailed;
@@ -35,12 +35,12 @@ private static final String INDENT = "  ";
     }
 
     /** Whether tasks hold a GPU that hardly computes. Without a reading, it can only be called held. */
-public static boolean isHeldButIdle(GpuSheet.Row row) {
-Long utilisation = row.reading().utilisation();
-return row.state().equals("held") && utilisation != null && utilisation < IDLE_BELOW;
-}
+    public static boolean isHeldButIdle(GpuSheet.Row row) {
+        Long utilisation = row.reading().utilisation();
+        return row.state().equals("held") && utilisation != null && utilisation < IDLE_BELOW;
+    }
 
-/** This machine as it is now, and then the lab's others. */
+    /** This machine as it is now, and then the lab's others. */
     public void render(GpuSheet here, List<LabSheets.Sheet> lab, Sink<String> lines) {
         if (lab.isEmpty()) {
             render(here, lines);
@@ -73,11 +73,14 @@ return row.state().equals("held") && utilisation != null && utilisation < IDLE_B
                             ? "The driver reports no GPUs."
                             : "No GPU driver was found, and nobody holds a device.");
         } else {
-            boolean withSms = sheet.rows().stream().anyMatch(row -> row.reading().busySms() != null);
-List<String> headings = new ArrayList<>(List.of("GPU", "MODEL", "MEMORY", "UTIL"));
-if (withSms) { headings.add("SMS"); }
-headings.addAll(List.of("TEMP", "POWER", "STATE"));
-Table table = new Table(style, Integer.MAX_VALUE, lines, headings);
+            boolean withSms =
+                    sheet.rows().stream().anyMatch(row -> row.reading().busySms() != null);
+            List<String> headings = new ArrayList<>(List.of("GPU", "MODEL", "MEMORY", "UTIL"));
+            if (withSms) {
+                headings.add("SMS");
+            }
+            headings.addAll(List.of("TEMP", "POWER", "STATE"));
+            Table table = new Table(style, Integer.MAX_VALUE, lines, headings);
             for (GpuSheet.Row row : sheet.rows()) {
                 table.add(cells(row, withSms));
                 remarks(row).forEach(remark -> indented(remark).forEach(line -> table.add(List.of(line))));
@@ -101,8 +104,11 @@ Table table = new Table(style, Integer.MAX_VALUE, lines, headings);
                 .toList();
     }
 
-    private String model(Device device, boolean withSms) { if (detailed) { return Text.printable(device.model()); }
-return withSms ? Style.fit(Words.model(device), MODEL_BESIDE_SMS) : Words.model(device);
+    private String model(Device device, boolean withSms) {
+        if (detailed) {
+            return Text.printable(device.model());
+        }
+        return withSms ? Style.fit(Words.model(device), MODEL_BESIDE_SMS) : Words.model(device);
     }
 
     private List<String> cells(GpuSheet.Row row, boolean withSms) {
@@ -111,13 +117,19 @@ return withSms ? Style.fit(Words.model(device), MODEL_BESIDE_SMS) : Words.model(
         Long power = reading.power();
         TaskState colour =
                 row.free() ? TaskState.SUCCEEDED : reading.fault() != null ? TaskState.FAILED : TaskState.HELD;
-        List<String> cells = new ArrayList<>(List.of(Text.printable(row.device().id()),
+        List<String> cells = new ArrayList<>(List.of(
+                Text.printable(row.device().id()),
                 row.device().model().isEmpty() ? Phrases.UNKNOWN : model(row.device(), withSms),
                 memory == null ? Phrases.UNKNOWN : Units.size(memory.used()) + "/" + Units.size(memory.total()),
-                Phrases.percent(reading.utilisation()))); if (withSms) { cells.add(Phrases.percent(reading.busySms())); } cells.addAll(List.of(
+                Phrases.percent(reading.utilisation())));
+        if (withSms) {
+            cells.add(Phrases.percent(reading.busySms()));
+        }
+        cells.addAll(List.of(
                 reading.temperature() == null ? Phrases.UNKNOWN : reading.temperature() + "°C",
                 power == null ? Phrases.UNKNOWN : power / 1000 + "W",
-                style.paint(colour, isHeldButIdle(row) ? "held, idle" : row.state()))); return cells;
+                style.paint(colour, isHeldButIdle(row) ? "held, idle" : row.state())));
+        return cells;
     }
 
     private List<String> remarks(GpuSheet.Row row) {

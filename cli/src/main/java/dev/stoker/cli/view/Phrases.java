@@ -63,9 +63,11 @@ public final class Phrases {
         return bytes == null ? UNKNOWN : Units.size(bytes);
     }
 
-    public static String percent(@Nullable Long percent) { return percent == null ? UNKNOWN : percent + "%"; }
+    public static String percent(@Nullable Long percent) {
+        return percent == null ? UNKNOWN : percent + "%";
+    }
 
-static @Nullable String timestamp(long millis) {
+    static @Nullable String timestamp(long millis) {
         return millis <= 0 ? null : Instant.ofEpochMilli(millis).toString();
     }
 

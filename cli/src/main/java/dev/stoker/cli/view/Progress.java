@@ -1,5 +1,4 @@
 package dev.stoker.cli.view;
-import java.util.Optional;
 
 import dev.stoker.agent.AgentListener;
 import dev.stoker.model.Attempt;
@@ -20,6 +19,7 @@ import dev.stoker.service.Workspace;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.LockSupport;
@@ -75,10 +75,13 @@ public final class Progress implements AgentListener, AutoCloseable {
 
     /** For the closing summary. */
     public String timing() {
-        return activity.timing(System.currentTimeMillis()); }
+        return activity.timing(System.currentTimeMillis());
+    }
 
-/** What the GPUs did while they were held, where that was measured. */
-public Optional<String> computing() { return activity.computing(); }
+    /** What the GPUs did while they were held, where that was measured. */
+    public Optional<String> computing() {
+        return activity.computing();
+    }
 
     @Override
     public void started(Job ignored, Task task) {

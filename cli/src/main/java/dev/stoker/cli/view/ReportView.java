@@ -1,5 +1,4 @@
 package dev.stoker.cli.view;
-import java.util.ArrayList;
 
 import dev.stoker.json.Json;
 import dev.stoker.model.Job;
@@ -9,17 +8,18 @@ import dev.stoker.os.Machine;
 import dev.stoker.service.GpuTime;
 import dev.stoker.service.Report;
 import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.Stream;
 
 /** {@code stoker report} as tables or JSON. */
 public final class ReportView {
     private static final int MOST_JOBS = 20;
-    private static final int WIDEST_NAME = 28; private static final String BUSY_SMS = "busy SMs";
+    private static final int WIDEST_NAME = 28;
+    private static final String BUSY_SMS = "busy SMs";
     private static final List<GpuTime.Kind> ALL = List.of(GpuTime.Kind.values());
     private static final List<GpuTime.Kind> HELD =
             ALL.stream().filter(GpuTime.Kind::isHeld).toList();
@@ -36,26 +36,34 @@ public final class ReportView {
 
     /** Fields may be added, and none may change. */
     public static Json json(Report report) {
-        Json span = new Json().put("since", Phrases.timestamp(report.since())).put("until", Phrases.timestamp(report.until()));
-return withTime(span, report.total(), ALL)
+        Json span = new Json()
+                .put("since", Phrases.timestamp(report.since()))
+                .put("until", Phrases.timestamp(report.until()));
+        return withTime(span, report.total(), ALL)
                 .put(
                         "gpus",
                         report.gpus().stream()
-                                .map(gpu -> withTime(new Json()
-                                        .put("host", gpu.host())
-                                        .put("id", gpu.id())
-                                        .put("model", Phrases.orNull(gpu.model()))
-                                        , gpu.time(), ALL))
+                                .map(gpu -> withTime(
+                                        new Json()
+                                                .put("host", gpu.host())
+                                                .put("id", gpu.id())
+                                                .put("model", Phrases.orNull(gpu.model())),
+                                        gpu.time(),
+                                        ALL))
                                 .toList())
                 .put(
                         "jobs",
                         report.jobs().stream()
-                                .map(row -> withTime(new Json()
-                                        .put("id", StatusJson.id(row.job()))
-                                        .put(
-                                                "name",
-                                                Phrases.orNull(row.job().spec().name()))
-                                        , row.time(), HELD)
+                                .map(row -> withTime(
+                                                new Json()
+                                                        .put("id", StatusJson.id(row.job()))
+                                                        .put(
+                                                                "name",
+                                                                Phrases.orNull(row.job()
+                                                                        .spec()
+                                                                        .name())),
+                                                row.time(),
+                                                HELD)
                                         .put("could_share", row.sharing() == null ? null : sharing(row.sharing())))
                                 .toList())
                 .put("reservations", withTime(new Json(), report.reserved(), HELD))
@@ -84,10 +92,13 @@ return withTime(span, report.total(), ALL)
             String share =
                     kind == GpuTime.Kind.UNKNOWN || known < 1 ? "" : Math.round(100 * total.of(kind) / known) + "%";
             table.add(List.of(
-                    "  " + kind.label(), right(figure(total.of(kind)), 8), right(share, 4), style.dim(meaning(kind)))); } table.finish();
-if (knowsSms()) {
-console.line("  On average " + Phrases.percent(total.busySms().percent()) + " of the SMs were busy, in the " + figure(total.busySms().time()) + " held hours that have a reading of them.");
-}
+                    "  " + kind.label(), right(figure(total.of(kind)), 8), right(share, 4), style.dim(meaning(kind))));
+        }
+        table.finish();
+        if (knowsSms()) {
+            console.line("  On average " + Phrases.percent(total.busySms().percent()) + " of the SMs were busy, in the "
+                    + figure(total.busySms().time()) + " held hours that have a reading of them.");
+        }
     }
 
     private void printJobs() {
@@ -141,7 +152,8 @@ console.line("  On average " + Phrases.percent(total.busySms().percent()) + " of
                     row.job().reference(),
                     name(row.job()),
                     Units.size(sharing.peakVram()) + " of " + Units.size(sharing.capacity()),
-                    sharing.utilisation() + "%", Phrases.percent(sharing.busySms()),
+                    sharing.utilisation() + "%",
+                    Phrases.percent(sharing.busySms()),
                     sharing.tasks() + " tasks",
                     figure(sharing.saving()) + " h"));
         }
@@ -159,17 +171,24 @@ console.line("  On average " + Phrases.percent(total.busySms().percent()) + " of
     private Table table(List<String> names, List<GpuTime.Kind> kinds) {
         console.line("");
         List<String> headings = new ArrayList<>(names);
-kinds.forEach(kind -> headings.add(right(kind.label(), width(kind))));
-if (knowsSms()) { headings.add(BUSY_SMS); }
-return new Table(style, Integer.MAX_VALUE, console::line, headings); }
+        kinds.forEach(kind -> headings.add(right(kind.label(), width(kind))));
+        if (knowsSms()) {
+            headings.add(BUSY_SMS);
+        }
+        return new Table(style, Integer.MAX_VALUE, console::line, headings);
+    }
 
-private boolean knowsSms() { return report.total().busySms().percent() != null; }
+    private boolean knowsSms() {
+        return report.total().busySms().percent() != null;
+    }
 
     private List<String> cells(List<String> names, GpuTime time, List<GpuTime.Kind> kinds) {
         List<String> cells = new ArrayList<>(names);
-kinds.forEach(kind -> cells.add(right(figure(time.of(kind)), width(kind))));
-if (knowsSms()) { cells.add(right(Phrases.percent(time.busySms().percent()), BUSY_SMS.length())); }
-return cells;
+        kinds.forEach(kind -> cells.add(right(figure(time.of(kind)), width(kind))));
+        if (knowsSms()) {
+            cells.add(right(Phrases.percent(time.busySms().percent()), BUSY_SMS.length()));
+        }
+        return cells;
     }
 
     private static String name(Job job) {
@@ -208,12 +227,18 @@ return cells;
         return new Json()
                 .put("peak_vram", sharing.peakVram())
                 .put("capacity", sharing.capacity())
-                .put("gpu_utilisation", sharing.utilisation()).put("gpu_busy_sms", sharing.busySms()).put("tasks_per_gpu", sharing.tasks())
+                .put("gpu_utilisation", sharing.utilisation())
+                .put("gpu_busy_sms", sharing.busySms())
+                .put("tasks_per_gpu", sharing.tasks())
                 .put("saved_hours", hours(sharing.saving()));
     }
 
-    private static Json withTime(Json row, GpuTime time, List<GpuTime.Kind> kinds) { Json byKind = new Json(); kinds.forEach(kind -> byKind.put(kind.label(), hours(time.of(kind))));
-return row.put("hours", byKind).put("busy_sms", time.busySms().percent()).put("busy_sms_hours", hours(time.busySms().time()));
+    private static Json withTime(Json row, GpuTime time, List<GpuTime.Kind> kinds) {
+        Json byKind = new Json();
+        kinds.forEach(kind -> byKind.put(kind.label(), hours(time.of(kind))));
+        return row.put("hours", byKind)
+                .put("busy_sms", time.busySms().percent())
+                .put("busy_sms_hours", hours(time.busySms().time()));
     }
 
     private static BigDecimal hours(double millis) {

@@ -82,7 +82,8 @@ public final class ResultsView {
                 .put("time", Phrases.seconds(row.time()))
                 .put("peak_vram", row.usage().peakVram())
                 .put("peak_mem", row.usage().peakMemory())
-                .put("gpu_utilisation", row.usage().utilisation()).put("gpu_busy_sms", row.usage().busySms())
+                .put("gpu_utilisation", row.usage().utilisation())
+                .put("gpu_busy_sms", row.usage().busySms())
                 .put("code", Phrases.orNull(row.codeVersion()))
                 .put("command", row.task().command().shellLine());
     }

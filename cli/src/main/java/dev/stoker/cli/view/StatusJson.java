@@ -141,6 +141,7 @@ public final class StatusJson {
                 .put("ended_at", ending == null ? null : Phrases.timestamp(ending.at()))
                 .put("peak_vram", usage.peakVram())
                 .put("peak_mem", usage.peakMemory())
-                .put("gpu_utilisation", usage.utilisation()).put("gpu_busy_sms", usage.busySms());
+                .put("gpu_utilisation", usage.utilisation())
+                .put("gpu_busy_sms", usage.busySms());
     }
 }

@@ -31,18 +31,28 @@ public final class Summary {
     }
 
     /** {@code withExcerpt} adds the end of the first failure's log. */
-    public void print(String timing, boolean withExcerpt) { printCounts(timing); printFailures(withExcerpt); }
+    public void print(String timing, boolean withExcerpt) {
+        printCounts(timing);
+        printFailures(withExcerpt);
+    }
 
-/** Ends a run whose progress was shown, failures included. */
-public void print(Progress progress) { printCounts(progress.timing()); progress.computing().ifPresent(line -> console.say("  " + line)); printFailures(false); }
+    /** Ends a run whose progress was shown, failures included. */
+    public void print(Progress progress) {
+        printCounts(progress.timing());
+        progress.computing().ifPresent(line -> console.say("  " + line));
+        printFailures(false);
+    }
 
-private void printCounts(String timing) {
+    private void printCounts(String timing) {
         Style style = console.stderrStyle();
         Counts counts = status.counts();
         console.say("stoker: job " + status.job().reference() + ": " + style.paint(counts.overall(), counts.describe())
-                + timing); }
+                + timing);
+    }
 
-private void printFailures(boolean withExcerpt) { Style style = console.stderrStyle(); Counts counts = status.counts();
+    private void printFailures(boolean withExcerpt) {
+        Style style = console.stderrStyle();
+        Counts counts = status.counts();
         List<Map.Entry<Cause, List<Attempt>>> groups =
                 new ArrayList<>(failures().entrySet());
         groups.sort(Comparator.comparingInt(group -> -group.getValue().size()));

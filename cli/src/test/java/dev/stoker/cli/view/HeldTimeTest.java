@@ -49,10 +49,14 @@ class HeldTimeTest {
     @Test
     void aCrowdedSecondCountsOnce() {
         end(start(0, 1000), 10_000, 10L, 0L);
-        IntStream.rangeClosed(1, 14).mapToObj(id -> start(id, 10_000)).toList().forEach(attempt -> end(attempt, 11_000, 100L, 50L));
+        IntStream.rangeClosed(1, 14)
+                .mapToObj(id -> start(id, 10_000))
+                .toList()
+                .forEach(attempt -> end(attempt, 11_000, 100L, 50L));
 
         assertThat(held.share(10_000)).contains("100%");
-        assertThat(held.computing()).hasValue("While held, the GPUs computed 19% of the time, and on average 5% of their SMs were busy.");
+        assertThat(held.computing())
+                .hasValue("While held, the GPUs computed 19% of the time, and on average 5% of their SMs were busy.");
     }
 
     @Test
