@@ -204,7 +204,7 @@ class WebPageIT {
         await("[data-gpu='1']", "free");
         await("#utilisation .key", "mean 20%#0 40%#1 0%");
         await("#busy-sms .key", "mean 12%");
-        await("#tiles", "12% of SMs busy");
+        await("#tiles", "SMs 12%");
         await("[data-gpu='1'] [title='Busy SMs']", "–");
         await("#memory .key", "#0 4G");
         await("#timeline-key", "someone else");

@@ -25,12 +25,12 @@ function showTiles() {
   const inState = (name) => gpus.filter((gpu) => gpu.state === name).length;
   const tasks = (...states) => state.jobs.reduce((sum, job) => sum + total(job.counts, states), 0);
   const idle = gpus.filter(isIdle).length;
-  const sms = known("busy_sms") ? `${percent(sum("busy_sms") / known("busy_sms"))} of SMs busy, ` : "";
+  const sms = known("busy_sms") ? `SMs ${percent(sum("busy_sms") / known("busy_sms"))}` : null;
   const others = ["reserved", "faulty"].filter(inState).map((name) => `${inState(name)} ${name}`);
   show($("tiles"),
     tile("GPUs taken", number(gpus.length - inState("free") - inState("faulty")), `of ${gpus.length}`, [`${inState("free")} free`, ...others].join(", ")),
     known("utilisation")
-      ? tile("Utilisation", percent(sum("utilisation") / known("utilisation")), null, `${sms}${idle || "none"} held but idle`)
+      ? tile("Utilisation", percent(sum("utilisation") / known("utilisation")), sms, `${idle || "none"} held but idle`)
       : tile("Utilisation", UNKNOWN, null, "no readings"),
     known("memory_used")
       ? tile("Memory", `${Math.round(sum("memory_used") / GIB)}G`, `of ${size(sum("memory_total"))}`, known("power") ? `${number(Math.round(sum("power")))} W drawn` : "")

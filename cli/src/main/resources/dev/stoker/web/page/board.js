@@ -41,7 +41,7 @@ export function showBoard(machines, user) {
     machines.length > 1 && machine.gpus.length > 0 && el("li.heading", null, machine.host, machine.silent && " (silent)"),
     ...machine.gpus.map((gpu) => gpuRow(gpu, machine, user, withSms)),
   ]).filter(Boolean);
-  const legend = el("li.legend", null, ["util.", "SMs", "memory"].map((name) => el("span", null, name)));
+  const legend = el("li.legend", null, ["util.", "SMs", "mem."].map((name) => el("span", null, name)));
   show($("gpus"), withSms && legend, rows.length ? rows : el("li.empty", null, "No GPU was found, and nobody holds a device."));
   const waiters = machines.flatMap((machine) => machine.waiters ?? []);
   show($("waiters"),

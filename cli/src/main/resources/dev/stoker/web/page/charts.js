@@ -32,7 +32,7 @@ function showKey(chart) {
   };
   show(key,
     entry(plot.cursor.idx == null ? "mean" : clock(plot.data[0][index]), "accent", 1),
-    gpus.length > 1 && gpus.map((gpu, row) => entry(label(gpu), `series-${row % PALETTE}`, row + 2)));
+    gpus.length > 1 && gpus.map((gpu, row) => entry(label(gpu), gpu.colour, row + 2)));
 }
 
 function create(chart, data) {
@@ -66,8 +66,8 @@ function create(chart, data) {
     series: [
       {},
       { stroke: colour("accent"), fill: `${colour("accent")}22`, width: 2.2, points: { show: false, filter: lonely } },
-      ...chart.gpus.map((_, row) => ({
-        stroke: () => `${colour(`series-${row % PALETTE}`)}${chart.focus ? "ff" : "66"}`,
+      ...chart.gpus.map((gpu) => ({
+        stroke: () => `${colour(gpu.colour)}${chart.focus ? "ff" : "66"}`,
         width: 1.1,
         points: { show: false },
         show: chart.gpus.length > 1,
@@ -78,12 +78,13 @@ function create(chart, data) {
 }
 
 export function drawCharts(history, view) {
-  const telling = (field) => history?.gpus.filter((gpu) => gpu[field].some((value) => value != null)) ?? [];
+  const all = history?.gpus.map((gpu, row) => ({ ...gpu, colour: `series-${row % PALETTE}` })) ?? [];
+  const telling = (field) => all.filter((gpu) => gpu[field].some((value) => value != null));
   // First, since it changes the width of the other charts.
   $("busy-sms-card").hidden = !telling("busy_sms").length;
   for (const chart of CHARTS) {
     const gpus = telling(chart.field);
-    const shape = JSON.stringify([document.documentElement.dataset.theme, $(chart.id).clientWidth, gpus.map((gpu) => gpu.id)]);
+    const shape = JSON.stringify([document.documentElement.dataset.theme, $(chart.id).clientWidth, gpus.map((gpu) => [gpu.id, gpu.colour])]);
     if (shape !== chart.shape) {
       chart.plot?.destroy();
       chart.plot = null;

@@ -106,7 +106,8 @@ export function drawTimeline(state, view) {
   for (const { time, label } of lanes.length ? ticks(view.from, view.to, right - left) : []) {
     box(paint("line"), Math.round(x(time)), 0, 1, bottom, 0);
     pen.fillStyle = paint("quiet");
-    pen.fillText(label, x(time), bottom + AXIS / 2);
+    // The corner belongs to the word "held".
+    if (x(time) + pen.measureText(label).width / 2 < right + 4) pen.fillText(label, x(time), bottom + AXIS / 2);
   }
   const shades = new Set();
   const partial = state.attempts.knownFrom > view.from || state.attempts.incomplete;
