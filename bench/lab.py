@@ -34,7 +34,9 @@ def scale(scratch: Scratch) -> bool:
     finally:
         scratch.output(f"{server}pg_ctl -D data -m immediate stop")
     met = target(f"{wrong} of {sum(TASKS.values())} tasks not claimed and finished exactly once (none)", wrong == 0)
-    return target(f"{rates[200] / rates[4]:.2f}x the rate of 4 agents (at least 0.5)", 2 * rates[200] >= rates[4]) and met
+    return (
+        target(f"{rates[200] / rates[4]:.2f}x the rate of 4 agents (at least 0.5)", 2 * rates[200] >= rates[4]) and met
+    )
 
 
 BENCHMARKS = {"lab": scale}

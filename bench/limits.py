@@ -26,7 +26,9 @@ def limits(scratch: Scratch) -> bool:
             scratch.output(f"({maker}) >input")
             cost = scratch.cost(f"{capped} stoker submit -g 0 --after 1 {work}")
             stored = json.loads(scratch.output("stoker status --json"))["jobs"][-1]["counts"]["queued"]
-            met &= target(f"{name}: {stored:,} tasks in {cost.seconds:.0f} s and {cost.peak_mb:.0f} MB", stored == tasks)
+            met &= target(
+                f"{name}: {stored:,} tasks in {cost.seconds:.0f} s and {cost.peak_mb:.0f} MB", stored == tasks
+            )
         return met
     finally:
         scratch.output("stoker cancel 1; stoker wait 1 || true")

@@ -38,7 +38,9 @@ def million(scratch: Scratch) -> bool:
         met = target(f"{cost.seconds / bare:.2f}x the bare insert (under 4)", cost.seconds < 4 * bare)
         met &= target(f"{cost.peak_mb:.0f} MB (under 300)", cost.peak_mb < 300)
         for verb in ("submit -- true", "status", "status 2"):
-            times = scratch.medians({f"{verb}, {home}": f"STOKER_HOME={home} stoker {verb}" for home in ("full", "empty")}, 7)
+            times = scratch.medians(
+                {f"{verb}, {home}": f"STOKER_HOME={home} stoker {verb}" for home in ("full", "empty")}, 7
+            )
             ratio = times[f"{verb}, full"] / times[f"{verb}, empty"]
             met &= target(f"{verb}: {ratio:.2f}x its time on an empty queue (under 2)", ratio < 2)
         return met

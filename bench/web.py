@@ -69,7 +69,10 @@ def measure(scratch: Scratch) -> bool:
         }
         for name, path in repeated.items():
             times = [
-                (small.milliseconds(path.format(last=SIZES["small"] - 20)), large.milliseconds(path.format(last=SIZES["large"] - 20)))
+                (
+                    small.milliseconds(path.format(last=SIZES["small"] - 20)),
+                    large.milliseconds(path.format(last=SIZES["large"] - 20)),
+                )
                 for _ in range(31)
             ]
             few, many = (statistics.median(each) for each in zip(*times))

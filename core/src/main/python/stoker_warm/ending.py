@@ -9,6 +9,7 @@ import sys
 import weakref
 from collections.abc import Iterable
 from contextlib import suppress
+from types import ModuleType
 from typing import Any
 
 from . import installed
@@ -36,8 +37,10 @@ def spare(steps: list[Step]) -> None:
         for name, module in step.modules.items():
             if installed.is_third_party(module):
                 sys.modules.pop(name, None)
-    # Python clears `sys` after all other modules.
-    vars(sys)["_stoker_open_files"] = _OpenFiles()
+    # Python frees the task's own modules, and then clears those that are still referred to, the newest first.
+    last = sys.modules[__name__] = ModuleType(__name__)
+    vars(last)["files"] = _OpenFiles()
+    _kept.append(last)
 
 
 class _OpenFiles:
@@ -46,12 +49,12 @@ class _OpenFiles:
     def __init__(self) -> None:
         files = sorted((each for each in gc.get_objects() if issubclass(type(each), _STREAM)), key=_depth)
         self._files: list[Any] = [weakref.ref(file) for file in files]
-        self._ignoring_errors = suppress(Exception)
 
     def __del__(self) -> None:
         for file in self._files:
-            with self._ignoring_errors:
-                file().close()
+            with suppress(Exception):
+                if file() not in (None, sys.stdout, sys.stderr):
+                    file().close()
 
 
 def _depth(file: object) -> int:

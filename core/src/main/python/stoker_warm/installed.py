@@ -49,10 +49,7 @@ def would_be_installed(name: str) -> bool:
 def shadow(modules: Mapping[str, object]) -> str | None:
     """A file on `sys.path` that an import would now find ahead of one of these modules."""
     for entry in set(sys.path).difference(FOLDERS):
-        names: set[str] = set()
-        with suppress(OSError):
-            names = {name.partition(".")[0] for name in os.listdir(entry or ".")}
-        for name in names & modules.keys():
+        for name in {name.partition(".")[0] for name in _names_in(entry or ".")} & modules.keys():
             loaded, found = file_of(modules[name]), PathFinder.find_spec(name)
             if loaded and found and found.origin and os.path.realpath(found.origin) != os.path.realpath(loaded):
                 return found.origin
@@ -63,7 +60,8 @@ class Stamps:
     """Notices when the interpreter or a module that it has loaded changes on disk, or a package comes or goes."""
 
     def __init__(self) -> None:
-        self._stamps = {path: _stamp(path) for path in (sys.executable, *PACKAGE_FOLDERS)}
+        self._stamps = {sys.executable: _stamp(sys.executable)}
+        self._packages = _packages()
 
     def add(self, modules: Iterable[object]) -> None:
         for file in map(file_of, modules):
@@ -71,7 +69,18 @@ class Stamps:
                 self._stamps.setdefault(file, _stamp(file))
 
     def have_changed(self) -> bool:
-        return any(_stamp(path) != stamp for path, stamp in self._stamps.items())
+        return _packages() != self._packages or any(_stamp(path) != stamp for path, stamp in self._stamps.items())
+
+
+def _packages() -> list[set[str]]:
+    return [_names_in(folder) - {"__pycache__"} for folder in PACKAGE_FOLDERS]
+
+
+def _names_in(folder: str) -> set[str]:
+    try:
+        return set(os.listdir(folder))
+    except OSError:
+        return set()
 
 
 def _stamp(path: str) -> tuple[int, int, int] | None:

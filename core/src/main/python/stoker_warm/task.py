@@ -11,6 +11,7 @@ import socket
 import sys
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
+from types import CodeType
 from typing import Any
 
 from . import ending, randomness
@@ -63,10 +64,7 @@ class Task:
             if invocation.is_module:
                 vars(runpy)["_run_module_as_main"](invocation.target)
             else:
-                file = os.path.join(self._directory, invocation.target)
-                loader = SourceFileLoader("__main__", file)
-                namespace.update(__file__=file, __cached__=None, __loader__=loader, __builtins__=builtins)
-                exec(compile(loader.get_data(file), file, "exec", dont_inherit=True), namespace)
+                exec(self._load_script(namespace), namespace)
             return
         except SystemExit:
             raise
@@ -77,6 +75,16 @@ class Task:
             self._gate.finish()
         sys.excepthook(type(failure), failure, failure.__traceback__)
         sys.exit(128 + signal.SIGINT if isinstance(failure, KeyboardInterrupt) else 1)
+
+    def _load_script(self, namespace: dict[str, Any]) -> CodeType:
+        file = os.path.join(self._directory, self._invocation.target)
+        loader = SourceFileLoader("__main__", file)
+        namespace.update(__file__=file, __cached__=None, __loader__=loader, __builtins__=builtins)
+        try:
+            return compile(loader.get_data(file), file, "exec", dont_inherit=True)
+        except (OSError, SyntaxError, ValueError):
+            # Python has words of its own for a script that it cannot read.
+            os.execve(sys.executable, self._command, self._environment)
 
     def _start_again_cold(self, reason: str) -> None:
         self._folder.go_cold(self._invocation.target, reason)

@@ -22,7 +22,8 @@ final class Launchers {
     }
 
     Launcher of(Job job) {
-        boolean gains = job.spec().policy().has(Policy.Trait.WARM) && (job.tasks() > 1 || job.streaming());
+        boolean gains = job.spec().policy().has(Policy.Trait.WARM)
+                && WarmLauncher.obstacle(job).isEmpty();
         return gains ? byJob.computeIfAbsent(job.id(), _ -> warm()) : Launcher.COLD;
     }
 

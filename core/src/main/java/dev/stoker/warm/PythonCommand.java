@@ -40,7 +40,7 @@ public final class PythonCommand {
     }
 
     /** Why no command can be forked warm in this environment; nothing if one may be. */
-    public static Optional<String> obstacle(Map<String, String> environment) {
+    static Optional<String> obstacle(Map<String, String> environment) {
         if (environment.containsKey("PYTHONHOME")) {
             return Optional.of("PYTHONHOME is set");
         }

@@ -1,6 +1,7 @@
 package dev.stoker.warm;
 
 import dev.stoker.model.Command;
+import dev.stoker.model.Job;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Text;
 import dev.stoker.os.Disk;
@@ -15,6 +16,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -28,7 +30,8 @@ public final class WarmLauncher implements Launcher {
     private final Path code;
     private final Path folder;
     private final Fd notices;
-    private final Set<String> said = new HashSet<>();
+    private final Set<String> heard = new HashSet<>();
+    private final List<String> unsaid = new ArrayList<>();
 
     /** @throws StorageException if nothing can be written under {@code directory} */
     public WarmLauncher(Path directory) {
@@ -39,23 +42,28 @@ public final class WarmLauncher implements Launcher {
         notices = Fd.namedPipe(folder.resolve("notices"));
     }
 
+    /** Why none of the job's tasks could be forked warm; nothing if some may be. */
+    public static Optional<String> obstacle(Job job) {
+        if (job.tasks() <= 1 && !job.streaming()) {
+            return Optional.of("a single task gains nothing");
+        }
+        return Optional.ofNullable(job.spec().work().template()).flatMap(PythonCommand::obstacle);
+    }
+
     @Override
     public List<String> arguments(Command command, Map<String, String> environment) {
-        boolean cold = PythonCommand.obstacle(command)
-                .or(() -> PythonCommand.obstacle(environment))
-                .isPresent();
+        Optional<String> obstacle = PythonCommand.obstacle(command).or(() -> PythonCommand.obstacle(environment));
+        obstacle.ifPresent(reason -> hear("a task starts cold, because " + reason));
         List<String> client = List.of("-E", "-S", "-c", Helper.START, OsPaths.text(code), OsPaths.text(folder));
-        return COLD.arguments(cold ? command : PythonCommand.withArguments(command, client), environment);
+        return COLD.arguments(
+                obstacle.isPresent() ? command : PythonCommand.withArguments(command, client), environment);
     }
 
     @Override
     public List<String> notices() {
-        List<String> fresh = new ArrayList<>();
-        for (String line : Text.decode(notices.readAll()).lines().toList()) {
-            if (said.size() < MOST_NOTICES && said.add(line)) {
-                fresh.add("--warm: " + Text.printable(line));
-            }
-        }
+        Text.decode(notices.readAll()).lines().forEach(this::hear);
+        List<String> fresh = List.copyOf(unsaid);
+        unsaid.clear();
         return fresh;
     }
 
@@ -63,6 +71,12 @@ public final class WarmLauncher implements Launcher {
     public void close() {
         notices.close();
         discard(folder);
+    }
+
+    private void hear(String notice) {
+        if (heard.size() < MOST_NOTICES && heard.add(notice)) {
+            unsaid.add("--warm: " + Text.printable(notice));
+        }
     }
 
     private static boolean isAbandoned(Path entry) {
