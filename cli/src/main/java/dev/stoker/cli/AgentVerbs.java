@@ -4,6 +4,7 @@ import dev.stoker.json.Json;
 import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Limits;
 import dev.stoker.model.Text;
+import dev.stoker.model.Values;
 import dev.stoker.os.OsPaths;
 import dev.stoker.service.AgentControl;
 import dev.stoker.service.AgentSettings;

@@ -7,6 +7,7 @@ import dev.stoker.cli.view.Phrases;
 import dev.stoker.json.Json;
 import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Units;
+import dev.stoker.model.Values;
 import dev.stoker.os.Machine;
 import dev.stoker.os.Poll;
 import dev.stoker.service.Bench;

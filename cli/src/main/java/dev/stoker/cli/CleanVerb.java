@@ -3,6 +3,7 @@ package dev.stoker.cli;
 import dev.stoker.cli.view.Phrases;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
+import dev.stoker.model.Values;
 import dev.stoker.service.Cleaner;
 import java.util.ArrayList;
 import java.util.List;

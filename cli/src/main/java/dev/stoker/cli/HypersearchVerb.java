@@ -2,6 +2,7 @@ package dev.stoker.cli;
 
 import dev.stoker.model.Shell;
 import dev.stoker.model.UsageException;
+import dev.stoker.model.Values;
 import dev.stoker.service.Hypersearch;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -2,6 +2,7 @@ package dev.stoker.cli;
 
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
+import dev.stoker.model.Values;
 import dev.stoker.service.JobRequest;
 import dev.stoker.service.LoadedWork;
 import dev.stoker.service.PoolRequest;

@@ -5,6 +5,7 @@ import dev.stoker.model.Axis;
 import dev.stoker.model.Placeholders;
 import dev.stoker.model.Shell;
 import dev.stoker.model.UsageException;
+import dev.stoker.model.Values;
 import dev.stoker.service.JobRequest;
 import dev.stoker.service.Reservations;
 import dev.stoker.service.Terms;

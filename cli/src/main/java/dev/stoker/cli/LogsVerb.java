@@ -4,6 +4,7 @@ import dev.stoker.cli.view.Console;
 import dev.stoker.cli.view.LogCopier;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Task;
+import dev.stoker.model.Values;
 import dev.stoker.process.LogTail;
 import dev.stoker.service.Inspector;
 import dev.stoker.service.LogFollower;

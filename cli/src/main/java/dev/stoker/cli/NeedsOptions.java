@@ -2,6 +2,7 @@ package dev.stoker.cli;
 
 import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
+import dev.stoker.model.Values;
 import dev.stoker.service.Terms;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

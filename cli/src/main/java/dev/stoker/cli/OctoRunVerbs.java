@@ -5,6 +5,7 @@ import dev.stoker.cli.view.GpusView;
 import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
+import dev.stoker.model.Values;
 import dev.stoker.service.Bench;
 import dev.stoker.service.DirectoryRun;
 import dev.stoker.service.GpuSheet;

@@ -5,6 +5,7 @@ import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Retries;
 import dev.stoker.model.TimeLimits;
+import dev.stoker.model.Values;
 import dev.stoker.service.Terms;
 import java.util.Objects;
 import java.util.stream.Collectors;

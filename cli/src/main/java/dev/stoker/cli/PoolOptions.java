@@ -6,6 +6,7 @@ import dev.stoker.model.Job;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
+import dev.stoker.model.Values;
 import dev.stoker.os.Machine;
 import dev.stoker.os.Processes;
 import dev.stoker.os.Signals;

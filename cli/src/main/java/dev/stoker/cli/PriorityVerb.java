@@ -1,6 +1,7 @@
 package dev.stoker.cli;
 
 import dev.stoker.model.Job;
+import dev.stoker.model.Values;
 import dev.stoker.service.Control;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;

@@ -2,6 +2,7 @@ package dev.stoker.cli;
 
 import dev.stoker.cli.view.ReportView;
 import dev.stoker.json.Json;
+import dev.stoker.model.Values;
 import dev.stoker.service.Report;
 import java.util.ArrayList;
 import java.util.List;

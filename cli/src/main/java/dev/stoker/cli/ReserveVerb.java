@@ -5,6 +5,7 @@ import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Limits;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
+import dev.stoker.model.Values;
 import dev.stoker.service.Reservations;
 import dev.stoker.service.Terms;
 import dev.stoker.service.Workspace;

@@ -1,6 +1,7 @@
 package dev.stoker.cli;
 
 import dev.stoker.model.Text;
+import dev.stoker.model.Values;
 import dev.stoker.service.Control;
 import dev.stoker.service.Inspector;
 import java.util.ArrayList;

@@ -3,6 +3,7 @@ package dev.stoker.cli;
 import dev.stoker.model.Limits;
 import dev.stoker.model.Shell;
 import dev.stoker.model.UsageException;
+import dev.stoker.model.Values;
 import dev.stoker.os.Self;
 import dev.stoker.service.PoolRequest;
 import dev.stoker.service.PoolSite;

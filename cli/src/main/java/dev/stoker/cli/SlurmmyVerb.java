@@ -1,6 +1,7 @@
 package dev.stoker.cli;
 
 import dev.stoker.model.Limits;
+import dev.stoker.model.Values;
 import dev.stoker.service.DropIns;
 import dev.stoker.service.PoolSite;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,7 @@
 package dev.stoker.cli;
 
 import dev.stoker.cli.view.Console;
+import dev.stoker.model.Values;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Processes;
 import dev.stoker.os.Signals;

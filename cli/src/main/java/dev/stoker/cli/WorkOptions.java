@@ -3,6 +3,7 @@ package dev.stoker.cli;
 import dev.stoker.model.Axis;
 import dev.stoker.model.Shell;
 import dev.stoker.model.UsageException;
+import dev.stoker.model.Values;
 import dev.stoker.os.Terminal;
 import dev.stoker.service.WorkRequest;
 import java.util.ArrayList;

@@ -1,21 +1,17 @@
-package dev.stoker.cli;
+package dev.stoker.model;
 
-import dev.stoker.model.Limits;
-import dev.stoker.model.Shell;
-import dev.stoker.model.Units;
-import dev.stoker.model.UsageException;
 import java.math.BigInteger;
 import java.util.function.Supplier;
 
 /** Reads the values of options, with errors that name the option. */
-final class Values {
+public final class Values {
     private Values() {}
 
-    static long duration(String option, String text) {
+    public static long duration(String option, String text) {
         return named(option, () -> Units.parseDuration(text));
     }
 
-    static long positiveDuration(String option, String text) {
+    public static long positiveDuration(String option, String text) {
         long duration = duration(option, text);
         if (duration == 0) {
             throw new UsageException(option + " must be longer than 0");
@@ -23,11 +19,11 @@ final class Values {
         return duration;
     }
 
-    static long size(String option, String text) {
+    public static long size(String option, String text) {
         return named(option, () -> Units.parseSize(text));
     }
 
-    static int whole(String option, String text, int least, int most) {
+    public static int whole(String option, String text, int least, int most) {
         if (text.matches("[+-]?\\d{1,18}") && Long.parseLong(text) >= least && Long.parseLong(text) <= most) {
             return Integer.parseInt(text);
         }
@@ -35,18 +31,18 @@ final class Values {
                 option + " takes a whole number from " + least + " to " + most + ", not " + Shell.quote(text));
     }
 
-    static int taskCount(String option, String text) {
+    public static int taskCount(String option, String text) {
         if (text.matches("\\d+") && new BigInteger(text).compareTo(BigInteger.valueOf(Limits.TASKS)) > 0) {
             throw Limits.tooManyTasks();
         }
         return whole(option, text, 1, Limits.TASKS);
     }
 
-    static int priority(String option, String text) {
+    public static int priority(String option, String text) {
         return whole(option, text, -Limits.PRIORITY, Limits.PRIORITY);
     }
 
-    static <T> T named(String option, Supplier<T> reader) {
+    public static <T> T named(String option, Supplier<T> reader) {
         try {
             return reader.get();
         } catch (UsageException e) {
