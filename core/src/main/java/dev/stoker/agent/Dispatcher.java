@@ -6,12 +6,15 @@ import dev.stoker.model.Device;
 import dev.stoker.model.Hold;
 import dev.stoker.model.Inventory;
 import dev.stoker.model.Job;
+import dev.stoker.model.JobSpec;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.Policy;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Task;
 import dev.stoker.model.Work;
+import dev.stoker.mps.Client;
+import dev.stoker.mps.Mps;
 import dev.stoker.os.Cores;
 import dev.stoker.os.Machine;
 import dev.stoker.plan.Demand;
@@ -27,6 +30,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +43,7 @@ final class Dispatcher {
     private final Roster roster;
     private final Recorder recorder;
     private final Launchers launchers;
+    private final Mps mps;
     private final List<Execution> executions;
     private boolean mustReload = true;
 
@@ -70,17 +75,20 @@ final class Dispatcher {
         this.executions = executions;
         roster = new Roster(source, allocator);
         recorder = new Recorder(source, allocator, listener);
+        mps = new Mps(allocator.board().directory(), listener::notice);
         launchers = new Launchers(journals.resolveSibling("warm"), listener);
     }
 
     /** Called about once a second, outside any transaction. */
     void keepHouse() {
         launchers.keepFor(roster.all());
+        executions.forEach(execution -> execution.mps().ifPresent(client -> client.watch(allocator.inventory())));
     }
 
     /** The agent is leaving. Tasks that still run are not disturbed. */
     void close() {
         launchers.keepFor(List.of());
+        mps.close();
     }
 
     Roster roster() {
@@ -141,6 +149,9 @@ final class Dispatcher {
         Slot slot = Slot.adopt(served, attempt.seat().keeper(), allocator.board(), journals);
         Work.Point point = source.point(served.job(), attempt.task().index());
         Execution execution = new Execution(attempt, point, slot, hold(served, attempt), Inventory.NO_DRIVER);
+        if (served.policy().has(Policy.Trait.MPS)) {
+            mps.adopt(attempt, slot.spec().needs()).ifPresent(execution::resumeUnder);
+        }
         executions.add(execution);
         served.countRunning(1, turn.now);
         slot.post().show(execution.hold());
@@ -215,16 +226,38 @@ final class Dispatcher {
         turn.started.add(execution);
         served.countRunning(1, turn.now);
         // Ahead of the reports, so that no device waits for them.
-        turn.actions.addFirst(() -> start(execution, placement));
+        turn.actions.addFirst(() -> admit(execution, placement));
         turn.actions.add(() -> announce(execution));
     }
 
-    private void start(Execution execution, Plan.Placement placement) {
+    private void admit(Execution execution, Plan.Placement placement) {
+        Slot slot = execution.slot();
+        Optional<Client> client = wantsMps(slot.spec(), execution.attempt())
+                ? mps.join(
+                        execution.attempt(),
+                        placement.devices(),
+                        slot.spec().needs(),
+                        slot.environment(),
+                        allocator.inventory())
+                : Optional.empty();
+        client.ifPresentOrElse(
+                joined -> execution.startUnder(joined, added -> start(execution, placement, added)),
+                () -> start(execution, placement, Map.of()));
+    }
+
+    static boolean wantsMps(JobSpec spec, Attempt attempt) {
+        return spec.policy().has(Policy.Trait.MPS)
+                && spec.needs().packs()
+                && (attempt.number() == 1 || !attempt.seat().booking().isExclusive());
+    }
+
+    private void start(Execution execution, Plan.Placement placement, Map<String, String> ofMps) {
         Attempt attempt = execution.attempt();
         Map<String, String> environment = execution.slot().environment();
         Map<String, String> variables =
                 TaskEnvironment.ofPlace(environment, placement, attempt.seat().port(), allocator.inventory());
         variables.putAll(TaskEnvironment.ofAttempt(attempt));
+        variables.putAll(ofMps);
         if (execution.slot().spec().policy().has(Policy.Trait.SEES_ALL_GPUS)) {
             variables
                     .keySet()

@@ -13,6 +13,7 @@ import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.TimeLimits;
 import dev.stoker.model.Work;
+import dev.stoker.mps.Client;
 import dev.stoker.os.Disk;
 import dev.stoker.os.Fd;
 import dev.stoker.os.Machine;
@@ -25,6 +26,8 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +40,7 @@ final class Execution {
 
     private static final long SLOWEST_LOOK = 200;
     private static final long BRIEF = 50;
+    private static final long MPS_LOOK = 20;
 
     private final Attempt attempt;
     private final Work.Point point;
@@ -47,6 +51,8 @@ final class Execution {
     private final long startedAt;
     private Hold hold;
     private boolean shared;
+    private @Nullable Client mps;
+    private @Nullable Consumer<Map<String, String>> starter;
     private @Nullable StopReason stop;
     private @Nullable Outcome outcome;
     private boolean interrupted;
@@ -143,10 +149,28 @@ final class Execution {
         return new Occupant(hold, true, attempt.id(), yieldsAbove, isStopping(), Roster.takesCpuSlot(slot.spec()));
     }
 
+    Optional<Client> mps() {
+        return Optional.ofNullable(mps);
+    }
+
+    /** For an attempt that runs under MPS already. */
+    void resumeUnder(Client client) {
+        mps = client;
+    }
+
+    /** Calls {@code starter} with the variables that MPS adds, as soon as the daemon is ready or has failed. */
+    void startUnder(Client client, Consumer<Map<String, String>> starter) {
+        mps = client;
+        this.starter = starter;
+        awaitAdmission(client, starter, Machine.monotonicMillis());
+    }
+
     void start(List<String> arguments, Map<String, String> variables) {
         if (!slot.keeper().run(attempt, arguments, variables)) {
             outcome = new Outcome.NotStarted();
-            gone = true;
+            mayHaveStrays = false;
+            gone = mps == null;
+            lookAt = 0;
         }
     }
 
@@ -176,7 +200,7 @@ final class Execution {
         if (limits.timeout() > 0 && now >= startedAt + limits.timeout()) {
             return StopReason.TIMED_OUT;
         }
-        if (limits.stall() > 0) {
+        if (limits.stall() > 0 && starter == null) {
             long size = Disk.attributes(OsPaths.of(attempt.log()))
                     .map(BasicFileAttributes::size)
                     .orElse(-1L);
@@ -208,19 +232,25 @@ final class Execution {
         if (gone || now < lookAt) {
             return;
         }
+        if (outcome == null && mps != null && starter != null) {
+            awaitAdmission(mps, starter, now);
+            return;
+        }
         if (outcome == null && slot.keeper().signal() == null) {
             hear(orphans, now);
         }
         if (outcome != null && (!mayHaveStrays || isFamilyGone())) {
-            gone = true;
+            mayHaveStrays = false;
+            gone = mps == null || mps.leave(now);
+            lookAt = now + MPS_LOOK;
             return;
         }
         // Finding nobody means that the keeper has yet to start the task, or is about to report.
-        if (now >= termAt && family.signal(Processes.TERM)) {
+        if (now >= termAt && send(Processes.TERM, now)) {
             interrupted |= outcome == null;
             termAt = NEVER;
             killAt = now + limits.grace();
-        } else if (now >= killAt && family.signal(Processes.KILL)) {
+        } else if (now >= killAt && send(Processes.KILL, now)) {
             interrupted |= outcome == null;
         }
         boolean mustLook = outcome != null || slot.keeper().signal() == null || now >= termAt || now >= killAt;
@@ -247,6 +277,33 @@ final class Execution {
 
     Ending ending(Outcome judged) {
         return new Ending(judged, endedAtWall, meter.usage());
+    }
+
+    private void awaitAdmission(Client client, Consumer<Map<String, String>> start, long now) {
+        if (stop != null) {
+            outcome = new Outcome.Stopped(stop);
+            interrupted = true;
+            endedAtWall = System.currentTimeMillis();
+            mayHaveStrays = false;
+            return;
+        }
+        Optional<Map<String, String>> variables = client.admission(now);
+        lookAt = variables.isPresent() ? NEVER : now + MPS_LOOK;
+        if (variables.isPresent()) {
+            starter = null;
+            logGrewAt = now;
+            start.accept(variables.get());
+        }
+    }
+
+    /** Says whether anybody got the signal. */
+    private boolean send(int signal, long now) {
+        if (mps != null && !mps.isReadyFor(signal, family, now)) {
+            // A task that loses its GPU may exit before the signal comes.
+            interrupted |= outcome == null;
+            return false;
+        }
+        return family.signal(signal);
     }
 
     private static boolean isShare(Booking booking) {

@@ -9,6 +9,7 @@ import dev.stoker.model.Policy;
 import dev.stoker.model.Standing;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
+import dev.stoker.mps.Client;
 import dev.stoker.plan.DeviceHealth;
 import dev.stoker.process.LogTail;
 import dev.stoker.source.Source;
@@ -70,8 +71,15 @@ final class Recorder {
                 .anyMatch(key -> allocator.inventory().reading(key).fault() != null)) {
             return new Outcome.Displaced(exited.code(), Outcome.Displaced.Cause.FAULTY_DEVICE);
         }
-        if (execution.hasShared() && logShows(execution.attempt(), OUT_OF_MEMORY)) {
-            return new Outcome.Displaced(exited.code(), Outcome.Displaced.Cause.OUT_OF_SHARED_MEMORY);
+        Client mps = execution.mps().orElse(null);
+        if ((execution.hasShared() || mps != null) && logShows(execution.attempt(), OUT_OF_MEMORY)) {
+            boolean capped = mps != null && mps.hasHitCap(allocator.inventory());
+            return execution.hasShared() && !capped
+                    ? new Outcome.Displaced(exited.code(), Outcome.Displaced.Cause.OUT_OF_SHARED_MEMORY)
+                    : exited;
+        }
+        if (mps != null && mps.mayBeVictim()) {
+            return new Outcome.Displaced(exited.code(), Outcome.Displaced.Cause.SHARED_FAULT);
         }
         return exited;
     }

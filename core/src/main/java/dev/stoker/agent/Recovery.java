@@ -5,8 +5,10 @@ import dev.stoker.model.Ending;
 import dev.stoker.model.Job;
 import dev.stoker.model.KeeperId;
 import dev.stoker.model.Outcome;
+import dev.stoker.model.Policy;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.Usage;
+import dev.stoker.mps.Symptoms;
 import dev.stoker.process.Family;
 import dev.stoker.process.Journal;
 import dev.stoker.process.Keeper;
@@ -36,8 +38,9 @@ public final class Recovery {
             Journal journal = Journal.in(journals, keeper.mark());
             Outcome reported = journal.outcome(attempt);
             StopReason stop = attempt.stop();
-            Outcome outcome =
-                    stop == null || reported instanceof Outcome.NotStarted ? reported : new Outcome.Stopped(stop);
+            Outcome outcome = stop == null || reported instanceof Outcome.NotStarted
+                    ? judge(job, attempt, reported)
+                    : new Outcome.Stopped(stop);
             long now = System.currentTimeMillis();
             Ending ending = new Ending(outcome, journal.endOf(attempt, reported, now), Usage.UNKNOWN);
             source.atomically(() -> {
@@ -47,5 +50,19 @@ public final class Recovery {
             source.flush();
             journal.discard();
         }
+    }
+
+    /** Only the log is left to tell of a fault under MPS. A rerun that had its GPU to itself is no victim. */
+    private static Outcome judge(Job job, Attempt attempt, Outcome reported) {
+        Policy policy = job.spec().policy();
+        boolean mayHaveShared = job.spec().needs().packs()
+                && (attempt.number() == 1 || !attempt.seat().booking().isExclusive());
+        return policy.has(Policy.Trait.MPS)
+                        && mayHaveShared
+                        && reported instanceof Outcome.Exited(int code)
+                        && !policy.retries().successCodes().contains(code)
+                        && Symptoms.showsFault(attempt.log())
+                ? new Outcome.Displaced(code, Outcome.Displaced.Cause.SHARED_FAULT)
+                : reported;
     }
 }

@@ -7,6 +7,7 @@ import dev.stoker.model.JobSpec;
 import dev.stoker.model.KeeperId;
 import dev.stoker.model.Policy;
 import dev.stoker.model.StorageException;
+import dev.stoker.mps.Mps;
 import dev.stoker.os.Marks;
 import dev.stoker.process.Keeper;
 import java.nio.file.Path;
@@ -20,7 +21,8 @@ record Slot(Keeper keeper, Post post, ServedJob job, JobSpec spec, Map<String, S
         long mark = Marks.fresh();
         JobSpec spec = job.job().spec();
         Map<String, String> environment = TaskEnvironment.base(
-                job.environment(), spec.policy().has(Policy.Trait.SEES_ALL_GPUS) ? List.of() : devices);
+                Mps.withoutPrivateDaemon(job.environment()),
+                spec.policy().has(Policy.Trait.SEES_ALL_GPUS) ? List.of() : devices);
         Post post = board.post(mark);
         try {
             return new Slot(

@@ -56,6 +56,12 @@ public final class AttemptJson {
         Json json = new Json().put("at", ending.at());
         switch (ending.outcome()) {
             case Outcome.Exited exited -> json.put("code", exited.code());
+            // Stoker 0.1.0 refuses a cause that it does not know.
+            case Outcome.Displaced displaced
+            when displaced.cause() == Outcome.Displaced.Cause.SHARED_FAULT ->
+                json.put("code", displaced.code())
+                        .put("displaced", Outcome.Displaced.Cause.FAULTY_DEVICE)
+                        .put("shared_fault", true);
             case Outcome.Displaced displaced ->
                 json.put("code", displaced.code()).put("displaced", displaced.cause());
             case Outcome.Stopped stopped -> json.put("stopped", stopped.reason());
@@ -83,6 +89,9 @@ public final class AttemptJson {
     }
 
     private static Outcome outcome(Json json) {
+        if (json.flag("shared_fault")) {
+            return new Outcome.Displaced(json.integer("code"), Outcome.Displaced.Cause.SHARED_FAULT);
+        }
         if (json.has("displaced")) {
             return new Outcome.Displaced(json.integer("code"), json.choice("displaced", Outcome.Displaced.Cause.class));
         }

@@ -22,16 +22,22 @@ public sealed interface Outcome {
 
     /** The task failed, but the fault was that of its place. */
     record Displaced(int code, Cause cause) implements Outcome {
-        /** The names are stored. */
+        /** The first two names are stored. */
         public enum Cause {
             OUT_OF_SHARED_MEMORY,
-            FAULTY_DEVICE
+            FAULTY_DEVICE,
+            /** Under MPS, one task's GPU fault ends them all, and nothing says whose it was. */
+            SHARED_FAULT
         }
 
         @Override
         public String describe() {
             return "exit " + code
-                    + (cause == Cause.FAULTY_DEVICE ? " on a faulty GPU" : ", out of memory on a shared GPU");
+                    + switch (cause) {
+                        case OUT_OF_SHARED_MEMORY -> ", out of memory on a shared GPU";
+                        case FAULTY_DEVICE -> " on a faulty GPU";
+                        case SHARED_FAULT -> " after a fault on a shared GPU";
+                    };
         }
     }
 

@@ -17,9 +17,12 @@ public record Standing(TaskState state, int failures, int mishaps, boolean alone
     /** The one place that decides what an ending means for a task. */
     public Standing after(Ending ending, Retries retries) {
         boolean spared = mishaps < MOST_MISHAPS;
-        if (spared && ending.outcome() instanceof Outcome.Displaced displaced) {
-            boolean crowded = displaced.cause() == Outcome.Displaced.Cause.OUT_OF_SHARED_MEMORY;
-            return new Standing(TaskState.QUEUED, failures, mishaps + 1, alone || crowded, 0);
+        if (ending.outcome() instanceof Outcome.Displaced displaced) {
+            boolean crowded = displaced.cause() != Outcome.Displaced.Cause.FAULTY_DEVICE;
+            // A task that then runs alone has no neighbour again, so this needs no bound.
+            if (spared || (displaced.cause() == Outcome.Displaced.Cause.SHARED_FAULT && !alone)) {
+                return new Standing(TaskState.QUEUED, failures, mishaps + 1, alone || crowded, 0);
+            }
         }
         TaskState verdict = ending.outcome().verdict(retries);
         return switch (verdict) {

@@ -93,6 +93,7 @@ final class KeeperScript {
     private final List<String> detour = new ArrayList<>();
     private final String exec;
     private final boolean hidesLocale;
+    private Set<String> exported = Set.of();
 
     KeeperScript(Map<String, String> environment) {
         // Any command would overwrite $_, so it is set for exec alone.
@@ -133,7 +134,17 @@ final class KeeperScript {
     }
 
     byte[] run(Attempt attempt, List<String> arguments, Map<String, String> variables) {
-        StringBuilder line = new StringBuilder("export");
+        StringBuilder line = new StringBuilder();
+        // What was set for the keeper's last task must not reach this one.
+        for (String name : exported) {
+            if (!variables.containsKey(name)) {
+                String own = inherited.get(name);
+                line.append(own == null ? "unset -v " + name : "export " + name + "=" + Shell.quoteAscii(own))
+                        .append(';');
+            }
+        }
+        exported = Set.copyOf(variables.keySet());
+        line.append("export");
         variables.forEach(
                 (name, value) -> line.append(' ').append(name).append('=').append(Shell.quoteAscii(value)));
         line.append(";__stoker_attempt=").append(attempt.id());

@@ -18,7 +18,13 @@ import java.util.stream.Collectors;
  * {@code wait} notices neither. Deadlines are absolute, by {@link #clock}, so a late message cannot extend one.
  */
 public final class Watchdog implements AutoCloseable {
-    /** Everything is stopped before anything is killed, or a keeper could report the kill as its task's failure. */
+    /** A script in the directory of an MPS daemon of Stoker's. It takes pids, and makes it safe to kill them. */
+    public static final String END_MPS_CLIENTS = "stoker-end-clients";
+
+    /**
+     * Everything is stopped before anything is killed, or a keeper could report the kill as its task's failure. While
+     * MPS ends their GPU work, which gets five seconds, the tasks stay stopped.
+     */
     private static final String SCRIPT = """
             trap '' HUP INT TERM
             deadline=$1 marks= line=
@@ -32,6 +38,18 @@ public final class Watchdog implements AutoCloseable {
               fi
             done
             exec </dev/null
+            end_mps_clients() {
+              local -A daemons=()
+              for pid in "${pids[@]}"; do
+                while IFS= read -r -d '' entry; do
+                  [[ $entry == CUDA_MPS_PIPE_DIRECTORY=/* ]] && daemons[${entry#*=}]=1
+                done <"/proc/$pid/environ"
+              done
+              for daemon in "${!daemons[@]}"; do
+                [[ -O $daemon && ! -L $daemon && -O $daemon/$1 ]] && "$BASH" --norc -p "$daemon/$1" "${pids[@]}" &
+              done
+              wait
+            }
             pattern="Max file locks +($marks) "
             while [[ $marks ]]; do
               pids=()
@@ -43,6 +61,9 @@ public final class Watchdog implements AutoCloseable {
               done
               ((${#pids[@]})) || break
               kill -STOP "${pids[@]}"
+              [[ $ending ]] || { exec {ending}< <(end_mps_clients "$2"); patience=$((SECONDS + 5)); }
+              read -r -t 0.1 -u "$ending"
+              (($? > 128 && SECONDS < patience)) && continue
               kill -KILL "${pids[@]}"
               # A process that is stuck in a driver or on NFS can take hours to die.
               ((++rounds < 5)) || read -r -t 0.1 <> <(:)
@@ -56,8 +77,15 @@ public final class Watchdog implements AutoCloseable {
         Fd.Pipe pipe = Fd.pipe(0);
         food = pipe.writer();
         try (Fd stdin = pipe.reader()) {
-            List<String> command =
-                    List.of(Bash.path(), "--norc", "-p", "-c", SCRIPT, "watchdog", Long.toString(deadline / 10));
+            List<String> command = List.of(
+                    Bash.path(),
+                    "--norc",
+                    "-p",
+                    "-c",
+                    SCRIPT,
+                    "watchdog",
+                    Long.toString(deadline / 10),
+                    END_MPS_CLIENTS);
             pid = Marks.spawn(new Spawn(command, Map.of()).pass(0, stdin), Marks.NONE);
         }
     }

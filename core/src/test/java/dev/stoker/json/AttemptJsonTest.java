@@ -21,6 +21,7 @@ class AttemptJsonTest {
                 Stream.of(
                         new Outcome.Exited(0),
                         new Outcome.Displaced(1, Outcome.Displaced.Cause.FAULTY_DEVICE),
+                        new Outcome.Displaced(1, Outcome.Displaced.Cause.SHARED_FAULT),
                         new Outcome.Lost("reboot"),
                         new Outcome.NotStarted()),
                 Stream.of(StopReason.values()).map(Outcome.Stopped::new));
@@ -34,6 +35,13 @@ class AttemptJsonTest {
             assertThat(AttemptJson.ending(Json.parse(AttemptJson.of(ending).toString())))
                     .isEqualTo(ending);
         }
+    }
+
+    @Test
+    void aSharedFaultIsStoredUnderACauseThatTheFirstReleaseKnows() {
+        Ending ending = new Ending(new Outcome.Displaced(1, Outcome.Displaced.Cause.SHARED_FAULT), 0, Usage.UNKNOWN);
+        assertThat(Json.parse(AttemptJson.of(ending).toString()).choice("displaced", Outcome.Displaced.Cause.class))
+                .isEqualTo(Outcome.Displaced.Cause.FAULTY_DEVICE);
     }
 
     @Test

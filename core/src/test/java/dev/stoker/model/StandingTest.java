@@ -49,6 +49,15 @@ class StandingTest {
     }
 
     @Test
+    void aVictimOfASharedFaultRunsAloneWhateverCameBefore() {
+        Ending fault = new Ending(new Outcome.Displaced(1, Outcome.Displaced.Cause.SHARED_FAULT), NOW, Usage.UNKNOWN);
+        Standing unlucky = new Standing(TaskState.RUNNING, 0, Standing.MOST_MISHAPS, false, 0);
+        Standing alone = unlucky.after(fault, Retries.NONE);
+        assertThat(alone).isEqualTo(new Standing(TaskState.QUEUED, 0, Standing.MOST_MISHAPS + 1, true, 0));
+        assertThat(alone.after(fault, Retries.NONE).state()).isEqualTo(TaskState.FAILED);
+    }
+
+    @Test
     void timeoutsAndCancellationsAreFinal() {
         assertThat(Stream.of(StopReason.TIMED_OUT, StopReason.STALLED, StopReason.CANCELLED)
                         .map(reason -> after(1, new Outcome.Stopped(reason)).state()))
