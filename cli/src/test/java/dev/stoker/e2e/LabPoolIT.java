@@ -57,6 +57,19 @@ class LabPoolIT extends PoolFixture {
     }
 
     @Test
+    void anIdleAgentSleeps() {
+        stoker("submit -- true").succeeds();
+        Started pool = start("pool script --script machines.sh --linger 3s " + withPassword());
+        awaitMessage(pool, "allocations: none");
+
+        // An agent that spins makes thousands in each second of its linger.
+        String commits = "SELECT xact_commit FROM pg_stat_database WHERE datname = '%s'"
+                .formatted(box.environment.get("STOKER_QUEUE").replaceFirst(".*/", ""));
+        assertThat(Long.parseLong(server.sql("admin", "postgres", commits).out().strip()))
+                .isBetween(10L, 1500L);
+    }
+
+    @Test
     void aPoolNeedsALabsQueue() {
         box.environment.remove("STOKER_QUEUE");
 

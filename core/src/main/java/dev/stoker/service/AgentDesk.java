@@ -1,8 +1,6 @@
 package dev.stoker.service;
 
-import dev.stoker.agent.Agent;
 import dev.stoker.agent.AgentListener;
-import dev.stoker.agent.Allocator;
 import dev.stoker.model.Job;
 import dev.stoker.model.Policy;
 import dev.stoker.model.StorageException;
@@ -16,34 +14,35 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Runs the jobs that it stores with an agent on its own thread, as {@code stoker run} does. Exits wake it. */
+/** Runs the jobs that it stores with an agent on its own thread, as {@code stoker run} does. */
 final class AgentDesk extends Desk implements AgentListener {
     private static final long NOTABLE_WAIT = 2 * Units.SECOND;
 
     private final Map<Long, WaitReason> waits = new HashMap<>();
     private final Set<Long> told = new HashSet<>();
-    private volatile Runnable wake = () -> {};
+    private final AgentLoop loop;
 
     AgentDesk(Workspace workspace, EmbeddedLog log) {
         super(workspace, log);
+        loop = new AgentLoop(workspace).beforeEachStep(_ -> runErrands());
     }
 
     @Override
     void serve() {
-        try (Allocator allocator = workspace.allocator();
-                Agent agent =
-                        workspace.agent(job -> job.foreground() && tickets.containsKey(job.id()), allocator, this)) {
-            wake = agent::wake;
-            agent.runUntil(this::runErrands, () -> {
-                List.copyOf(tickets.values()).forEach(this::attend);
-                return mayLeave();
-            });
-        }
+        loop.runUntil(
+                _ -> {
+                    List.copyOf(tickets.values()).forEach(this::attend);
+                    return mayLeave();
+                },
+                () -> workspace
+                        .queue()
+                        .source(job -> job.foreground() && tickets.containsKey(job.id()), workspace.locks()),
+                this);
     }
 
     @Override
     void wake() {
-        wake.run();
+        loop.wake();
     }
 
     @Override

@@ -2,17 +2,17 @@ package dev.stoker.service;
 
 import dev.stoker.agent.Agent;
 import dev.stoker.agent.AgentListener;
-import dev.stoker.agent.Allocator;
 import dev.stoker.model.Job;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.os.ByteLocks;
 import dev.stoker.os.Fd;
-import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Self;
 import dev.stoker.os.Signals;
+import dev.stoker.source.Source;
 import java.time.Instant;
 import java.util.Objects;
 import java.util.Optional;
@@ -28,18 +28,18 @@ public final class BackgroundAgent implements AgentListener {
     private final ByteLocks lock;
     private final long idleTime;
     private final Notifier notifier;
+    private final AgentLoop loop;
     private AgentSettings settings = AgentSettings.DEFAULT;
-    private long busyAt = Machine.monotonicMillis();
+    private Moment busyAt = Moment.now();
     private Optional<Object> queueIdentity = Optional.empty();
-    private long notifiedAt;
-    private volatile boolean signalled;
-    private volatile Runnable wake = () -> {};
+    private Moment notifiedAt = Moment.LONG_AGO;
 
     BackgroundAgent(Workspace workspace, ByteLocks lock, long idleTime) {
         this.workspace = workspace;
         this.lock = lock;
         this.idleTime = idleTime;
         notifier = new Notifier(workspace);
+        loop = new AgentLoop(workspace).beforeEachStep(this::obey);
     }
 
     /** Its starter has taken the agent's lock, and hands it over as a descriptor. */
@@ -60,14 +60,7 @@ public final class BackgroundAgent implements AgentListener {
     }
 
     BackgroundAgent leavingOnSignals() {
-        Signals.on(
-                signal -> {
-                    signalled = true;
-                    wake.run();
-                },
-                "TERM",
-                "INT",
-                "HUP");
+        Signals.on(_ -> loop.interrupt(), "TERM", "INT", "HUP");
         return this;
     }
 
@@ -77,24 +70,14 @@ public final class BackgroundAgent implements AgentListener {
 
     void serve() {
         workspace.note("agent " + Self.pid() + " started");
-        try (Allocator allocator = workspace.allocator();
-                Agent agent = workspace.agent(workspace.kind().backgroundSource(() -> settings), allocator, this)) {
-            wake = agent::wake;
-            queueIdentity = workspace.home().queueIdentity();
+        try {
+            int running = loop.runUntil(this::isDone, this::openQueue, this).running();
             StrayJournals.discard(workspace);
-            notifyDue();
-            do {
-                agent.runUntil(() -> obey(agent), () -> mustLeave(agent) || hasIdled(agent));
-            } while (!signalled && staysForLateWork(agent));
-            wake = () -> {};
-            StrayJournals.discard(workspace);
-            workspace.note(
-                    "agent " + Self.pid() + " left, with " + Text.count(agent.running(), "task") + " running on");
+            workspace.note("agent " + Self.pid() + " left, with " + Text.count(running, "task") + " running on");
         } finally {
-            workspace.dismiss();
             lock.close();
         }
-        notifier.finish(() -> signalled);
+        notifier.finish(loop::isInterrupted);
         if (hasLostQueue()) {
             handOver();
         }
@@ -110,8 +93,20 @@ public final class BackgroundAgent implements AgentListener {
         workspace.note(message);
     }
 
+    private Source openQueue() {
+        Source source = workspace.kind().backgroundSource(() -> settings);
+        queueIdentity = workspace.home().queueIdentity();
+        StrayJournals.discard(workspace);
+        notifyDue();
+        return source;
+    }
+
+    private boolean isDone(Agent agent) {
+        return (mustLeave(agent) || hasIdled(agent)) && (loop.isInterrupted() || !staysForLateWork(agent));
+    }
+
     private void notifyDue() {
-        notifiedAt = Machine.monotonicMillis();
+        notifiedAt = Moment.now();
         notifier.startDue();
     }
 
@@ -121,19 +116,19 @@ public final class BackgroundAgent implements AgentListener {
             settings = latest;
             agent.useDevices(latest.devices(), latest.mostDevices());
         }
-        agent.setStarting(!latest.isHalted() && !signalled);
-        // A full disk, or the death of the process that ended a job, can leave its command unstarted.
-        if (Machine.monotonicMillis() - notifiedAt > NOTIFY_INTERVAL) {
+        agent.setStarting(!latest.isHalted() && !loop.isInterrupted());
+        // A full disk, or the death of the process that ended a job, can leave its --notify command unstarted.
+        if (notifiedAt.age() > NOTIFY_INTERVAL) {
             notifyDue();
         }
     }
 
-    /** No request could reach an agent that went on with a file that nobody else opens. */
+    /** Whether the queue's file was removed or replaced. Requests then go to a file that this agent does not read. */
     private boolean hasLostQueue() {
         return !queueIdentity.equals(workspace.home().queueIdentity());
     }
 
-    /** Whoever made a new queue may have taken this agent for its own. */
+    /** The process that made the new queue may have seen this agent running and started none, so one is started now. */
     private void handOver() {
         workspace.note("the queue's file has been removed or replaced");
         if (workspace.home().queueIdentity().isPresent()) {
@@ -144,19 +139,22 @@ public final class BackgroundAgent implements AgentListener {
     }
 
     private boolean mustLeave(Agent agent) {
-        return signalled
+        return loop.isInterrupted()
                 || hasLostQueue()
                 || settings.mode() == AgentSettings.Mode.STOPPED
                 || (settings.mode() == AgentSettings.Mode.DRAINING && agent.running() == 0);
     }
 
     private boolean hasIdled(Agent agent) {
-        long now = Machine.monotonicMillis();
+        Moment now = Moment.now();
         busyAt = agent.isIdle() && settings.mode() == AgentSettings.Mode.AUTOMATIC ? busyAt : now;
-        return now - busyAt >= idleTime;
+        return now.since(busyAt) >= idleTime;
     }
 
-    /** Whoever found the lock held has stored its job or its settings by now; a later one starts an agent itself. */
+    /**
+     * Releases the lock, and then looks for work once more. A submitter that saw the lock held has stored its job by
+     * then, and a later one starts an agent itself.
+     */
     private boolean staysForLateWork(Agent agent) {
         lock.unlock(Home.AGENT_LOCK);
         obey(agent);
@@ -165,7 +163,7 @@ public final class BackgroundAgent implements AgentListener {
                 && lock.tryLock(Home.AGENT_LOCK);
         if (stays) {
             AgentControl.record(lock, Self.pid());
-            busyAt = Machine.monotonicMillis();
+            busyAt = Moment.now();
         }
         return stays;
     }

@@ -2,7 +2,6 @@ package dev.stoker.service;
 
 import dev.stoker.agent.Agent;
 import dev.stoker.agent.AgentListener;
-import dev.stoker.agent.Allocator;
 import dev.stoker.model.Counts;
 import dev.stoker.model.Job;
 import dev.stoker.model.StopReason;
@@ -12,16 +11,16 @@ import java.util.function.Predicate;
 
 /** This machine's part in a job that lives in a directory. It stays until the whole job is settled. */
 public final class DirectoryRun implements Foreground {
-    private final Workspace workspace;
+
     private final Job job;
     private final Admission admission;
     private final DirectorySource source;
     private final Consumer<Counts> whenSettled;
-    private final Interrupts interrupts = new Interrupts();
+    private final AgentLoop loop;
 
     DirectoryRun(
             Workspace workspace, Job job, Admission admission, DirectorySource source, Consumer<Counts> whenSettled) {
-        this.workspace = workspace;
+        loop = new AgentLoop(workspace).forJob(job).stoppingTasksAs(StopReason.HANDED_BACK);
         this.job = job;
         this.admission = admission;
         this.source = source;
@@ -44,28 +43,18 @@ public final class DirectoryRun implements Foreground {
     }
 
     boolean isInterrupted() {
-        return interrupts.any();
+        return loop.isInterrupted();
     }
 
     /** {@code steer} is called before each step of the agent, and {@code mayLeave} after it. */
     void execute(AgentListener listener, Consumer<Agent> steer, Predicate<Agent> mayLeave) {
-        try (Allocator allocator = workspace.allocator(job);
-                Agent own = new Agent(
-                        source,
-                        allocator,
-                        workspace.home().journals(),
-                        workspace.home().queue().bell(),
-                        listener)) {
-            interrupts.direct(own);
-            own.runUntil(
-                    () -> {
-                        interrupts.obey(own, StopReason.HANDED_BACK);
-                        steer.accept(own);
-                    },
-                    () -> source.isOver()
-                            || mayLeave.test(own)
-                            || (interrupts.any() && (own.running() == 0 || own.isStuck())));
-        }
+        loop.beforeEachStep(steer)
+                .runUntil(
+                        own -> source.isOver()
+                                || mayLeave.test(own)
+                                || (loop.isInterrupted() && AgentLoop.isDrained(own)),
+                        () -> source,
+                        listener);
         if (source.isOver()) {
             whenSettled.accept(source.counts());
         }
@@ -74,7 +63,7 @@ public final class DirectoryRun implements Foreground {
     /** Only this machine leaves, and its tasks go back to the others. */
     @Override
     public void interrupt() {
-        interrupts.add();
+        loop.interrupt();
     }
 
     @Override

@@ -2,16 +2,15 @@ package dev.stoker.service;
 
 import dev.stoker.agent.Agent;
 import dev.stoker.agent.AgentListener;
-import dev.stoker.agent.Allocator;
 import dev.stoker.model.Job;
 import dev.stoker.model.StorageException;
 import dev.stoker.os.FileBell;
-import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import java.util.List;
 
 /** A run on the embedded queue, whose agent is the job's only one. */
 final class EmbeddedRun extends Run {
-    private long attendAt = Long.MIN_VALUE;
+    private Moment reviveAt = Moment.LONG_AGO;
     private boolean givenUp;
 
     EmbeddedRun(Workspace workspace, JobRequest request) {
@@ -25,27 +24,25 @@ final class EmbeddedRun extends Run {
 
     @Override
     void serve(AgentListener listener) {
-        try (Allocator allocator = workspace.allocator(job);
-                Agent own = workspace.agent(candidate -> candidate.id() == job.id(), allocator, listener)) {
-            interrupts.direct(own);
-            own.runUntil(
-                    () -> {
-                        givenUp = !obey(own) && own.isStuck();
-                        attendToAwaitedJobs();
-                    },
-                    () -> isOver(own));
-        }
+        loop.forJob(job).beforeEachStep(own -> {
+            givenUp = !cancelIfInterrupted() && own.isStuck();
+            reviveAgentOfAwaitedJobs();
+        });
+        loop.runUntil(
+                this::isOver,
+                () -> workspace.queue().source(other -> other.id() == job.id(), workspace.locks()),
+                listener);
         // Wakes whoever waits for this job.
         FileBell.ring(workspace.home().queue().bell());
     }
 
     /** The jobs that this one comes after may have lost their agent. */
-    private void attendToAwaitedJobs() {
-        if (Machine.monotonicMillis() < attendAt) {
+    private void reviveAgentOfAwaitedJobs() {
+        if (!reviveAt.hasCome()) {
             return;
         }
         List<Long> awaited = workspace.jobs().awaited(job.id());
-        attendAt = awaited.isEmpty() ? Long.MAX_VALUE : Machine.monotonicMillis() + QueueKind.REVIVAL_INTERVAL;
+        reviveAt = awaited.isEmpty() ? Moment.NEVER : Moment.in(QueueKind.REVIVAL_INTERVAL);
         try {
             if (awaited.stream()
                     .anyMatch(parent -> !workspace.jobs().get(parent).foreground())) {
@@ -57,7 +54,7 @@ final class EmbeddedRun extends Run {
     }
 
     private boolean isOver(Agent own) {
-        if (givenUp || (interrupts.any() && own.isStuck())) {
+        if (givenUp || (loop.isInterrupted() && own.isStuck())) {
             return true;
         }
         return own.running() == 0

@@ -2,7 +2,6 @@ package dev.stoker.service;
 
 import dev.stoker.agent.Agent;
 import dev.stoker.agent.AgentListener;
-import dev.stoker.agent.Allocator;
 import dev.stoker.json.Json;
 import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Job;
@@ -35,7 +34,8 @@ public final class LabAgent implements AgentListener {
     private final PoolRequest.Stay stay;
     private final AgentSettings settings;
     private final LabDuty duty;
-    private final Interrupts interrupts = new Interrupts();
+    private final AgentLoop loop;
+    private Optional<String> departure = Optional.empty();
     private final AllocationClock clock;
     private final Notifier notifier;
     private long busyAt = Machine.monotonicMillis();
@@ -48,6 +48,7 @@ public final class LabAgent implements AgentListener {
         this.tags = tags;
         this.number = number;
         notifier = new Notifier(workspace);
+        loop = new AgentLoop(workspace).stoppingTasksAs(StopReason.HANDED_BACK);
         Json order = tags.order(number);
         stay = PoolRequest.Stay.of(order.object("stay"));
         settings = new AgentSettings(
@@ -108,24 +109,21 @@ public final class LabAgent implements AgentListener {
     }
 
     private void work() {
-        Signals.on(_ -> interrupts.add(), "TERM", "INT", "HUP");
+        Signals.on(_ -> loop.interrupt(), "TERM", "INT", "HUP");
         clock.learn(TimeLimits.NONE.grace());
         LabSource source = workspace.join(duty);
-        Optional<String> departure = Optional.empty();
-        try (Allocator allocator = workspace.allocator();
-                Agent agent = workspace.agent(source, allocator, this)) {
-            interrupts.direct(agent);
-            agent.useDevices(settings.devices(), AgentSettings.NO_CAP);
-            while (departure.isEmpty()) {
-                agent.runUntil(() -> obey(agent), () -> true);
-                departure = departure(agent, source);
-            }
-        } finally {
-            workspace.dismiss();
-        }
+        loop.onDevices(settings.devices())
+                .beforeEachStep(clock::enforce)
+                .runUntil(
+                        agent -> {
+                            departure = departure(agent, source);
+                            return departure.isPresent();
+                        },
+                        () -> source,
+                        this);
         notice("leaving: " + departure.get());
         // Its machine may end with it.
-        notifier.finish(interrupts::any);
+        notifier.finish(loop::isInterrupted);
         // In an outage every try takes long, and the machine should go.
         if (source.cutOffFor() < Lab.LEASE && (stay.cutOff() == 0 || source.cutOffFor() <= stay.cutOff())) {
             try {
@@ -137,16 +135,11 @@ public final class LabAgent implements AgentListener {
         }
     }
 
-    private void obey(Agent agent) {
-        interrupts.obey(agent, StopReason.HANDED_BACK);
-        clock.enforce(agent);
-    }
-
     /** Why it leaves now, if it does. */
     private Optional<String> departure(Agent agent, LabSource source) {
         long now = Machine.monotonicMillis();
         busyAt = agent.running() > 0 ? now : busyAt;
-        if (interrupts.any() || clock.isUp()) {
+        if (loop.isInterrupted() || clock.isUp()) {
             return Optional.of(clock.isUp() ? "the allocation's time is up" : "it was told to")
                     .filter(_ -> agent.running() == 0 || agent.isStuck());
         }

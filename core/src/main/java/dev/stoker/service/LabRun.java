@@ -8,7 +8,7 @@ import dev.stoker.model.Text;
 import dev.stoker.os.Machine;
 import java.util.List;
 
-/** A run on a lab's queue: any agent may serve its job, so a follower tells what the tasks do. */
+/** A run on a lab's queue. Other agents may serve its job too, so progress is read from the database. */
 final class LabRun extends Run {
     private final AgentSettings settings;
     private final String cursor;
@@ -34,7 +34,7 @@ final class LabRun extends Run {
                     Allocator.inventoryFor(asked.devices(), workspace.sampler()));
         }
         if (!devices.isAny()) {
-            // Whoever names devices means this machine's.
+            // Named devices are this machine's, so the job is pinned to it.
             asked = Admission.of(
                             workspace,
                             new Terms(
@@ -74,24 +74,19 @@ final class LabRun extends Run {
         if (!duty.refusal(job).isEmpty()) {
             workspace.kind().summon(job);
         }
-        try (Allocator allocator = workspace.allocator();
-                Agent own = workspace.agent(workspace.join(duty), allocator, workspace::note);
-                LabFollower _ = new LabFollower(workspace.sibling(), job, cursor, everyLog, listener, () -> {
-                    ended = true;
-                    own.wake();
-                })) {
-            own.useDevices(settings.devices(), AgentSettings.NO_CAP);
-            interrupts.direct(own);
-            own.runUntil(
-                    () -> unreachable = !obey(own),
-                    () -> own.running() == 0
-                            ? ended || unreachable || interrupts.insisted()
-                            : unreachable && own.isStuck());
-        } finally {
-            workspace.dismiss();
+        loop.onDevices(settings.devices()).beforeEachStep(_ -> unreachable = !cancelIfInterrupted());
+        try (LabFollower _ = new LabFollower(workspace.sibling(), job, cursor, everyLog, listener, () -> {
+            ended = true;
+            loop.wake();
+        })) {
+            loop.runUntil(this::isOver, () -> workspace.join(duty), workspace::note);
         }
         if (unreachable) {
             workspace.note("the job goes on elsewhere until `stoker cancel " + job.id() + "` gets through");
         }
+    }
+
+    private boolean isOver(Agent own) {
+        return own.running() == 0 ? ended || unreachable || loop.isInterruptedTwice() : unreachable && own.isStuck();
     }
 }

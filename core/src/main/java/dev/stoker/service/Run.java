@@ -1,6 +1,5 @@
 package dev.stoker.service;
 
-import dev.stoker.agent.Agent;
 import dev.stoker.agent.AgentListener;
 import dev.stoker.model.Counts;
 import dev.stoker.model.Job;
@@ -13,7 +12,7 @@ public abstract sealed class Run implements Foreground permits EmbeddedRun, LabR
     final Workspace workspace;
     final Submission submission;
     final Job job;
-    final Interrupts interrupts = new Interrupts();
+    final AgentLoop loop;
     private @Nullable StreamFeeder feeder;
     private boolean cancelled;
 
@@ -21,6 +20,7 @@ public abstract sealed class Run implements Foreground permits EmbeddedRun, LabR
         this.workspace = workspace;
         this.submission = submission;
         job = submission.job();
+        loop = new AgentLoop(workspace).stoppingTasksAs(StopReason.CANCELLED);
     }
 
     /**
@@ -46,7 +46,7 @@ public abstract sealed class Run implements Foreground permits EmbeddedRun, LabR
 
     @Override
     public final void interrupt() {
-        interrupts.add();
+        loop.interrupt();
     }
 
     @Override
@@ -64,13 +64,12 @@ public abstract sealed class Run implements Foreground permits EmbeddedRun, LabR
         submission.close();
     }
 
-    /** Runs the agent, which must {@link #obey} before each step. */
+    /** Runs the agent, which must call {@link #cancelIfInterrupted} before each step. */
     abstract void serve(AgentListener listener);
 
-    /** After an interrupt, ends the agent's tasks and cancels the job. False while the queue refuses that. */
-    final boolean obey(Agent own) {
-        interrupts.obey(own, StopReason.CANCELLED);
-        if (interrupts.any() && !cancelled) {
+    /** Returns false while the queue cannot store the cancellation. */
+    final boolean cancelIfInterrupted() {
+        if (loop.isInterrupted() && !cancelled) {
             try {
                 workspace.queue().cancel(job.id());
                 cancelled = true;

@@ -26,8 +26,12 @@ abstract class WorkspaceFixture {
     }
 
     static long store(Workspace workspace) {
+        return store(workspace, "true");
+    }
+
+    static long store(Workspace workspace, String line) {
         WorkRequest work =
-                new WorkRequest(new Command.Line("true"), WorkRequest.STDIN, List.of(), null, 0, false, null, false);
+                new WorkRequest(new Command.Line(line), WorkRequest.STDIN, List.of(), null, 0, false, null, false);
 
         try (Submission submission = Submission.store(
                 workspace, new JobRequest("", work, ON_CPU, 0, List.of(), List.of(), false, false), false)) {
