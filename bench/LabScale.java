@@ -11,6 +11,7 @@ import dev.stoker.os.ByteLocks;
 import dev.stoker.os.Poll;
 import dev.stoker.source.Source;
 import dev.stoker.source.postgres.Address;
+import dev.stoker.source.queue.Lab;
 import dev.stoker.source.queue.LabSource;
 import dev.stoker.source.queue.Queue;
 import java.nio.file.Path;
@@ -42,10 +43,7 @@ final class LabScale implements LabSource.Duty {
         this.name = name;
         Path here = Path.of("").toAbsolutePath();
         Queue.Layout layout = new Queue.Layout(here, here.resolve("logs"), here.resolve("bell"));
-        source = new Queue(layout, new Address(url, Map.of()))
-                .lab()
-                .orElseThrow()
-                .join(this, ByteLocks.open(here.resolve("locks")));
+        source = new Lab(layout, new Address(url, Map.of())).join(this, ByteLocks.open(here.resolve("locks")));
         job = source.jobs().getFirst();
     }
 

@@ -9,7 +9,7 @@ import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.os.ByteLocks;
 import dev.stoker.os.Disk;
-import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Poll;
 import dev.stoker.os.Processes;
@@ -87,9 +87,9 @@ public final class AgentControl {
                 Processes.stat(pid.getAsInt()).map(Processes.Stat::startTicks).orElse(0L);
         Processes.signal(pid.getAsInt(), Processes.TERM);
         Processes.signal(pid.getAsInt(), Processes.CONT);
-        long deadline = Machine.monotonicMillis() + PATIENCE;
+        Moment deadline = Moment.in(PATIENCE);
         while (Processes.isAlive(pid.getAsInt(), ticks)) {
-            if (Machine.monotonicMillis() > deadline) {
+            if (deadline.hasCome()) {
                 Processes.signal(pid.getAsInt(), Processes.KILL);
             }
             Poll.pause(5);
@@ -98,7 +98,7 @@ public final class AgentControl {
     }
 
     public Status status() {
-        workspace.kind().settle();
+        QueueKind.of(workspace).settle();
         AgentSettings settings = AgentSettings.stored(workspace.localQueue());
         OptionalInt pid = pid();
         List<String> devices = settings.devices().kind() == DeviceChoice.Kind.DETECTED
@@ -110,7 +110,7 @@ public final class AgentControl {
                 pid.isPresent() ? pid.getAsInt() : null,
                 settings,
                 devices,
-                workspace.kind().backgroundTasks());
+                QueueKind.of(workspace).backgroundTasks());
     }
 
     boolean isRunning() {
@@ -152,7 +152,7 @@ public final class AgentControl {
     }
 
     private OptionalInt pid() {
-        long deadline = Machine.monotonicMillis() + 2 * Units.SECOND;
+        Moment deadline = Moment.in(2 * Units.SECOND);
         while (isRunning()) {
             String[] fields = Text.decode(workspace.locks().file().readFromStart(RECORD_BYTES))
                     .strip()
@@ -161,7 +161,7 @@ public final class AgentControl {
                     && Processes.isAlive(Integer.parseInt(fields[0]), Long.parseLong(fields[1]))) {
                 return OptionalInt.of(Integer.parseInt(fields[0]));
             }
-            if (Machine.monotonicMillis() > deadline) {
+            if (deadline.hasCome()) {
                 throw new StokerException(
                         "an agent runs where this process cannot see it, such as in another container");
             }

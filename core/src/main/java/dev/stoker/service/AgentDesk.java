@@ -5,7 +5,6 @@ import dev.stoker.model.Job;
 import dev.stoker.model.Policy;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Units;
-import dev.stoker.os.Machine;
 import dev.stoker.plan.WaitReason;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -76,7 +75,7 @@ final class AgentDesk extends Desk implements AgentListener {
             ticket.cancel();
         }
         WaitReason reason = waits.get(ticket.job);
-        if (reason != null && Machine.monotonicMillis() - ticket.since > NOTABLE_WAIT && told.add(ticket.job)) {
+        if (reason != null && ticket.since.age() > NOTABLE_WAIT && told.add(ticket.job)) {
             log.info("job " + ticket.job + " is waiting: " + reason.describe());
         }
         try {

@@ -6,6 +6,7 @@ import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Task;
 import dev.stoker.os.OsPaths;
+import dev.stoker.source.directory.SharedDirectory;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -157,7 +158,7 @@ public final class Calls {
 
     private Started start(CallRequest request, TaskTerms terms, boolean queued) {
         boolean lab = queued && embedding.hasLabQueue();
-        Path parent = lab ? OsPaths.of(SharedSetup.DEFAULT_PARENT) : embedding.callDirectory();
+        Path parent = lab ? OsPaths.of(SharedDirectory.DEFAULT_PARENT) : embedding.callDirectory();
         FunctionCall call = new FunctionCall(embedding.callFolders(), parent, lab, request, terms.jvmOptions());
         try {
             String name = terms.name().isEmpty() ? request.origin() : terms.name();

@@ -7,7 +7,7 @@ import dev.stoker.model.StorageException;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Disk;
-import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import dev.stoker.os.Poll;
 import dev.stoker.process.Journal;
 import java.nio.file.Path;
@@ -36,7 +36,7 @@ public final class Cleaner {
         this.workspace = workspace;
         this.dryRun = dryRun;
         this.withOutputs = withOutputs;
-        workspace.kind().settle();
+        QueueKind.of(workspace).settle();
     }
 
     public Cleaned endedBefore(long time) {
@@ -95,9 +95,9 @@ public final class Cleaner {
     /** Files go first: on a full disk, that makes the room that the queue needs to forget them. */
     private long remove(Job job) {
         // The agent of a job that has just been cancelled lets go of it a moment later.
-        long deadline = Machine.monotonicMillis() + PATIENCE;
+        Moment deadline = Moment.in(PATIENCE);
         while (!workspace.locks().tryLock(job.id())) {
-            if (Machine.monotonicMillis() > deadline) {
+            if (deadline.hasCome()) {
                 throw new StokerException(
                         "job " + job.id() + " is in use by another process, and stays; try again later");
             }

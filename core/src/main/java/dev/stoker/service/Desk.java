@@ -9,7 +9,7 @@ import dev.stoker.model.Text;
 import dev.stoker.model.TimeLimits;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
-import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import dev.stoker.process.LogTail;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -35,7 +35,7 @@ abstract class Desk {
     final Map<Long, Ticket> tickets = new ConcurrentHashMap<>();
     private final Deque<Errand<?>> errands = new ArrayDeque<>();
     private final CompletableFuture<Boolean> left = new CompletableFuture<>();
-    private volatile long leaveBy = Long.MAX_VALUE;
+    private volatile Moment leaveBy = Moment.NEVER;
     private @Nullable RuntimeException refusal;
 
     /**
@@ -49,7 +49,7 @@ abstract class Desk {
     /** A job that somebody waits for. */
     final class Ticket {
         final long job;
-        final long since = Machine.monotonicMillis();
+        final Moment since = Moment.now();
         /** Completed on the desk's thread. */
         final CompletableFuture<Ended> ended = new CompletableFuture<>();
 
@@ -129,19 +129,17 @@ abstract class Desk {
 
     /** Waits for the cancelled jobs to end, and stops following the others. */
     final void close() {
-        leaveBy = Machine.monotonicMillis() + PATIENCE;
+        leaveBy = Moment.in(PATIENCE);
         wake();
         left.join();
     }
 
     final boolean isClosing() {
-        return leaveBy != Long.MAX_VALUE;
+        return !leaveBy.equals(Moment.NEVER);
     }
 
     final boolean mayLeave() {
-        return isClosing()
-                && (tickets.values().stream().noneMatch(ticket -> ticket.unwanted)
-                        || Machine.monotonicMillis() > leaveBy);
+        return isClosing() && (tickets.values().stream().noneMatch(ticket -> ticket.unwanted) || leaveBy.hasCome());
     }
 
     /** Says whether there was any. */

@@ -11,6 +11,7 @@ import dev.stoker.os.OsPaths;
 import dev.stoker.os.Self;
 import dev.stoker.os.Spawn;
 import dev.stoker.source.directory.SharedDirectory;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -75,11 +76,16 @@ final class Detached {
         }
     }
 
-    /** The other end: what the main class calls. */
+    /** Writes a line to stderr, which in such a process is the agent log. */
+    static void log(String message) {
+        System.err.println(Instant.now().toString().substring(0, 19) + "Z " + Text.printable(message));
+    }
+
+    /** Called by the child's main class: reads the order that {@link #spawn} sent, and does the work. */
     static void serve(BiConsumer<Workspace, Json> work) {
         Map<String, String> environment = Self.environment();
         Json order = Json.parse(Text.decode(new Fd(HANDED_FD).readAll()));
-        Consumer<String> log = message -> BackgroundAgent.log(order.string("directory") + ": " + message);
+        Consumer<String> log = message -> log(order.string("directory") + ": " + message);
         try (Workspace workspace = new Workspace(Home.of(environment), environment, log)) {
             work.accept(workspace, order);
         } catch (StokerException | UsageException e) {

@@ -9,6 +9,7 @@ import dev.stoker.os.Disk;
 import dev.stoker.os.FileBell;
 import dev.stoker.os.OsPaths;
 import dev.stoker.source.Source;
+import dev.stoker.source.queue.EmbeddedSource;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -22,7 +23,6 @@ import java.util.stream.Stream;
 /** The embedded queue: a job has one agent, on this machine, and a lock tells whether that lives. */
 final class EmbeddedKind implements QueueKind {
     private final Workspace workspace;
-    private boolean warnedOfStorage;
 
     EmbeddedKind(Workspace workspace) {
         this.workspace = workspace;
@@ -41,12 +41,11 @@ final class EmbeddedKind implements QueueKind {
         }
         Home home = workspace.home();
         try (ByteLocks borrowed = home.openLocks()) {
-            Recovery.settle(workspace.queue().source(job -> unserved.contains(job.id()), borrowed), home.journals());
+            Recovery.settle(
+                    new EmbeddedSource(workspace.queue(), job -> unserved.contains(job.id()), borrowed),
+                    home.journals());
         } catch (StorageException e) {
-            if (!warnedOfStorage) {
-                workspace.note("the results of ended tasks cannot be stored yet: " + e.getMessage());
-            }
-            warnedOfStorage = true;
+            workspace.noteOnce("the results of ended tasks cannot be stored yet", String.valueOf(e.getMessage()));
         }
         FileBell.ring(home.queue().bell());
         Notifier.runDue(workspace);
@@ -54,7 +53,7 @@ final class EmbeddedKind implements QueueKind {
 
     @Override
     public Source backgroundSource(Supplier<AgentSettings> settings) {
-        return workspace.queue().source(job -> !job.foreground(), workspace.locks());
+        return workspace.source(job -> !job.foreground());
     }
 
     @Override
@@ -115,7 +114,7 @@ final class EmbeddedKind implements QueueKind {
             return true;
         }
         try {
-            return workspace.attend(workspace.queue().source(other -> other.id() == id, workspace.locks()), done);
+            return workspace.attend(workspace.source(other -> other.id() == id), done);
         } finally {
             workspace.locks().unlock(id);
         }

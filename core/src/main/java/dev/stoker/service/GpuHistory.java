@@ -26,7 +26,7 @@ public final class GpuHistory implements AutoCloseable {
     public GpuHistory(Workspace workspace) {
         this.workspace = workspace;
         workspace.keepHistory();
-        ofLab = workspace.isLab() ? Historian.ofLab(workspace.sibling()) : null;
+        ofLab = workspace.isLab() ? recordLab(workspace.sibling()) : null;
         Thread.ofPlatform().daemon().start(() -> {
             try {
                 workspace.sampler().inventory();
@@ -34,6 +34,17 @@ public final class GpuHistory implements AutoCloseable {
                 workspace.note(String.valueOf(e.getMessage()));
             }
         });
+    }
+
+    private static Historian recordLab(Workspace own) {
+        return Historian.ofLab(
+                own.home(),
+                () -> OtherMachines.heard(own).stream()
+                        .flatMap(sheet -> sheet.gpus().rows().stream()
+                                .map(row ->
+                                        new Historian.Sighting(sheet.host(), row.device(), row.reading(), row.holds())))
+                        .toList(),
+                own::close);
     }
 
     @Override

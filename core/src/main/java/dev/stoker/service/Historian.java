@@ -46,7 +46,8 @@ final class Historian implements AutoCloseable {
     private long lookedAt = System.currentTimeMillis();
     private long writtenAt = lookedAt;
 
-    private record Sighting(String host, Device device, Reading reading, List<Hold> holds) {}
+    /** One reading of one GPU. {@code host} is empty for this machine. */
+    record Sighting(String host, Device device, Reading reading, List<Hold> holds) {}
 
     private Historian(History history, Supplier<List<Sighting>> sightings, Runnable atEnd) {
         this.history = history;
@@ -62,15 +63,9 @@ final class Historian implements AutoCloseable {
         return new Historian(machineHistory(home), () -> sightings(sampler.latest(), board), () -> {});
     }
 
-    /** Takes the workspace for its own. */
-    static Historian ofLab(Workspace workspace) {
-        return new Historian(
-                labHistory(workspace.home()),
-                () -> OtherMachines.heard(workspace).stream()
-                        .flatMap(sheet -> sheet.gpus().rows().stream()
-                                .map(row -> new Sighting(sheet.host(), row.device(), row.reading(), row.holds())))
-                        .toList(),
-                workspace::close);
+    /** Records other machines' GPUs. Its thread calls {@code atEnd} last. */
+    static Historian ofLab(Home home, Supplier<List<Sighting>> sightings, Runnable atEnd) {
+        return new Historian(labHistory(home), sightings, atEnd);
     }
 
     static List<Series> read(Workspace workspace, long since, long now) {

@@ -9,7 +9,7 @@ import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
-import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import dev.stoker.os.Poll;
 import dev.stoker.source.queue.Lab;
 import java.time.Duration;
@@ -36,7 +36,7 @@ final class LabFollower implements AutoCloseable {
     private final Deque<Attempt> untold = new ArrayDeque<>();
     private final Thread thread;
     private String cursor;
-    private long lookedAt;
+    private Moment lookedAt = Moment.LONG_AGO;
     private volatile boolean closed;
 
     /** It closes {@code workspace}, and calls {@code ended} when the job has. */
@@ -86,8 +86,8 @@ final class LabFollower implements AutoCloseable {
         for (; !untold.isEmpty(); untold.removeFirst()) {
             report(current, untold.getFirst());
         }
-        if (Machine.monotonicMillis() - lookedAt >= Units.SECOND / 2) {
-            lookedAt = Machine.monotonicMillis();
+        if (lookedAt.age() >= Units.SECOND / 2) {
+            lookedAt = Moment.now();
             running.values().stream()
                     .limit(MOST_LIVE_LOGS)
                     .forEach(task -> inspector.log(Objects.requireNonNull(task.latest())));

@@ -7,7 +7,7 @@ import dev.stoker.model.StorageException;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Units;
 import dev.stoker.os.Captured;
-import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import dev.stoker.os.Poll;
 import dev.stoker.process.Bash;
 import java.util.ArrayList;
@@ -37,9 +37,8 @@ final class Notifier {
 
     /** Waits for the commands that were started, which nobody else would run. Once {@code hurried}, it waits briefly. */
     void finish(BooleanSupplier hurried) {
-        long began = Machine.monotonicMillis();
-        while (threads.stream().anyMatch(Thread::isAlive)
-                && (!hurried.getAsBoolean() || Machine.monotonicMillis() - began < GRACE)) {
+        Moment began = Moment.now();
+        while (threads.stream().anyMatch(Thread::isAlive) && (!hurried.getAsBoolean() || began.age() < GRACE)) {
             Poll.pause(10);
         }
     }

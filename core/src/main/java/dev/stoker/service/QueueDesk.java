@@ -3,7 +3,7 @@ package dev.stoker.service;
 import dev.stoker.model.Job;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Units;
-import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
@@ -15,7 +15,7 @@ final class QueueDesk extends Desk {
     private static final long LONGEST_PAUSE = Units.SECOND;
 
     private final Semaphore bell = new Semaphore(0);
-    private long revivedAt = Machine.monotonicMillis();
+    private Moment revivedAt = Moment.now();
     private boolean troubled;
     private boolean halted;
 
@@ -25,23 +25,23 @@ final class QueueDesk extends Desk {
 
     @Override
     void serve() {
-        long activeAt = Machine.monotonicMillis();
-        long lookAt = activeAt;
+        Moment activeAt = Moment.now();
+        Moment lookAt = activeAt;
         while (!mayLeave()) {
-            long pause = tickets.isEmpty() ? Units.HOUR : lookAt - Machine.monotonicMillis();
+            long pause = tickets.isEmpty() ? Units.HOUR : lookAt.remaining();
             boolean rung = await(pause);
             // A burst of submissions must not cost a look at every job each.
             boolean submitted = runErrands();
-            long now = Machine.monotonicMillis();
+            Moment now = Moment.now();
             if (submitted) {
                 activeAt = now;
-                lookAt = Math.min(lookAt, now + LONGEST_PAUSE / 10);
+                lookAt = lookAt.orEarlier(now.plus(LONGEST_PAUSE / 10));
             }
-            if (now >= lookAt || (rung && !submitted)) {
+            if (!lookAt.isAfter(now) || (rung && !submitted)) {
                 activeAt = look() ? now : activeAt;
-                long end = Machine.monotonicMillis();
-                lookAt = end
-                        + Math.max(4 * (end - now), Math.clamp((end - activeAt) / 10, SHORTEST_PAUSE, LONGEST_PAUSE));
+                // It looks less often when a look is slow, or when nothing has happened for a while.
+                lookAt = Moment.in(
+                        Math.max(4 * now.age(), Math.clamp(activeAt.age() / 10, SHORTEST_PAUSE, LONGEST_PAUSE)));
             }
         }
     }
@@ -76,8 +76,8 @@ final class QueueDesk extends Desk {
             for (Ticket ticket : List.copyOf(tickets.values())) {
                 any |= review(ticket);
             }
-            if (!workspace.isLab() && Machine.monotonicMillis() - revivedAt > QueueKind.REVIVAL_INTERVAL) {
-                revivedAt = Machine.monotonicMillis();
+            if (!workspace.isLab() && revivedAt.age() > QueueKind.REVIVAL_INTERVAL) {
+                revivedAt = Moment.now();
                 reviveAgent();
             }
             troubled = false;
@@ -95,8 +95,8 @@ final class QueueDesk extends Desk {
         if (tickets.keySet().stream()
                 .flatMap(id -> workspace.jobs().find(id).stream())
                 .anyMatch(job -> inspector.status(job).unattended())) {
-            workspace.kind().settle();
-            Optional<String> obstacle = workspace.kind().revive();
+            QueueKind.of(workspace).settle();
+            Optional<String> obstacle = QueueKind.of(workspace).revive();
             if (!halted) {
                 obstacle.ifPresent(log::warn);
             }

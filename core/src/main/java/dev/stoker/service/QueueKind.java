@@ -14,6 +14,10 @@ sealed interface QueueKind permits EmbeddedKind, LabKind {
     /** The milliseconds between two calls of {@link #revive} by someone who waits. */
     long REVIVAL_INTERVAL = 2 * Units.SECOND;
 
+    static QueueKind of(Workspace workspace) {
+        return workspace.isLab() ? new LabKind(workspace) : new EmbeddedKind(workspace);
+    }
+
     /** Stores the results of tasks that ended here while they had no agent. */
     void settle();
 

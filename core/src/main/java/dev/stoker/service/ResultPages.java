@@ -5,7 +5,7 @@ import dev.stoker.model.Job;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.UsageException;
-import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -37,15 +37,15 @@ public final class ResultPages {
 
     /** {@code job} and {@code counts} are as they were when it was made. */
     @SuppressWarnings("ArrayRecordComponent")
-    private record Order(int[] indices, Job job, Counts counts, long freshUntil) {
-        boolean serves(Inspector.JobStatus status, long now) {
+    private record Order(int[] indices, Job job, Counts counts, Moment freshUntil) {
+        boolean serves(Inspector.JobStatus status) {
             if (!status.job().isFinished()) {
-                return now < freshUntil;
+                return !freshUntil.hasCome();
             }
             // A shared job does not tell when it ended, so it may have been retried unseen.
             return status.job().finishedAt() == job.finishedAt()
                     && status.counts().equals(counts)
-                    && (!job.isShared() || now < freshUntil);
+                    && (!job.isShared() || !freshUntil.hasCome());
         }
     }
 
@@ -84,16 +84,16 @@ public final class ResultPages {
         synchronized (orders) {
             order = orders.get(key);
         }
-        long began = Machine.monotonicMillis();
-        if (order != null && order.serves(status, began)) {
+        Moment began = Moment.now();
+        if (order != null && order.serves(status)) {
             return order.indices;
         }
         int[] indices = results.order(question.states);
-        long cost = Machine.monotonicMillis() - began;
+        long cost = began.age();
         synchronized (orders) {
             orders.remove(key);
             if (cost > CHEAP_SORT && indices.length > FEW_TASKS) {
-                orders.put(key, new Order(indices, status.job(), status.counts(), began + cost * REST_PER_WORK));
+                orders.put(key, new Order(indices, status.job(), status.counts(), began.plus(cost * REST_PER_WORK)));
             }
             if (orders.size() > ORDERS_KEPT) {
                 orders.remove(orders.keySet().iterator().next());

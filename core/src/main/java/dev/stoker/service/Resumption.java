@@ -89,7 +89,7 @@ final class Resumption implements AutoCloseable {
 
     /** Says of each of a job's points, given in order, whether resuming would leave it out. */
     static Predicate<Work.Point> preview(Workspace workspace, Work work) {
-        workspace.kind().settle();
+        QueueKind.of(workspace).settle();
         try (Resumption resumption = new Resumption(workspace, work, 0)) {
             return point -> resumption.done.containsKey(resumption.keys.next(point));
         }

@@ -5,7 +5,7 @@ import dev.stoker.model.Ending;
 import dev.stoker.model.Job;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.TaskState;
-import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import dev.stoker.source.directory.SharedJob;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -51,7 +51,7 @@ public final class Timeline {
 
         List<Entry> entries = new ArrayList<>();
         workspace.queue().tasks().recentAttempts(since, most + 1).forEach(fromQueue(entries::add));
-        long deadline = Machine.monotonicMillis() + patience;
+        Moment deadline = Moment.in(patience);
         boolean reading = false;
         for (Job job : sharedJobs) {
             reading |= !visitShared(job, since, deadline, entries::add);
@@ -75,7 +75,7 @@ public final class Timeline {
             adder.accept(attempt);
             return true;
         });
-        sharedJobs.forEach(job -> visitShared(job, since, Long.MAX_VALUE, visitor));
+        sharedJobs.forEach(job -> visitShared(job, since, Moment.NEVER, visitor));
     }
 
     private Consumer<Attempt> fromQueue(Consumer<Entry> visitor) {
@@ -86,7 +86,7 @@ public final class Timeline {
     }
 
     /** Says whether it has read all tasks. */
-    private boolean visitShared(Job job, long since, long deadline, Consumer<Entry> visitor) {
+    private boolean visitShared(Job job, long since, Moment deadline, Consumer<Entry> visitor) {
 
         Directory known = directories.compute(
                 job.directory(),
@@ -99,7 +99,7 @@ public final class Timeline {
         int index = known.done.previousClearBit(job.tasks() - 1);
         for (; index >= 0; index = known.done.previousClearBit(index - 1)) {
             TaskState state = source.knownState(index);
-            if (source.hasRun(index) && Machine.monotonicMillis() > deadline) {
+            if (source.hasRun(index) && deadline.hasCome()) {
                 break;
             }
             if (source.hasRun(index)) {

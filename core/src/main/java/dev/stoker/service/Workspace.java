@@ -11,16 +11,18 @@ import dev.stoker.model.UsageException;
 import dev.stoker.os.ByteLocks;
 import dev.stoker.source.Source;
 import dev.stoker.source.postgres.Address;
+import dev.stoker.source.queue.EmbeddedSource;
 import dev.stoker.source.queue.JobStore;
 import dev.stoker.source.queue.Lab;
 import dev.stoker.source.queue.LabSource;
 import dev.stoker.source.queue.Queue;
+import dev.stoker.source.queue.Sqlite;
+import java.util.HashSet;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What every service works with: the home, its queue, the board and the GPUs, each opened when first needed. */
@@ -30,9 +32,9 @@ public final class Workspace implements AutoCloseable {
     private final Consumer<String> notes;
     private final Sampler sampler;
     private final boolean ownsSampler;
-    private final @Nullable Address lab;
-    private final QueueKind kind;
-    private @Nullable Queue queue;
+    private final @Nullable Address address;
+    private final Set<String> noted = new HashSet<>();
+    private @Nullable Lab lab;
     private @Nullable Queue local;
     private @Nullable LabSource labSource;
     private @Nullable ByteLocks locks;
@@ -60,19 +62,18 @@ public final class Workspace implements AutoCloseable {
             Map<String, String> environment,
             Consumer<String> notes,
             @Nullable Sampler sampler,
-            @Nullable Address lab) {
+            @Nullable Address address) {
         this.sampler = sampler == null ? new Sampler() : sampler;
         ownsSampler = sampler == null;
-        this.home = lab == null ? new Home(home.directory()) : home.forLab(lab);
-        this.environment = lab == null ? environment : lab.scrub(environment);
+        this.home = address == null ? new Home(home.directory()) : home.forLab(address);
+        this.environment = address == null ? environment : address.scrub(environment);
         this.notes = notes;
-        this.lab = lab;
-        kind = lab == null ? new EmbeddedKind(this) : new LabKind(this);
+        this.address = address;
     }
 
     /** Whether the queue is a lab's, on PostgreSQL. */
     public boolean isLab() {
-        return lab != null;
+        return address != null;
     }
 
     /** The same home with its embedded queue. The caller closes it. */
@@ -81,16 +82,16 @@ public final class Workspace implements AutoCloseable {
     }
 
     Address address() {
-        if (lab == null) {
+        if (address == null) {
             throw new UsageException(
                     "this needs a queue on PostgreSQL; give --queue postgresql://host/database, or set STOKER_QUEUE");
         }
-        return lab;
+        return address;
     }
 
     /** For another process of Stoker's, through a pipe. */
     Map<String, String> environmentWithCredentials() {
-        return lab == null ? environment : lab.credentials();
+        return address == null ? environment : address.credentials();
     }
 
     public Home home() {
@@ -108,36 +109,44 @@ public final class Workspace implements AutoCloseable {
     }
 
     public Workspace sibling(Consumer<String> otherNotes) {
-        return new Workspace(home, environment, otherNotes, null, lab);
+        return new Workspace(home, environment, otherNotes, null, address);
     }
 
     void note(String message) {
         notes.accept(message);
     }
 
-    Queue queue() {
-        if (queue == null) {
-            queue = lab == null ? localQueue() : new Queue(home.prepare().queue(), lab);
+    /** Like {@link #note}, but only the first time for each subject. */
+    void noteOnce(String subject, String detail) {
+        if (noted.add(subject)) {
+            note(subject + ": " + detail);
         }
-        return queue;
+    }
+
+    Queue queue() {
+        return address == null ? localQueue() : lab().queue();
     }
 
     /** Beside a lab's queue it holds only the agent's settings, which must be within reach in an outage too. */
     Queue localQueue() {
         if (local == null) {
-            local = new Queue(home.prepare().queue());
+            Queue.Layout layout = home.prepare().queue();
+            local = new Queue(layout, Sqlite.open(layout.file()));
             Ballast.keep(home);
         }
         return local;
     }
 
     Lab lab() {
-        address();
-        return queue().lab().orElseThrow();
+        if (lab == null) {
+            Address server = address();
+            lab = new Lab(home.prepare().queue(), server);
+        }
+        return lab;
     }
 
     QueueKind kind() {
-        return kind;
+        return QueueKind.of(this);
     }
 
     JobStore jobs() {
@@ -182,11 +191,16 @@ public final class Workspace implements AutoCloseable {
     }
 
     Agent agent(Predicate<Job> serves, Allocator allocator, AgentListener listener) {
-        return agent(queue().source(serves, locks()), allocator, listener);
+        return agent(source(serves), allocator, listener);
+    }
+
+    /** The embedded queue as seen by an agent for these jobs. */
+    Source source(Predicate<Job> serves) {
+        return new EmbeddedSource(queue(), serves, locks());
     }
 
     /** A new agent's view of the lab's queue, which lasts until {@link #dismiss}. */
-    LabSource join(LabDuty duty) {
+    LabSource join(LabSource.Duty duty) {
         dismiss();
         LabSource source = lab().join(duty, home.openLocks());
         labSource = source;
@@ -234,6 +248,11 @@ public final class Workspace implements AutoCloseable {
         if (locks != null) {
             locks.close();
         }
-        Stream.of(queue, local).filter(Objects::nonNull).forEach(Queue::close);
+        if (lab != null) {
+            lab.queue().close();
+        }
+        if (local != null) {
+            local.close();
+        }
     }
 }

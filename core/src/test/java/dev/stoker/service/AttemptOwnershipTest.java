@@ -19,7 +19,7 @@ class AttemptOwnershipTest extends WorkspaceFixture {
     void aStaleAttemptCannotWriteAResult() {
         try (Workspace workspace = workspace()) {
             store(workspace);
-            Source source = workspace.queue().source(job -> true, workspace.locks());
+            Source source = workspace.source(job -> true);
             Job job = source.jobs().getFirst();
             Attempt stale = attempt(source, job, 11, 1);
             Attempt owner = attempt(source, job, 22, 2);

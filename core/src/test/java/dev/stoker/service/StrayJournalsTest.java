@@ -21,7 +21,7 @@ class StrayJournalsTest extends WorkspaceFixture {
     void onlyTheJournalThatNoAttemptNeedsIsRemoved() throws IOException {
         try (Workspace workspace = workspace()) {
             store(workspace);
-            Source source = workspace.queue().source(job -> true, workspace.locks());
+            Source source = workspace.source(job -> true);
             TaskId task = source.jobs().getFirst().task(0);
             KeeperId keeper = new KeeperId("boot", 1, 1, Marks.fresh());
             Attempt.Seat seat =

@@ -2,6 +2,7 @@ package dev.stoker.simulation;
 
 import dev.stoker.os.Disk;
 import dev.stoker.source.queue.Queue;
+import dev.stoker.source.queue.Sqlite;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -25,7 +26,7 @@ final class QueueFile implements AutoCloseable {
     QueueFile(Path directory) throws SQLException {
         Disk.privateDirectory(directory);
         layout = new Queue.Layout(directory.resolve("queue.db"), directory.resolve("logs"), directory.resolve("bell"));
-        observer = new Queue(layout);
+        observer = new Queue(layout, Sqlite.open(layout.file()));
         cleaner = org.sqlite.JDBC.createConnection("jdbc:sqlite:" + layout.file(), new Properties());
     }
 
@@ -45,7 +46,7 @@ final class QueueFile implements AutoCloseable {
     }
 
     Queue connect(SimProcess process) {
-        Queue queue = idle.isEmpty() ? new Queue(layout) : idle.pop();
+        Queue queue = idle.isEmpty() ? new Queue(layout, Sqlite.open(layout.file())) : idle.pop();
         process.atExit(() -> idle.push(queue));
         return queue;
     }

@@ -9,6 +9,7 @@ import dev.stoker.os.ByteLocks;
 import dev.stoker.os.Disk;
 import dev.stoker.source.InputSpool;
 import dev.stoker.source.Source;
+import dev.stoker.source.queue.EmbeddedSource;
 import dev.stoker.source.queue.JobStore;
 import dev.stoker.source.queue.Queue;
 import dev.stoker.source.queue.Transitions;
@@ -193,7 +194,7 @@ final class QueueScenario implements Scenario {
         }
 
         private Source source(Queue queue, Predicate<Job> serves) {
-            Source real = queue.source(serves, ByteLocks.open(directory.resolve("locks")));
+            Source real = new EmbeddedSource(queue, serves, ByteLocks.open(directory.resolve("locks")));
             return new FaultySource(world, real, jobs, process -> writer = process).proxy();
         }
     }

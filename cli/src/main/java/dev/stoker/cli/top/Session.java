@@ -10,6 +10,7 @@ import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import dev.stoker.service.Inspector;
 import dev.stoker.service.Outline;
 import dev.stoker.service.Trends;
@@ -53,7 +54,7 @@ final class Session {
     private final Deque<Page> pages = new ArrayDeque<>();
     private @Nullable Question question;
     private String message = "";
-    private long messageAt;
+    private Moment messageAt = Moment.LONG_AGO;
 
     /** Holds on to its target, whatever moves under the cursor meanwhile. A number is typed; anything else takes y. */
     private record Question(String text, @Nullable StringBuilder number, IntConsumer answer) {}
@@ -91,7 +92,7 @@ final class Session {
 
     void tell(String text) {
         message = text;
-        messageAt = Machine.monotonicMillis();
+        messageAt = Moment.now();
     }
 
     /** Says whether to go on. */
@@ -154,7 +155,7 @@ final class Session {
                     TaskState.HELD,
                     " " + question.text + (question.number == null ? " y/n" : " " + question.number + "_"));
         }
-        if (!message.isEmpty() && Machine.monotonicMillis() < messageAt + MESSAGE_LIFE) {
+        if (!message.isEmpty() && messageAt.age() < MESSAGE_LIFE) {
             return style.paint(TaskState.HELD, " " + Text.printable(message.replace('\n', ' ')));
         }
         String line = "";

@@ -6,7 +6,7 @@ import dev.stoker.model.StokerException;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.os.Fd;
-import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import dev.stoker.os.Poll;
 import dev.stoker.os.Processes;
 import dev.stoker.os.Signals;
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * cannot keep anyone from leaving.
  */
 public final class Top {
-    private static final long NOW = Long.MIN_VALUE;
+
     private static final long ESCAPE_PAUSE = 40;
     private static final int SNAPSHOT_ROWS = 60;
     private static final long SNAPSHOT_PAUSE = 200;
@@ -41,8 +41,8 @@ public final class Top {
     private final Display display;
     private final BlockingQueue<Consumer<Session>> events = new LinkedBlockingQueue<>();
     private final CompletableFuture<Integer> ending = new CompletableFuture<>();
-    private volatile long awakeAt = Machine.monotonicMillis();
-    private long refreshAt = NOW;
+    private volatile Moment awakeAt = Moment.now();
+    private Moment refreshAt = Moment.LONG_AGO;
 
     /** {@code reference} names the job to show, or is null for all. */
     public Top(Workspace workspace, @Nullable String reference, Console console) {
@@ -59,7 +59,7 @@ public final class Top {
         } else {
             events.add(session -> {
                 session.tell(message);
-                refreshAt = NOW;
+                refreshAt = Moment.LONG_AGO;
             });
         }
     }
@@ -117,15 +117,15 @@ public final class Top {
             session.refresh();
             display.open();
             Thread.ofPlatform().daemon().start(this::readKeys);
-            long lookAt = NOW;
+            Moment lookAt = Moment.LONG_AGO;
             while (!ending.isDone()) {
-                awakeAt = Machine.monotonicMillis();
-                if (awakeAt >= lookAt) {
+                awakeAt = Moment.now();
+                if (lookAt.hasCome()) {
                     session.lookAtMachine();
-                    lookAt = Machine.monotonicMillis() + Units.SECOND;
+                    lookAt = Moment.in(Units.SECOND);
                 }
                 turn(session);
-                Consumer<Session> event = events.poll(lookAt - Machine.monotonicMillis(), TimeUnit.MILLISECONDS);
+                Consumer<Session> event = events.poll(lookAt.remaining(), TimeUnit.MILLISECONDS);
                 for (; event != null && !ending.isDone(); event = events.poll()) {
                     try {
                         event.accept(session);
@@ -143,11 +143,12 @@ public final class Top {
     private void turn(Session session) {
         Terminal.Size size = Terminal.size(1);
         try {
-            if (awakeAt >= refreshAt) {
-                long start = Machine.monotonicMillis();
-                refreshAt = awakeAt + Units.SECOND;
+            if (!refreshAt.isAfter(awakeAt)) {
+                Moment start = Moment.now();
+                refreshAt = awakeAt.plus(Units.SECOND);
                 session.refresh();
-                refreshAt = Math.max(refreshAt, start + REST_FACTOR * (Machine.monotonicMillis() - start));
+                Moment rested = start.plus(REST_FACTOR * start.age());
+                refreshAt = rested.isAfter(refreshAt) ? rested : refreshAt;
             }
             display.draw(session.screen(size.rows(), size.columns()), size.columns());
         } catch (StokerException e) {
@@ -176,7 +177,7 @@ public final class Top {
     private void press(String key) {
         if (key.equals("redraw")) {
             redraw();
-        } else if (key.equals("q") && Machine.monotonicMillis() > awakeAt + 5 * Units.SECOND) {
+        } else if (key.equals("q") && awakeAt.age() > 5 * Units.SECOND) {
             ending.complete(0);
         } else {
             events.add(session -> {

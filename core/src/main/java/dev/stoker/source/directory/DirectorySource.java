@@ -11,7 +11,7 @@ import dev.stoker.model.StorageException;
 import dev.stoker.model.TaskId;
 import dev.stoker.model.Units;
 import dev.stoker.model.Work;
-import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import dev.stoker.source.Source;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -31,7 +31,7 @@ public final class DirectorySource implements Source, AutoCloseable {
     private final Map<Long, Attempt> own = new HashMap<>();
     private final List<Attempt> claimedNow = new ArrayList<>();
     private final List<Attempt> finishedNow = new ArrayList<>();
-    private long pollAt = Long.MIN_VALUE;
+    private Moment pollAt = Moment.LONG_AGO;
     private boolean changed = true;
     private boolean over;
     private int claimsLeft = Integer.MAX_VALUE;
@@ -87,8 +87,8 @@ public final class DirectorySource implements Source, AutoCloseable {
 
     @Override
     public boolean hasChanged() {
-        if (Machine.monotonicMillis() >= pollAt) {
-            pollAt = Machine.monotonicMillis() + pollInterval;
+        if (pollAt.hasCome()) {
+            pollAt = Moment.in(pollInterval);
             changed |= claims.poll(own.keySet());
         }
         return changed;

@@ -11,6 +11,7 @@ import dev.stoker.model.Text;
 import dev.stoker.os.Disk;
 import dev.stoker.os.Machine;
 import dev.stoker.os.Marks;
+import dev.stoker.os.Moment;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Self;
 import dev.stoker.source.Source;
@@ -38,7 +39,7 @@ public final class OctoClaims implements Claims {
     private final OctoLayout layout;
     private final int chunks;
     private final Function<Attempt, String> commands;
-    private final Staleness staleness = new Staleness(OctoLayout.STALE_AFTER, Machine::monotonicMillis);
+    private final Staleness staleness = new Staleness(OctoLayout.STALE_AFTER, Moment::now);
     private final String signature = "stoker " + Machine.host() + " " + Long.toHexString(Marks.fresh()) + "\n";
     private final BitSet completed = new BitSet();
     private final Map<Integer, Task> tried = new HashMap<>();

@@ -2,6 +2,7 @@ package dev.stoker.source.directory;
 
 import dev.stoker.json.Json;
 import dev.stoker.model.Inputs;
+import dev.stoker.model.Shell;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.TaskId;
 import dev.stoker.model.TaskState;
@@ -24,6 +25,9 @@ import java.util.function.Consumer;
 
 /** The files of a shared directory. */
 public final class SharedDirectory {
+    /** Where a pool's jobs go, under the working directory, unless the user names a place. */
+    public static final String DEFAULT_PARENT = ".stoker";
+
     static final int FOLDER_TASKS = 256;
 
     private static final String MANIFEST = "stoker.json";
@@ -57,6 +61,13 @@ public final class SharedDirectory {
         return Files.isDirectory(root)
                 ? SharedFiles.read(SharedFiles.refuseLink(file)).map(text -> Manifest.parse(text, OsPaths.text(file)))
                 : Optional.empty();
+    }
+
+    /** The manifest of a directory that must hold a job. */
+    public Manifest existing() {
+        return manifest()
+                .orElseThrow(() -> new UsageException(name() + " holds no job; start one with `stoker run --shared "
+                        + Shell.quote(name()) + "` and its commands"));
     }
 
     /** Makes the directory and checks its file system. */

@@ -1,32 +1,32 @@
 package dev.stoker.source.directory;
 
+import dev.stoker.os.Moment;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 
 /** Tells when something has stood still for a whole lease by the observer's own clock. No other clock matters. */
 final class Staleness {
     private final long lease;
-    private final LongSupplier clock;
+    private final Supplier<Moment> clock;
     private final Map<String, Sighting> sightings = new HashMap<>();
 
-    private record Sighting(String value, long since) {}
+    private record Sighting(String value, Moment since) {}
 
-    Staleness(long lease, LongSupplier clock) {
+    Staleness(long lease, Supplier<Moment> clock) {
         this.lease = lease;
         this.clock = clock;
     }
 
     /** Reads the value. The wait is counted from after the first reading until before the last. */
     boolean isStale(String name, Supplier<String> reader) {
-        long before = clock.getAsLong();
+        Moment before = clock.get();
         String value = reader.get();
         Sighting seen = sightings.get(name);
         if (seen == null || !seen.value.equals(value)) {
-            sightings.put(name, new Sighting(value, clock.getAsLong()));
+            sightings.put(name, new Sighting(value, clock.get()));
             return false;
         }
-        return before - seen.since >= lease;
+        return before.since(seen.since) >= lease;
     }
 }

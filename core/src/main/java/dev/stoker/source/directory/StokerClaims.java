@@ -12,6 +12,7 @@ import dev.stoker.model.TaskState;
 import dev.stoker.model.Usage;
 import dev.stoker.os.Machine;
 import dev.stoker.os.Marks;
+import dev.stoker.os.Moment;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Self;
 import dev.stoker.source.Source;
@@ -38,7 +39,7 @@ public final class StokerClaims implements Claims {
     private final Staleness staleness;
     private final String agent = Long.toHexString(Marks.fresh());
     private final Map<Long, TaskRecord> claims = new HashMap<>();
-    private final Map<String, Long> delayedSince = new HashMap<>();
+    private final Map<String, Moment> delayedSince = new HashMap<>();
     private final Set<Path> prepared = new HashSet<>();
     private final BitSet missed = new BitSet();
     private long counter;
@@ -51,7 +52,7 @@ public final class StokerClaims implements Claims {
         lease = manifest.lease();
         failsFast = policy.has(Policy.Trait.FAIL_FAST);
         ledger = new Ledger(directory, manifest.tasks());
-        staleness = new Staleness(lease, Machine::monotonicMillis);
+        staleness = new Staleness(lease, Moment::now);
         ledger.readAll();
     }
 
@@ -269,8 +270,11 @@ public final class StokerClaims implements Claims {
     }
 
     private boolean isDue(int index, TaskRecord record) {
-        long now = Machine.monotonicMillis();
+
         return record.delay() == 0
-                || now - delayedSince.computeIfAbsent(index + "." + record.step(), step -> now) >= record.delay();
+                || delayedSince
+                                .computeIfAbsent(index + "." + record.step(), _ -> Moment.now())
+                                .age()
+                        >= record.delay();
     }
 }

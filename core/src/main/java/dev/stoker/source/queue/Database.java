@@ -17,7 +17,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A connection to either kind of queue, for one thread at a time. Statements are in the SQL that both share. */
-abstract sealed class Database implements AutoCloseable permits Sqlite, Postgres {
+public abstract class Database implements AutoCloseable {
     private final Map<String, PreparedStatement> statements = new HashMap<>();
     private @Nullable Connection connection;
     private int depth;
@@ -44,6 +44,19 @@ abstract sealed class Database implements AutoCloseable permits Sqlite, Postgres
     /** Gives the space of removed jobs back. */
     abstract void compact();
 
+    /** How the path of a log is stored. {@code folder} is that of all logs, and ends with a slash. */
+    abstract String storedLog(String folder, String path);
+
+    abstract String logPath(String folder, String stored);
+
+    /** What follows a table's name to make a query use this index. */
+    abstract String usingIndex(String index);
+
+    /** The tables whose rows belong to a job, and go with it. */
+    List<String> jobTables() {
+        return List.of("specs", "inputs", "dependencies", "tasks", "attempts", "counts", "borrowed_logs");
+    }
+
     /** Hands a new connection to {@link #use}. */
     abstract void connect();
 
@@ -57,6 +70,23 @@ abstract sealed class Database implements AutoCloseable permits Sqlite, Postgres
 
     /** Called after each outermost operation. */
     abstract void rest();
+
+    static void refuseNewer(String place, long found, int known) {
+        if (found > known) {
+            throw new StokerException("the queue at " + place + " has format " + found
+                    + " from a newer Stoker, and this one reads format " + known + "; upgrade Stoker");
+        }
+    }
+
+    /** Runs the first steps on a new database, and closes it if they fail. */
+    void setUp(Runnable steps) {
+        try {
+            steps.run();
+        } catch (StokerException e) {
+            close();
+            throw e;
+        }
+    }
 
     int update(String sql, @Nullable Object... values) {
         return connected(() -> {

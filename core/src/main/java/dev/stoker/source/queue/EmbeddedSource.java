@@ -18,7 +18,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** An agent's view of the embedded queue. The lock numbered by a job's id decides which agent serves it. */
-final class EmbeddedSource extends QueueSource {
+public final class EmbeddedSource extends QueueSource {
     private static final int GAP_SEARCH = 256;
 
     private final Database database;
@@ -27,9 +27,10 @@ final class EmbeddedSource extends QueueSource {
     private final Set<Long> locked = new HashSet<>();
     private boolean awaitsLock;
 
-    EmbeddedSource(Queue queue, Database database, Predicate<Job> serves, ByteLocks locks) {
-        super(queue, database);
-        this.database = database;
+    /** The agent serves the jobs that {@code serves} accepts and {@code locks} can lock. */
+    public EmbeddedSource(Queue queue, Predicate<Job> serves, ByteLocks locks) {
+        super(queue);
+        database = queue.database();
         this.serves = serves;
         this.locks = locks;
     }

@@ -233,13 +233,10 @@ public final class JobStore {
         if (database.update("DELETE FROM jobs WHERE id = ? AND finished_at <> 0", job) == 0) {
             return false;
         }
-        for (String table :
-                List.of("specs", "inputs", "dependencies", "tasks", "attempts", "counts", "borrowed_logs")) {
+        for (String table : database.jobTables()) {
             database.update("DELETE FROM " + table + " WHERE job = ?", job);
         }
-        if (database instanceof Postgres) {
-            database.update("DELETE FROM logs WHERE job = ?", job);
-        }
+
         return true;
     }
 

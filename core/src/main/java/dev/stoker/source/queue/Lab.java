@@ -58,10 +58,16 @@ public final class Lab {
     /** Tasks of a job whose attempts have started or ended, and where to go on from. */
     public record Changes(List<Attempt> attempts, String cursor) {}
 
-    Lab(Queue queue, Postgres database) {
-        this.queue = queue;
-        this.database = database;
+    /** Connects. Of the layout it uses the logs and the bell. Closing {@link #queue} disconnects. */
+    public Lab(Queue.Layout layout, Address address) {
+        database = new Postgres(address);
+        database.checkSchema();
+        queue = new Queue(layout, database);
         logs = new LabLogs(database);
+    }
+
+    public Queue queue() {
+        return queue;
     }
 
     /** Prepares a database for a lab, in which each role keeps its own jobs. It can be repeated. */
@@ -77,7 +83,7 @@ public final class Lab {
 
     /** The queue as seen by a new agent. */
     public LabSource join(LabSource.Duty duty, ByteLocks locks) {
-        return new LabSource(queue, database, duty, locks);
+        return new LabSource(this, database, duty, locks);
     }
 
     /** Has every request of this role ring the queue's bell on this machine. */

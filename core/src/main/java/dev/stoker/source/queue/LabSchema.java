@@ -197,6 +197,6 @@ final class LabSchema {
     }
 
     private static void refuseNewer(Postgres database) {
-        Schema.refuseNewer(database.address().toString(), database.number("SELECT version FROM format"), VERSION);
+        Database.refuseNewer(database.address().toString(), database.number("SELECT version FROM format"), VERSION);
     }
 }

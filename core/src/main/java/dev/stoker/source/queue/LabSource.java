@@ -13,7 +13,7 @@ import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.model.Usage;
 import dev.stoker.os.ByteLocks;
-import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -51,7 +51,7 @@ public final class LabSource extends QueueSource implements AutoCloseable {
     private final Set<Long> toConclude = new HashSet<>();
     private final Map<Long, Long> learned = new HashMap<>();
     private List<Attempt> stored = List.of();
-    private long heardAt = Machine.monotonicMillis();
+    private Moment heardAt = Moment.now();
     private boolean toAnnounce;
     private boolean stale;
 
@@ -78,12 +78,12 @@ public final class LabSource extends QueueSource implements AutoCloseable {
     }
 
     /** It closes {@code locks}. */
-    LabSource(Queue queue, Postgres database, Duty duty, ByteLocks locks) {
-        super(queue, database);
+    LabSource(Lab lab, Postgres database, Duty duty, ByteLocks locks) {
+        super(lab.queue());
         this.database = database;
         this.duty = duty;
         this.locks = locks;
-        lab = queue.lab().orElseThrow();
+        this.lab = lab;
         presence = new Presence(database, duty, id);
         backlog = new LabBacklog(queue, database);
         logs = new LabLogs(database);
@@ -93,7 +93,7 @@ public final class LabSource extends QueueSource implements AutoCloseable {
 
     /** How long ago the database last took this agent's word. */
     public long cutOffFor() {
-        return Machine.monotonicMillis() - heardAt;
+        return heardAt.age();
     }
 
     @Override
@@ -275,7 +275,7 @@ public final class LabSource extends QueueSource implements AutoCloseable {
         if (!presence.renew()) {
             return;
         }
-        heardAt = Machine.monotonicMillis();
+        heardAt = Moment.now();
 
         // A directory may have appeared.
         stale |= !declined.isEmpty();

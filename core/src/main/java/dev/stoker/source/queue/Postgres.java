@@ -1,9 +1,10 @@
 package dev.stoker.source.queue;
 
+import dev.stoker.json.Json;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Units;
-import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import dev.stoker.os.Poll;
 import dev.stoker.source.postgres.Address;
 import dev.stoker.source.postgres.Connector;
@@ -19,6 +20,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.PGNotification;
@@ -57,8 +59,8 @@ final class Postgres extends Database {
     private final ReentrantLock inUse = new ReentrantLock();
     private @Nullable StorageException refusal;
     private @Nullable Thread listener;
-    private long refusedAt;
-    private long connectedAt;
+    private Moment refusedAt = Moment.LONG_AGO;
+    private Moment connectedAt = Moment.LONG_AGO;
     private int role;
     private boolean checked;
     private boolean patient = true;
@@ -73,7 +75,7 @@ final class Postgres extends Database {
 
     /** From now on, every new connection checks the schema, which may have been upgraded meanwhile. */
     void checkSchema() {
-        LabSchema.prepare(this);
+        setUp(() -> LabSchema.prepare(this));
         checked = true;
     }
 
@@ -121,7 +123,7 @@ final class Postgres extends Database {
 
     /** How long the server has been within reach without a break. */
     long connectedFor() {
-        return connection() == null ? 0 : Machine.monotonicMillis() - connectedAt;
+        return connection() == null ? 0 : connectedAt.age();
     }
 
     /** Calls back, on another thread, after each request of this role. The connection is borrowed while it is idle. */
@@ -152,6 +154,27 @@ final class Postgres extends Database {
     @Override
     void compact() {}
 
+    /** Whole, since each machine has its own folder, and in ASCII. */
+    @Override
+    String storedLog(String folder, String path) {
+        return new Json().put("path", path).toString();
+    }
+
+    @Override
+    String logPath(String folder, String stored) {
+        return Json.parse(stored).string("path");
+    }
+
+    @Override
+    String usingIndex(String index) {
+        return "";
+    }
+
+    @Override
+    List<String> jobTables() {
+        return Stream.concat(super.jobTables().stream(), Stream.of("logs")).toList();
+    }
+
     @Override
     <T> T connected(Supplier<T> operation) {
         inUse.lock();
@@ -165,7 +188,7 @@ final class Postgres extends Database {
     @Override
     void connect() {
         // Each try can take seconds, in which an agent attends to nothing else.
-        if (refusal != null && Machine.monotonicMillis() - refusedAt < RECONNECT_DELAY) {
+        if (refusal != null && refusedAt.age() < RECONNECT_DELAY) {
             throw refusal;
         }
         try {
@@ -178,11 +201,11 @@ final class Postgres extends Database {
             if (listener != null) {
                 update("LISTEN " + channel());
             }
-            connectedAt = Machine.monotonicMillis();
+            connectedAt = Moment.now();
         } catch (StokerException e) {
             disconnect();
             refusal = e instanceof StorageException passing ? passing : null;
-            refusedAt = Machine.monotonicMillis();
+            refusedAt = Moment.now();
             throw e;
         }
     }

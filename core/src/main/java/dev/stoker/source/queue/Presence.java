@@ -3,6 +3,7 @@ package dev.stoker.source.queue;
 import dev.stoker.json.Json;
 import dev.stoker.model.Units;
 import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Set;
@@ -17,7 +18,7 @@ final class Presence {
     private final LabSource.Duty duty;
     private final long id;
     private final NavigableMap<Long, String> reasons = new TreeMap<>();
-    private long renewedAt = Long.MIN_VALUE / 2;
+    private Moment renewedAt = Moment.LONG_AGO;
     private boolean untold;
 
     Presence(Postgres database, LabSource.Duty duty, long id) {
@@ -38,8 +39,8 @@ final class Presence {
 
     /** Renews the lease if that is due, and says whether it was. */
     boolean renew() {
-        long now = Machine.monotonicMillis();
-        boolean due = now - renewedAt >= INTERVAL;
+        Moment now = Moment.now();
+        boolean due = now.since(renewedAt) >= INTERVAL;
         Json sheet = due ? duty.sheet() : null;
         if (due || untold) {
             Json told = new Json();

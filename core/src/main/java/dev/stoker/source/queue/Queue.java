@@ -1,15 +1,9 @@
 package dev.stoker.source.queue;
 
 import dev.stoker.json.Json;
-import dev.stoker.model.Job;
-import dev.stoker.model.StokerException;
-import dev.stoker.os.ByteLocks;
 import dev.stoker.os.FileBell;
-import dev.stoker.source.Source;
-import dev.stoker.source.postgres.Address;
 import java.nio.file.Path;
 import java.util.Optional;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /** A queue, in one SQLite file or on PostgreSQL, which the command line and agents open directly. For one thread at a time. */
@@ -20,43 +14,22 @@ public final class Queue implements AutoCloseable {
     private final TaskStore tasks;
     private final AttemptStore attempts;
     private final Transitions transitions;
-    private final Optional<Lab> lab;
 
     /** Where the queue keeps its parts. Touching {@code bell} wakes the agents. */
     public record Layout(Path file, Path logs, Path bell) {}
 
-    /** The embedded queue. */
-    public Queue(Layout layout) {
-        this(layout, new Sqlite(layout.file));
-    }
-
-    /** A lab's queue. Of the layout it uses the logs and the bell. */
-    public Queue(Layout layout, Address address) {
-        this(layout, new Postgres(address));
-    }
-
-    private Queue(Layout layout, Database database) {
+    /** The queue closes {@code database}. */
+    public Queue(Layout layout, Database database) {
         this.layout = layout;
         this.database = database;
-        try {
-            switch (database) {
-                case Sqlite embedded -> Schema.prepare(embedded);
-                case Postgres shared -> shared.checkSchema();
-            }
-        } catch (StokerException e) {
-            database.close();
-            throw e;
-        }
         jobs = new JobStore(database);
         tasks = new TaskStore(database, jobs, layout.logs);
         attempts = new AttemptStore(database, tasks);
         transitions = new Transitions(database, jobs, tasks);
-        lab = database instanceof Postgres shared ? Optional.of(new Lab(this, shared)) : Optional.empty();
     }
 
-    /** Empty for the embedded queue. */
-    public Optional<Lab> lab() {
-        return lab;
+    Database database() {
+        return database;
     }
 
     AttemptStore attempts() {
@@ -107,11 +80,6 @@ public final class Queue implements AutoCloseable {
     /** Reads one consistent state. */
     public <T> T reading(Supplier<T> steps) {
         return database.reading(steps);
-    }
-
-    /** The embedded queue as seen by an agent that serves the jobs that {@code serves} accepts and {@code locks} can lock. */
-    public Source source(Predicate<Job> serves, ByteLocks locks) {
-        return new EmbeddedSource(this, database, serves, locks);
     }
 
     public Optional<Json> setting(String name) {

@@ -27,9 +27,9 @@ abstract class QueueSource implements Source {
     private final Map<Long, Inputs> inputs = new HashMap<>();
     private long revision = -1;
 
-    QueueSource(Queue queue, Database database) {
+    QueueSource(Queue queue) {
         this.queue = queue;
-        this.database = database;
+        database = queue.database();
     }
 
     static Candidate candidate(ResultSet row) throws SQLException {

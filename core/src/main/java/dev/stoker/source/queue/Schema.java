@@ -1,6 +1,5 @@
 package dev.stoker.source.queue;
 
-import dev.stoker.model.StokerException;
 import dev.stoker.os.OsPaths;
 import java.util.stream.Stream;
 
@@ -93,7 +92,7 @@ final class Schema {
     /** Refuses a newer queue before anything is written to it. */
     static void prepare(Sqlite database) {
         long found = database.number("PRAGMA user_version");
-        refuseNewer(OsPaths.text(database.file()), found, VERSION);
+        Database.refuseNewer(OsPaths.text(database.file()), found, VERSION);
         database.chooseJournal();
         if (found == 0) {
             database.transaction(() -> {
@@ -103,13 +102,6 @@ final class Schema {
                 }
                 return true;
             });
-        }
-    }
-
-    static void refuseNewer(String place, long found, int known) {
-        if (found > known) {
-            throw new StokerException("the queue at " + place + " has format " + found
-                    + " from a newer Stoker, and this one reads format " + known + "; upgrade Stoker");
         }
     }
 }

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 import org.sqlite.SQLiteErrorCode;
 
 /** A connection to the embedded queue. */
-final class Sqlite extends Database {
+public final class Sqlite extends Database {
     private static final int BUSY_TIMEOUT = 120_000;
     private static final int BUSY_TRIES = 1000;
 
@@ -34,13 +34,20 @@ final class Sqlite extends Database {
     private boolean journalChosen;
     private boolean unflushed;
 
-    Sqlite(Path file) {
+    private Sqlite(Path file) {
         this.file = file;
 
         if (!Files.exists(file)) {
             // SQLite gives its side files the mode of this one.
             Fd.open(file, Fd.WRITE | Fd.CREATE).close();
         }
+    }
+
+    /** Creates the file and its tables if they are not there. */
+    public static Sqlite open(Path file) {
+        Sqlite database = new Sqlite(file);
+        database.setUp(() -> Schema.prepare(database));
+        return database;
     }
 
     /** A write-ahead log needs memory shared by all users of the file, which a network file system cannot promise. */
@@ -84,6 +91,22 @@ final class Sqlite extends Database {
         if (2 * number("PRAGMA freelist_count") > number("PRAGMA page_count")) {
             update("VACUUM");
         }
+    }
+
+    /** Relative to the folder, so that the home can be moved. */
+    @Override
+    String storedLog(String folder, String path) {
+        return path.substring(folder.length());
+    }
+
+    @Override
+    String logPath(String folder, String stored) {
+        return folder + stored;
+    }
+
+    @Override
+    String usingIndex(String index) {
+        return " INDEXED BY " + index;
     }
 
     @Override
@@ -139,7 +162,7 @@ final class Sqlite extends Database {
         for (int tries = 0; ; tries++) {
             exclusive = tries % 2 == 1;
             try {
-                open();
+                openConnection();
                 return;
             } catch (StokerException e) {
                 disconnect();
@@ -173,7 +196,7 @@ final class Sqlite extends Database {
         };
     }
 
-    private void open() {
+    private void openConnection() {
         Properties settings = new Properties();
         // Two that waited for the exclusive lock would each keep the other from it.
         settings.setProperty("busy_timeout", Integer.toString(exclusive ? 0 : BUSY_TIMEOUT));

@@ -137,31 +137,14 @@ public final class TaskStore {
                 "SELECT count(*) FROM tasks WHERE state = 'queued' AND job = ? AND not_before > ?", job, now);
     }
 
-    /** The ended attempts of up to {@code most} tasks that succeeded. */
-    public List<Attempt> successes(long job, int most) {
-        return database.list(
-                "SELECT " + ATTEMPT + " FROM tasks t JOIN" + LATEST
-                        + "WHERE t.state = 'succeeded' AND t.job = ? LIMIT ?",
-                this::attempt,
-                job,
-                most);
-    }
-
     /** When the next of a job's retry delays ends, or 0. */
     long nextRetry(long job, long now) {
         return database.number(
                 "SELECT min(not_before) FROM tasks WHERE state = 'queued' AND job = ? AND not_before > ?", job, now);
     }
 
-    /** In the embedded queue relative to the folder of logs, so that the home can be moved; in a lab, whole and in ASCII. */
     String storedLog(String log) {
-        return database instanceof Sqlite
-                ? log.substring(logs.length())
-                : new Json().put("path", log).toString();
-    }
-
-    private String log(String stored) {
-        return database instanceof Sqlite ? logs + stored : Json.parse(stored).string("path");
+        return database.storedLog(logs, log);
     }
 
     TaskState rest(long job) {
@@ -203,7 +186,7 @@ public final class TaskStore {
                     first,
                     database.number(
                             "SELECT coalesce(min(idx), ?) FROM tasks"
-                                    + (database instanceof Sqlite ? " INDEXED BY tasks_by_state" : "")
+                                    + database.usingIndex("tasks_by_state")
                                     + " WHERE state = ? AND job = ? AND idx >= ?" + delay,
                             job.tasks(),
                             state,
@@ -245,7 +228,7 @@ public final class TaskStore {
                 row.getInt(3),
                 row.getLong(5),
                 AttemptJson.seat(Json.parse(row.getString(6))),
-                log(row.getString(7)),
+                database.logPath(logs, row.getString(7)),
                 stop == null ? null : Json.constant(StopReason.class, stop),
                 ending == null ? null : AttemptJson.ending(Json.parse(ending)));
     }

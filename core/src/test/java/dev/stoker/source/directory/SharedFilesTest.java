@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.stoker.model.StorageException;
 import dev.stoker.os.Disk;
+import dev.stoker.os.Moment;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -57,7 +58,7 @@ class SharedFilesTest {
     @Test
     void onlyAValueThatStandsStillForAWholeLeaseIsStale() {
         AtomicLong clock = new AtomicLong(1_000_000);
-        Staleness staleness = new Staleness(60, clock::get);
+        Staleness staleness = new Staleness(60, () -> Moment.LONG_AGO.plus(clock.get()));
 
         assertThat(staleness.isStale("runner", () -> "1")).isFalse();
         clock.addAndGet(60);
