@@ -1,8 +1,7 @@
 package dev.stoker.cli;
 
 import dev.stoker.model.Text;
-import dev.stoker.service.Control;
-import dev.stoker.service.Inspector;
+import dev.stoker.service.Target;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -14,14 +13,13 @@ abstract class ChangeVerb implements Verb {
     List<String> references = new ArrayList<>();
 
     /** Makes the change, and says what it did. */
-    abstract String change(Control control, Inspector.Target target);
+    abstract String change(Target target);
 
     @Override
     public int run(Invocation call) {
-        List<Inspector.Target> targets =
-                references.stream().map(call.inspector()::target).toList();
-        Control control = new Control(call.workspace());
-        targets.forEach(target -> call.console().note(target + ": " + change(control, target)));
+        List<Target> targets = references.stream().map(call.inspector()::target).toList();
+
+        targets.forEach(target -> call.console().note(target + ": " + change(target)));
         return ExitCode.SUCCESS;
     }
 
@@ -31,8 +29,8 @@ abstract class ChangeVerb implements Verb {
             footer = {"%nExamples:", "  stoker cancel last", "  stoker cancel 12.3 12.4"})
     static final class Cancel extends ChangeVerb {
         @Override
-        String change(Control control, Inspector.Target target) {
-            return "cancelling " + Text.count(control.cancel(target), "task");
+        String change(Target target) {
+            return "cancelling " + Text.count(target.cancel(), "task");
         }
     }
 
@@ -42,8 +40,8 @@ abstract class ChangeVerb implements Verb {
             footer = {"%nExample:", "  stoker hold sweep"})
     static final class HoldBack extends ChangeVerb {
         @Override
-        String change(Control control, Inspector.Target target) {
-            return "held " + Text.count(control.hold(target), "task");
+        String change(Target target) {
+            return "held " + Text.count(target.hold(), "task");
         }
     }
 
@@ -53,8 +51,8 @@ abstract class ChangeVerb implements Verb {
             footer = {"%nExample:", "  stoker unhold sweep"})
     static final class Unhold extends ChangeVerb {
         @Override
-        String change(Control control, Inspector.Target target) {
-            return "queued " + Text.count(control.unhold(target), "held task");
+        String change(Target target) {
+            return "queued " + Text.count(target.unhold(), "held task");
         }
     }
 }

@@ -2,12 +2,12 @@ package dev.stoker.cli;
 
 import dev.stoker.cli.view.Console;
 import dev.stoker.cli.view.LogCopier;
-import dev.stoker.model.Attempt;
 import dev.stoker.model.Task;
 import dev.stoker.model.Values;
+import dev.stoker.process.LogFile;
 import dev.stoker.process.LogTail;
-import dev.stoker.service.Inspector;
 import dev.stoker.service.LogFollower;
+import dev.stoker.service.Target;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -47,21 +47,21 @@ final class LogsVerb implements Verb {
 
     @Override
     public int run(Invocation call) {
-        Inspector inspector = call.inspector();
-        Inspector.Target target = inspector.target(reference);
+        Target target = call.inspector().target(reference);
         Integer number = attempt == null ? null : Values.whole("--attempt", attempt, 1, Integer.MAX_VALUE);
-        LogFollower follower = new LogFollower(call.workspace(), target, number);
+        LogFollower follower = new LogFollower(target, number);
         Task task = follower.task();
         Console console = call.console();
         LogCopier copier = new LogCopier(console);
-        Optional<String> log = follower.log();
+        Optional<LogFile> log = follower.log();
         if (log.isPresent()) {
             begin(copier, console, log.get());
         } else if (!follow || task.state().isSettled()) {
             console.note("task " + task.id() + " has no output: it is "
                     + task.state().words() + " and has not run");
         } else {
-            console.note("task " + task.id() + " has not started: " + inspector.why(target.job(), task));
+            console.note(
+                    "task " + task.id() + " has not started: " + target.handle().why(task));
         }
         if (follow) {
             follower.follow(new Printer(copier, console));
@@ -69,11 +69,11 @@ final class LogsVerb implements Verb {
         return ExitCode.SUCCESS;
     }
 
-    private void begin(LogCopier copier, Console console, String log) {
+    private void begin(LogCopier copier, Console console, LogFile log) {
         if (tail == null) {
             copier.open(log, 0);
         } else {
-            copier.openAtEnd(log);
+            copier.open(log, log.size());
             LogTail.lines(log, Values.whole("--tail", tail, 0, 1_000_000)).forEach(console::line);
         }
         copier.copyNew();
@@ -87,11 +87,11 @@ final class LogsVerb implements Verb {
         }
 
         @Override
-        public void turnTo(Attempt attempt, boolean first) {
+        public void turnTo(int attempt, LogFile log, boolean first) {
             if (!first) {
-                console.note("attempt " + attempt.number());
+                console.note("attempt " + attempt);
             }
-            copier.open(attempt.log(), 0);
+            copier.open(log, 0);
         }
     }
 }

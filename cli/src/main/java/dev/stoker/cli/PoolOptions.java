@@ -11,6 +11,7 @@ import dev.stoker.os.Machine;
 import dev.stoker.os.Processes;
 import dev.stoker.os.Signals;
 import dev.stoker.service.Inspector;
+import dev.stoker.service.JobStatus;
 import dev.stoker.service.PoolRequest;
 import dev.stoker.service.PoolRun;
 import java.util.List;
@@ -65,11 +66,11 @@ final class PoolOptions {
         if (!run.execute(line -> console.say(Text.printable(line)))) {
             // The allocations are no longer this command's to cancel.
             Signals.on(number -> System.exit(Processes.SIGNALLED + number), "INT", "TERM");
-            return WaitVerb.await(call, List.of(new Inspector.Target(job, null)));
+            return WaitVerb.await(
+                    call, List.of(new Inspector(call.workspace()).handle(job).whole()));
         }
-        Inspector inspector = new Inspector(call.workspace());
-        Inspector.JobStatus status = inspector.status(job);
-        new Summary(console, inspector, status).print(" in " + Units.duration(Machine.monotonicMillis() - began), true);
+        JobStatus status = new Inspector(call.workspace()).handle(job).status();
+        new Summary(console, status).print(" in " + Units.duration(Machine.monotonicMillis() - began), true);
         if (signal.get() != 0) {
             console.say("The allocations are cancelled. The same command resumes.");
             return Processes.SIGNALLED + signal.get();

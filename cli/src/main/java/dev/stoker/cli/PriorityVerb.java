@@ -1,8 +1,7 @@
 package dev.stoker.cli;
 
-import dev.stoker.model.Job;
 import dev.stoker.model.Values;
-import dev.stoker.service.Control;
+import dev.stoker.service.JobHandle;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -19,10 +18,10 @@ final class PriorityVerb implements Verb {
 
     @Override
     public int run(Invocation call) {
-        Job job = call.inspector().job(reference);
+        JobHandle job = call.inspector().job(reference);
         int value = Values.priority("the priority", priority);
-        new Control(call.workspace()).setPriority(job, value);
-        call.console().note("job " + job.reference() + ": priority " + value);
+        job.inQueue("a priority").setPriority(value);
+        call.console().note(job.whole() + ": priority " + value);
         return ExitCode.SUCCESS;
     }
 }

@@ -1,9 +1,8 @@
 package dev.stoker.cli;
 
 import dev.stoker.cli.view.ResultsView;
-import dev.stoker.model.Job;
 import dev.stoker.model.UsageException;
-import dev.stoker.service.Inspector;
+import dev.stoker.service.JobHandle;
 import dev.stoker.service.Metric;
 import dev.stoker.service.Results;
 import java.util.ArrayList;
@@ -36,7 +35,7 @@ final class ResultsVerb implements Verb {
             names = "--sort",
             paramLabel = "COLUMN",
             description =
-                    "Sorts by a metric, a parameter, state, time, peak_vram, peak_mem or gpu_utilisation, lowest first.")
+                    "Sorts by a metric, a parameter, state, time, peak_vram, peak_mem, gpu_utilisation or gpu_busy_sms, lowest first.")
     @Nullable
     String sort;
 
@@ -56,12 +55,11 @@ final class ResultsVerb implements Verb {
         if (csv && json) {
             throw new UsageException("give --csv or --json, not both");
         }
-        Inspector inspector = call.inspector();
-        Job job = inspector.job(reference);
+        JobHandle job = call.inspector().job(reference);
         List<Metric> parsed = metrics.stream().map(Metric::parse).toList();
-        Results results = new Results(inspector, job, parsed, sort, reverse);
+        Results results = new Results(job, parsed, sort, reverse);
         ResultsView view = new ResultsView(
-                call.console(), job, parsed.stream().map(Metric::name).toList(), results);
+                call.console(), job.job(), parsed.stream().map(Metric::name).toList(), results);
         if (csv) {
             view.printCsv();
         } else if (json) {

@@ -2,8 +2,7 @@ package dev.stoker.cli;
 
 import dev.stoker.model.Text;
 import dev.stoker.model.Values;
-import dev.stoker.service.Control;
-import dev.stoker.service.Inspector;
+import dev.stoker.service.Target;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -47,17 +46,16 @@ final class RetryVerb implements Verb {
 
     @Override
     public int run(Invocation call) {
-        List<Inspector.Target> targets =
-                references.stream().map(call.inspector()::target).toList();
-        Control control = new Control(call.workspace());
+        List<Target> targets = references.stream().map(call.inspector()::target).toList();
+
         Integer rank = priority == null ? null : Values.priority("--priority", priority);
-        Set<Long> seen = new HashSet<>();
-        for (Inspector.Target target : targets) {
+        Set<String> seen = new HashSet<>();
+        for (Target target : targets) {
             if (rank != null) {
-                control.setPriority(target.job(), rank);
+                target.handle().inQueue("a priority").setPriority(rank);
             }
-            boolean first = seen.add(target.job().id());
-            int count = control.retry(target, terms -> policy.applyTo(needs.applyTo(terms)), resnapshot && first);
+            boolean first = seen.add(target.job().reference());
+            int count = target.retry(terms -> policy.applyTo(needs.applyTo(terms)), resnapshot && first);
             call.console().note(target + ": queued " + Text.count(count, "task") + " again");
         }
         return waits ? WaitVerb.await(call, targets) : ExitCode.SUCCESS;

@@ -11,6 +11,7 @@ import dev.stoker.service.DirectoryRun;
 import dev.stoker.service.Foreground;
 import dev.stoker.service.Inspector;
 import dev.stoker.service.JobRequest;
+import dev.stoker.service.JobStatus;
 import dev.stoker.service.Levers;
 import dev.stoker.service.PoolRun;
 import dev.stoker.service.Run;
@@ -58,7 +59,7 @@ final class RunVerb extends JobVerb {
             call.console().note("--print does not reach into allocations; `stoker logs` shows the output");
         }
         int code = PoolOptions.follow(call, run);
-        WaitVerb.advise(call, new Inspector(call.workspace()), run.job());
+        WaitVerb.advise(call, new Inspector(call.workspace()).handle(run.job()));
         return code;
     }
 
@@ -81,13 +82,11 @@ final class RunVerb extends JobVerb {
         } finally {
             call.sendNotesTo(console::note);
         }
-        Inspector inspector = new Inspector(call.workspace());
-        Inspector.JobStatus status = inspector.status(job);
-        // This machine's own view of a shared job is the later one: a listing may come from a cache.
+        JobStatus status = new Inspector(call.workspace()).handle(job).status();
+        // The run's own counts are newer: a shared directory's listing may come from a cache.
         Counts counts = run.counts(call.workspace());
-        new Summary(console, inspector, new Inspector.JobStatus(status.job(), counts, status.unattended()))
-                .print(progress);
-        WaitVerb.advise(call, inspector, status.job());
+        new Summary(console, new JobStatus(status.handle(), counts, status.unattended())).print(progress);
+        WaitVerb.advise(call, status.handle());
         if (!counts.allSucceeded()) {
             console.say("Resume with" + (piped ? " the same input and" : "") + ": " + call.resumeCommand());
         }

@@ -6,6 +6,7 @@ import dev.stoker.cli.view.StatusView;
 import dev.stoker.cli.view.Watch;
 import dev.stoker.model.TaskState;
 import dev.stoker.service.Inspector;
+import dev.stoker.service.Target;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
@@ -57,11 +58,12 @@ final class StatusVerb implements Verb {
                 ? EnumSet.allOf(TaskState.class)
                 : EnumSet.copyOf(states.stream().map(TaskState::of).toList());
         Inspector inspector = call.inspector();
-        Inspector.Target target = job == null ? null : inspector.target(job);
+        Target target = job == null ? null : inspector.target(job);
         Console console = call.console();
         StatusView view = new StatusView(inspector, console.stdoutStyle(), wanted, all);
         StatusJson jsonView = new StatusJson(inspector, console, wanted);
-        BooleanSupplier over = () -> target != null && inspector.hasEnded(target, inspector.status(target.job()));
+        BooleanSupplier over =
+                () -> target != null && target.hasEnded(target.handle().status());
         if (json) {
             Watch.repeat(watch, console, over, () -> jsonView.print(target));
         } else {

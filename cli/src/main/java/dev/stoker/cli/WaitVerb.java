@@ -1,11 +1,11 @@
 package dev.stoker.cli;
 
 import dev.stoker.cli.view.Summary;
-import dev.stoker.model.Job;
 import dev.stoker.model.TaskState;
-import dev.stoker.service.Control;
 import dev.stoker.service.Hindsight;
-import dev.stoker.service.Inspector;
+import dev.stoker.service.JobHandle;
+import dev.stoker.service.JobStatus;
+import dev.stoker.service.Target;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -22,37 +22,35 @@ final class WaitVerb implements Verb {
 
     @Override
     public int run(Invocation call) {
-        Inspector inspector = call.inspector();
-        return await(call, references.stream().map(inspector::target).toList(), job -> advise(call, inspector, job));
+
+        return await(call, references.stream().map(call.inspector()::target).toList(), job -> advise(call, job));
     }
 
     /** Says why {@code --fast} would have helped, if it would. */
-    static void advise(Invocation call, Inspector inspector, Job job) {
-        new Hindsight(call.workspace()).advice(inspector, job).forEach(call.console()::say);
+    static void advise(Invocation call, JobHandle job) {
+        new Hindsight(call.workspace()).advice(job).forEach(call.console()::say);
     }
 
-    static int await(Invocation call, List<Inspector.Target> targets) {
+    static int await(Invocation call, List<Target> targets) {
         return await(call, targets, _ -> {});
     }
 
-    private static int await(Invocation call, List<Inspector.Target> targets, Consumer<Job> afterSummary) {
-        Inspector inspector = call.inspector();
-        Control control = new Control(call.workspace());
+    private static int await(Invocation call, List<Target> targets, Consumer<JobHandle> afterSummary) {
+
         boolean succeeded = true;
-        for (Inspector.Target target : targets) {
-            Inspector.JobStatus status = control.await(target);
+        for (Target target : targets) {
+            JobStatus status = target.await();
             if (target.index() == null) {
-                new Summary(call.console(), inspector, status).print("", true);
-                afterSummary.accept(status.job());
+                new Summary(call.console(), status).print("", true);
+                afterSummary.accept(status.handle());
                 succeeded &= status.counts().allSucceeded();
             } else {
-                TaskState state = inspector.task(target).state();
+                TaskState state = target.task().state();
                 call.console().note(target + ": " + state.words());
                 succeeded &= state == TaskState.SUCCEEDED;
             }
             if (!status.job().isFinished() && status.unattended()) {
-                call.console()
-                        .note("job " + status.job().reference() + " has not ended: " + inspector.whyWaiting(status));
+                call.console().note("job " + status.job().reference() + " has not ended: " + status.whyWaiting());
             }
         }
         return ExitCode.of(succeeded);

@@ -4,11 +4,11 @@ import dev.stoker.cli.view.Console;
 import dev.stoker.cli.view.Phrases;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
-import dev.stoker.model.Job;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
-import dev.stoker.service.Inspector;
+import dev.stoker.service.JobHandle;
+import dev.stoker.service.Target;
 import java.util.EnumSet;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -23,20 +23,19 @@ final class WhyVerb implements Verb {
 
     @Override
     public int run(Invocation call) {
-        Inspector inspector = call.inspector();
-        Inspector.Target target = inspector.target(reference);
-        Job job = target.job();
+        Target target = call.inspector().target(reference);
+        JobHandle job = target.handle();
         Console console = call.console();
-        if (target.index() != null || job.tasks() == 1) {
-            explain(console, inspector, job, inspector.task(target));
+        if (target.index() != null || target.job().tasks() == 1) {
+            explain(console, job, target.task());
             return ExitCode.SUCCESS;
         }
-        Counts counts = inspector.status(job).counts();
-        console.line("job " + job.reference() + ": " + counts.describe());
+        Counts counts = job.status().counts();
+        console.line(target + ": " + counts.describe());
         for (TaskState state : EnumSet.complementOf(EnumSet.of(TaskState.SUCCEEDED, TaskState.RUNNING))) {
             if (counts.of(state) > 0) {
-                inspector.visit(job, EnumSet.of(state), task -> {
-                    explain(console, inspector, job, task);
+                job.visit(EnumSet.of(state), task -> {
+                    explain(console, job, task);
                     return false;
                 });
             }
@@ -44,17 +43,17 @@ final class WhyVerb implements Verb {
         return ExitCode.SUCCESS;
     }
 
-    private static void explain(Console console, Inspector inspector, Job job, Task task) {
-        String why = inspector.why(job, task);
+    private static void explain(Console console, JobHandle job, Task task) {
+        String why = job.why(task);
         console.line("task " + task.id() + " " + console.stdoutStyle().state(task.state())
                 + (why.isEmpty() ? "" : ": " + Text.printable(why)));
         console.line("  command: " + Text.printable(task.command().shellLine()));
-        for (Attempt attempt : inspector.attempts(task.id())) {
+        for (Attempt attempt : job.attempts(task)) {
             console.line("  attempt " + attempt.number() + ": " + Phrases.attempt(attempt));
         }
         Attempt latest = task.latest();
         if (latest != null && latest.ending() != null && task.state() != TaskState.SUCCEEDED) {
-            Phrases.logExcerpt(latest.withLog(inspector.log(latest))).forEach(console::line);
+            Phrases.logExcerpt(job.log(latest)).forEach(console::line);
         }
     }
 }

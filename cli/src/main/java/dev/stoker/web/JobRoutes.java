@@ -3,16 +3,16 @@ package dev.stoker.web;
 import dev.stoker.cli.view.StatusJson;
 import dev.stoker.json.Json;
 import dev.stoker.model.Attempt;
-import dev.stoker.model.Job;
 import dev.stoker.model.Limits;
 import dev.stoker.model.Task;
 import dev.stoker.model.UsageException;
-import dev.stoker.service.Control;
 import dev.stoker.service.Inspector;
+import dev.stoker.service.JobHandle;
 import dev.stoker.service.JobRequest;
 import dev.stoker.service.LogPiece;
 import dev.stoker.service.Overview;
 import dev.stoker.service.Submission;
+import dev.stoker.service.Target;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -42,30 +42,27 @@ final class JobRoutes {
         routes.add(
                 "GET /api/jobs/*",
                 reading((inspector, request) ->
-                        StatusJson.detail(inspector, inspector.status(job(inspector, request)))));
+                        StatusJson.detail(job(inspector, request).status())));
         routes.add("GET /api/jobs/*/tasks?state&from&limit", reading(JobRoutes::tasks));
         routes.add("GET /api/tasks/*", reading(JobRoutes::task));
         routes.add("GET /api/tasks/*/log?attempt&offset", reading(JobRoutes::log));
-        Map<String, BiFunction<Inspector, Request, Inspector.Target>> targets = Map.of(
-                "jobs",
-                (inspector, request) -> new Inspector.Target(job(inspector, request), null),
-                "tasks",
-                JobRoutes::oneTask);
+        Map<String, BiFunction<Inspector, Request, Target>> targets =
+                Map.of("jobs", (inspector, request) -> job(inspector, request).whole(), "tasks", JobRoutes::oneTask);
         targets.forEach((kind, target) -> {
-            routes.add("POST /api/" + kind + "/*/cancel", changing(target, Control::cancel));
+            routes.add("POST /api/" + kind + "/*/cancel", changing(target, Target::cancel));
             routes.add(
                     "POST /api/" + kind + "/*/retry",
-                    changing(target, (control, found) -> control.retry(found, UnaryOperator.identity(), false)));
+                    changing(target, found -> found.retry(UnaryOperator.identity(), false)));
         });
     }
 
-    static Job job(Inspector inspector, Request request) {
+    static JobHandle job(Inspector inspector, Request request) {
         return Refusal.found(() -> inspector.job(request.reference()));
     }
 
-    private static Inspector.Target oneTask(Inspector inspector, Request request) {
-        Inspector.Target target = Refusal.found(() -> inspector.target(request.reference()));
-        return new Inspector.Target(target.job(), inspector.task(target).id().index());
+    private static Target oneTask(Inspector inspector, Request request) {
+        Target target = Refusal.found(() -> inspector.target(request.reference()));
+        return new Target(target.handle(), target.task().id().index());
     }
 
     private Function<Request, Reply> reading(BiFunction<Inspector, Request, Json> route) {
@@ -73,16 +70,13 @@ final class JobRoutes {
     }
 
     private Function<Request, Reply> changing(
-            BiFunction<Inspector, Request, Inspector.Target> target,
-            BiFunction<Control, Inspector.Target, Integer> change) {
+            BiFunction<Inspector, Request, Target> target, Function<Target, Integer> change) {
         return request -> {
             if (!request.json().keys().isEmpty()) {
                 throw new UsageException("this route takes no fields");
             }
-            return Reply.of(workspaces.change(workspace -> new Json()
-                    .put(
-                            "tasks",
-                            change.apply(new Control(workspace), target.apply(new Inspector(workspace), request)))));
+            return Reply.of(workspaces.change(workspace ->
+                    new Json().put("tasks", change.apply(target.apply(new Inspector(workspace).settled(), request)))));
         };
     }
 
@@ -92,25 +86,24 @@ final class JobRoutes {
                 .put(
                         "jobs",
                         new Overview(inspector, directories)
-                                .jobs(limit).stream()
-                                        .map(status -> StatusJson.job(inspector, status))
-                                        .toList());
+                                .jobs(limit).stream().map(StatusJson::job).toList());
     }
 
     private Reply submit(Request request) {
         JobRequest job = bodies.job(request.json());
-        return Reply.of(Reply.CREATED, workspaces.change(workspace -> {
-            Inspector inspector = new Inspector(workspace);
-            return StatusJson.job(inspector, inspector.status(Submission.submit(workspace, job)));
-        }));
+        return Reply.of(
+                Reply.CREATED,
+                workspaces.change(workspace -> StatusJson.job(new Inspector(workspace)
+                        .handle(Submission.submit(workspace, job))
+                        .status())));
     }
 
     private static Json tasks(Inspector inspector, Request request) {
         long limit = request.number("limit", USUAL_PAGE, 1, LARGEST_PAGE);
-        Set<Long> silent = inspector.silent();
+        JobHandle job = job(inspector, request);
+        Set<Long> silent = job.silent();
         List<Task> tasks = new ArrayList<>();
-        inspector.visit(
-                job(inspector, request),
+        job.visit(
                 request.states(),
                 (int) request.number("from", 0, 0, Limits.TASKS),
                 task -> tasks.add(task) && tasks.size() <= limit);
@@ -129,24 +122,25 @@ final class JobRoutes {
     }
 
     private static Json task(Inspector inspector, Request request) {
-        Inspector.Target target = oneTask(inspector, request);
-        Task task = inspector.task(target);
-        String why = inspector.why(target.job(), task);
-        return StatusJson.single(inspector, task)
+        Target target = oneTask(inspector, request);
+        Task task = target.task();
+        String why = target.handle().why(task);
+        return StatusJson.single(target.handle(), task)
                 .put("job", StatusJson.id(target.job()))
                 .put("why", why.isEmpty() ? null : why);
     }
 
     private static Json log(Inspector inspector, Request request) {
-        Task task = inspector.task(oneTask(inspector, request));
+        Target target = oneTask(inspector, request);
+        Task task = target.task();
         long number = request.number("attempt", task.attempts(), 1, Integer.MAX_VALUE);
         long offset = request.number("offset", 0, -Limits.INPUT_BYTES, 1L << 53);
-        Attempt attempt = inspector
-                .attempt(task.id(), number)
+        Attempt attempt = target.handle()
+                .attempt(task, number)
                 .orElseThrow(() -> new Refusal(
                         Refusal.NOT_FOUND,
                         "task " + task.id() + (number == 0 ? " has not run" : " has no attempt " + number)));
-        LogPiece piece = LogPiece.read(inspector, attempt, offset)
+        LogPiece piece = LogPiece.read(target.handle(), attempt, offset)
                 .orElseThrow(
                         () -> new Refusal(Refusal.NOT_FOUND, "the log of task " + task.id() + " has been removed"));
         return new Json()

@@ -7,7 +7,7 @@ import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.os.Machine;
 import dev.stoker.service.GpuSheet;
-import dev.stoker.service.Inspector;
+import dev.stoker.service.JobStatus;
 import dev.stoker.service.LabSheets;
 import dev.stoker.service.OtherMachines;
 import dev.stoker.service.Overview;
@@ -70,7 +70,7 @@ final class Metrics {
         return gauges.reply();
     }
 
-    private static void addJobs(Gauges gauges, List<Inspector.JobStatus> jobs) {
+    private static void addJobs(Gauges gauges, List<JobStatus> jobs) {
         for (TaskState state : List.of(TaskState.QUEUED, TaskState.HELD, TaskState.RUNNING)) {
             gauges.add(
                     "tasks",
@@ -82,8 +82,8 @@ final class Metrics {
                 "jobs_unattended",
                 "Jobs that have work left and no agent.",
                 Labels.EMPTY,
-                jobs.stream().filter(Inspector.JobStatus::unattended).count());
-        for (Inspector.JobStatus status : jobs) {
+                jobs.stream().filter(JobStatus::unattended).count());
+        for (JobStatus status : jobs) {
             // Prometheus keeps the label `job` for itself.
             Labels job = Labels.of(
                     "job_id",

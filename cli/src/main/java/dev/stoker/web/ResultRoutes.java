@@ -5,6 +5,7 @@ import dev.stoker.cli.view.StatusJson;
 import dev.stoker.json.Json;
 import dev.stoker.model.Limits;
 import dev.stoker.service.Inspector;
+import dev.stoker.service.JobStatus;
 import dev.stoker.service.ResultPages;
 
 /** A job's results, a page at a time. */
@@ -23,9 +24,8 @@ final class ResultRoutes {
     }
 
     private Json page(Inspector inspector, Request request) {
-        Inspector.JobStatus status = inspector.status(JobRoutes.job(inspector, request));
+        JobStatus status = JobRoutes.job(inspector, request).status();
         ResultPages.Page page = pages.read(
-                inspector,
                 status,
                 new ResultPages.Question(
                         request.states(), request.text("sort"), request.flag("reverse"), request.all("metric")),

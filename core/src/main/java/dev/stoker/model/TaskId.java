@@ -6,6 +6,11 @@ public record TaskId(long job, int index, String directory) {
         this(job, index, "");
     }
 
+    /** Without the directory, for a row under its job. */
+    public String brief() {
+        return directory.isEmpty() ? toString() : ":" + index;
+    }
+
     @Override
     public String toString() {
         return directory.isEmpty() ? job + "." + index : Text.printable(directory) + ":" + index;

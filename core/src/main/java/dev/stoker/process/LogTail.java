@@ -1,10 +1,7 @@
 package dev.stoker.process;
 
 import dev.stoker.model.Text;
-import dev.stoker.os.OsPaths;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -19,9 +16,14 @@ public final class LogTail {
 
     private LogTail() {}
 
+    /** For a file that may be in a shared directory. */
+    public static List<String> lines(String path, int count) {
+        return lines(new LogFile(path, "").refusingLink(), count);
+    }
+
     /** Up to {@code count} lines, without blank ones at the end. A line too long to matter is cut to its end. */
-    public static List<String> lines(String log, int count) {
-        try (FileChannel file = FileChannel.open(OsPaths.of(log))) {
+    public static List<String> lines(LogFile log, int count) {
+        try (LogFile.Reader file = log.open()) {
             Deque<String> lines = new ArrayDeque<>();
             long end = file.size();
             long floor = Math.max(0, end - Math.max(64L, count) * 64 * BLOCK);
@@ -29,9 +31,8 @@ public final class LogTail {
             while (end > floor && lines.size() < count && blanks < MOST_BLANKS) {
                 // A progress bar is one endless line, whose start matters only if the line before is wanted too.
                 long start = lineStart(file, lines.size() == count - 1 ? Math.max(floor, end - BLOCK) : floor, end);
-                ByteBuffer bytes = ByteBuffer.allocate((int) Math.min(BLOCK, end - start));
-                file.read(bytes, end - bytes.capacity());
-                String line = lastState(Text.decode(bytes.array(), 0, bytes.position()));
+
+                String line = lastState(Text.decode(file.read(Math.max(start, end - BLOCK), end)));
                 if (!line.isEmpty() || !lines.isEmpty()) {
                     lines.addFirst(line);
                 } else {
@@ -45,7 +46,7 @@ public final class LogTail {
         }
     }
 
-    public static String lastLine(String log) {
+    public static String lastLine(LogFile log) {
         List<String> lines = lines(log, 1);
         return lines.isEmpty() ? "" : lines.getFirst().strip();
     }
@@ -73,15 +74,14 @@ public final class LogTail {
         return out.toString();
     }
 
-    private static long lineStart(FileChannel file, long floor, long end) throws IOException {
+    private static long lineStart(LogFile.Reader file, long floor, long end) throws IOException {
         long blockEnd = end;
         int size = 512;
         while (blockEnd > floor) {
-            ByteBuffer block = ByteBuffer.allocate((int) Math.min(size, blockEnd - floor));
-            long blockStart = blockEnd - block.capacity();
-            file.read(block, blockStart);
-            for (int i = block.position() - 1; i >= 0; i--) {
-                if (block.get(i) == '\n') {
+            long blockStart = Math.max(floor, blockEnd - size);
+            byte[] block = file.read(blockStart, blockEnd);
+            for (int i = block.length - 1; i >= 0; i--) {
+                if (block[i] == '\n') {
                     return blockStart + i + 1;
                 }
             }

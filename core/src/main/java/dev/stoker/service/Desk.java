@@ -173,15 +173,15 @@ abstract class Desk {
     }
 
     private Ended describe(Job job) {
-        Inspector inspector = new Inspector(workspace);
+        JobHandle handle = new Inspector(workspace).handle(job);
         List<Task> tasks = new ArrayList<>();
-        inspector.visit(job, EnumSet.allOf(TaskState.class), tasks::add);
+        handle.visit(EnumSet.allOf(TaskState.class), tasks::add);
         Task culprit = tasks.stream()
                 .filter(task -> task.state() != TaskState.SUCCEEDED)
                 .min(Comparator.comparing(task -> !task.state().isFailure()))
                 .orElse(null);
         Attempt last = culprit == null ? null : culprit.latest();
-        return new Ended(tasks, culprit, last == null ? List.of() : LogTail.lines(inspector.log(last), LINES_SHOWN));
+        return new Ended(tasks, culprit, last == null ? List.of() : LogTail.lines(handle.log(last), LINES_SHOWN));
     }
 
     private long storeAndTell(JobRequest request) {

@@ -129,6 +129,11 @@ final class EmbeddedKind implements QueueKind {
     public void abandonSilent(Predicate<Attempt> chosen) {}
 
     @Override
+    public String devices(Attempt.Seat seat) {
+        return seat.gpuList();
+    }
+
+    @Override
     public boolean isFollowed(Job job) {
         return false;
     }

@@ -26,14 +26,15 @@ public final class Hindsight {
     }
 
     /** A line for each reason why {@code --fast} would have helped the job. */
-    public List<String> advice(Inspector inspector, Job job) {
+    public List<String> advice(JobHandle handle) {
+        Job job = handle.job();
         if (job.tasks() < 2) {
             return List.of();
         }
         Set<TaskState> states = EnumSet.of(TaskState.SUCCEEDED);
         states.addAll(TaskState.FAILURES);
         List<FastAdvice.Ended> ended = new ArrayList<>();
-        inspector.visit(job, states, task -> {
+        handle.visit(states, task -> {
             Attempt attempt = task.latest();
             if (attempt != null && attempt.ending() != null) {
                 ended.add(new FastAdvice.Ended(

@@ -27,7 +27,7 @@ final class LabFollower implements AutoCloseable {
     private static final int MOST_LIVE_LOGS = 32;
 
     private final Workspace workspace;
-    private final Inspector inspector;
+    private final QueueKind kind;
     private final long job;
     private final boolean everyLog;
     private final AgentListener listener;
@@ -46,7 +46,7 @@ final class LabFollower implements AutoCloseable {
         this.cursor = cursor;
         this.everyLog = everyLog || job.tasks() == 1;
         this.listener = listener;
-        inspector = new Inspector(workspace);
+        kind = QueueKind.of(workspace);
         thread = Thread.ofPlatform().daemon().name("stoker-follower").start(() -> follow(ended));
     }
 
@@ -62,11 +62,11 @@ final class LabFollower implements AutoCloseable {
 
     private void follow(Runnable ended) {
         try (workspace) {
-            inspector.patiently(() -> workspace.queue().tasks().running()).stream()
+            kind.patiently(() -> workspace.queue().tasks().running()).stream()
                     .filter(attempt -> attempt.task().job() == job)
                     .forEach(attempt ->
-                            inspector.patiently(() -> report(workspace.jobs().get(job), attempt)));
-            while (!inspector.patiently(this::look) && !closed) {
+                            kind.patiently(() -> report(workspace.jobs().get(job), attempt)));
+            while (!kind.patiently(this::look) && !closed) {
                 Poll.pause(INTERVAL);
             }
         } catch (StokerException | UsageException e) {
@@ -90,13 +90,12 @@ final class LabFollower implements AutoCloseable {
             lookedAt = Moment.now();
             running.values().stream()
                     .limit(MOST_LIVE_LOGS)
-                    .forEach(task -> inspector.log(Objects.requireNonNull(task.latest())));
+                    .forEach(task -> kind.log(Objects.requireNonNull(task.latest())));
             for (Attempt attempt : workspace.lab().silent()) {
                 if (running.containsKey(attempt.id()) && saidSilent.add(attempt.id())) {
+                    JobHandle handle = new QueueJob(workspace, current);
                     listener.notice("task " + attempt.task() + ": "
-                            + inspector.why(
-                                    current,
-                                    inspector.task(current, attempt.task().index())));
+                            + handle.why(handle.task(attempt.task().index())));
                 }
             }
         }
@@ -105,13 +104,13 @@ final class LabFollower implements AutoCloseable {
 
     private Task report(Job current, Attempt attempt) {
         Task started = running.get(attempt.id());
-        Task stored = inspector.task(current, attempt.task().index());
+        Task stored = new QueueJob(workspace, current).task(attempt.task().index());
         // What a resumed job has inherited was over before the job began.
         if (attempt.ending() != null && !attempt.log().contains("/logs/" + job + "/")) {
             return stored;
         }
         boolean read = attempt.ending() == null || everyLog || stored.state() != TaskState.SUCCEEDED;
-        Attempt local = read ? attempt.withLog(inspector.log(attempt)) : attempt;
+        Attempt local = read ? attempt.withLog(kind.log(attempt)) : attempt;
         if (started == null) {
             started = new Task(attempt.task(), stored.point(), Standing.FRESH.in(TaskState.RUNNING), local);
             running.put(attempt.id(), started);

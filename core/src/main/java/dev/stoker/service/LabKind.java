@@ -164,6 +164,11 @@ final class LabKind implements QueueKind {
     }
 
     @Override
+    public String devices(Attempt.Seat seat) {
+        return seat.host().replaceFirst("\\..*", "") + (seat.gpuList().isEmpty() ? "" : ":" + seat.gpuList());
+    }
+
+    @Override
     public boolean isFollowed(Job job) {
         return workspace.lab().hasRun(job.id());
     }

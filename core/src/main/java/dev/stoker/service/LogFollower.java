@@ -9,15 +9,15 @@ import dev.stoker.model.UsageException;
 import dev.stoker.os.Disk;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Poll;
+import dev.stoker.process.LogFile;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Finds a task's log on this machine, and follows it through the task's retries. */
 public final class LogFollower {
-    private final Workspace workspace;
-    private final Inspector inspector;
-    private final Inspector.Target target;
+    private final JobHandle job;
+    private final Target target;
     private final Task task;
     private final boolean oneAttempt;
     private @Nullable Attempt current;
@@ -28,15 +28,15 @@ public final class LogFollower {
         boolean readOn();
 
         /** The log of a later attempt begins, after an earlier one's unless it is the {@code first}. */
-        void turnTo(Attempt attempt, boolean first);
+        void turnTo(int attempt, LogFile log, boolean first);
     }
 
     /** Keeps to the attempt with this number, or with null starts at the latest. */
-    public LogFollower(Workspace workspace, Inspector.Target target, @Nullable Integer number) {
-        this.workspace = workspace;
+    public LogFollower(Target target, @Nullable Integer number) {
+
         this.target = target;
-        inspector = new Inspector(workspace);
-        task = inspector.task(target);
+        job = target.handle();
+        task = target.task();
         oneAttempt = number != null;
         current = number == null ? task.latest() : numbered(number);
     }
@@ -47,13 +47,17 @@ public final class LogFollower {
     }
 
     /** The log to start with; none if the task has not run. */
-    public Optional<String> log() {
+    public Optional<LogFile> log() {
         if (current == null) {
             return Optional.empty();
         }
-        String log = inspector.log(current);
-        if (current.ending() != null && Disk.attributes(OsPaths.of(log)).isEmpty()) {
-            throw new StokerException("the log " + log + " has been removed");
+        LogFile log = job.log(current);
+        boolean exists = Disk.attributes(OsPaths.of(log.path())).isPresent();
+        if (exists ? !log.isPlainFile() : current.ending() != null) {
+            throw new StokerException("the log " + log.path()
+                    + (exists
+                            ? " is a pipe, a link or the like, and Stoker reads only plain files"
+                            : " has been removed"));
         }
         return Optional.of(log);
     }
@@ -62,21 +66,22 @@ public final class LogFollower {
     public void follow(Reader reader) {
         boolean over = isOver(task) || !reader.readOn();
         while (!over) {
-            Poll.pause(2 * workspace.kind().pace());
-            over = inspector.patiently(() -> catchUp(reader));
+            Poll.pause(2 * job.kind.pace());
+            over = job.kind.patiently(() -> catchUp(reader));
         }
     }
 
     private boolean catchUp(Reader reader) {
         // The state is read first, so that the log of a task that has ended is whole.
-        Task now = inspector.settled().task(target);
+        job.kind.settle();
+        Task now = target.task();
         if (current != null) {
-            inspector.log(current);
+            job.log(current);
         }
         boolean wanted = reader.readOn();
-        for (Attempt next : oneAttempt ? List.<Attempt>of() : inspector.attempts(now.id())) {
+        for (Attempt next : oneAttempt ? List.<Attempt>of() : job.attempts(now)) {
             if (current == null || next.number() > current.number()) {
-                reader.turnTo(next.withLog(inspector.log(next)), current == null);
+                reader.turnTo(next.number(), job.log(next), current == null);
                 current = next;
                 wanted = reader.readOn();
             }
@@ -90,14 +95,11 @@ public final class LogFollower {
             return !running || now.attempts() > current.number();
         }
         return now.state().isSettled()
-                || (!running
-                        && target.job().foreground()
-                        && inspector.status(target.job()).unattended());
+                || (!running && target.job().foreground() && job.status().unattended());
     }
 
     private Attempt numbered(int number) {
-        return inspector
-                .attempt(task.id(), number)
+        return job.attempt(task, number)
                 .orElseThrow(() -> new UsageException("task " + task.id() + " has no attempt " + number
                         + "; it has had " + Text.count(task.attempts(), "attempt")));
     }

@@ -4,16 +4,13 @@ import dev.stoker.model.Attempt;
 import dev.stoker.model.Text;
 import dev.stoker.os.Errno;
 import dev.stoker.os.OsPaths;
+import dev.stoker.process.LogFile;
 import java.io.IOException;
-import java.nio.channels.Channels;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.nio.file.LinkOption;
-import java.nio.file.Path;
+import java.nio.file.NoSuchFileException;
 import java.util.Optional;
 
 /**
- * A piece of a log for those who follow it from afar. It holds whole characters.
+ * A piece of a log for the web API. It holds whole characters.
  *
  * @param offset of its first byte
  * @param next the offset of the byte after it
@@ -27,18 +24,13 @@ public record LogPiece(long offset, long next, long size, String text) {
      * A negative {@code from} counts from the end, and one past the end starts over, since the log was emptied.
      * Nothing if the log has been removed.
      */
-    public static Optional<LogPiece> read(Inspector inspector, Attempt attempt, long from) {
+    public static Optional<LogPiece> read(JobHandle job, Attempt attempt, long from) {
         boolean growing = attempt.ending() == null;
-        Path path = OsPaths.of(inspector.log(attempt));
-        // In a shared directory, someone else could have put a link or a pipe in its place.
-        if (!Files.isRegularFile(path, LinkOption.NOFOLLOW_LINKS)) {
-            return growing ? Optional.of(new LogPiece(0, 0, 0, "")) : Optional.empty();
-        }
-        try (FileChannel file = FileChannel.open(path, LinkOption.NOFOLLOW_LINKS)) {
+        LogFile log = job.log(attempt).refusingLink();
+        try (LogFile.Reader file = log.open()) {
             long size = file.size();
             long offset = from < 0 ? Math.max(0, size + from) : from > size ? 0 : from;
-            byte[] bytes = Channels.newInputStream(file.position(offset))
-                    .readNBytes((int) Math.min(MOST_BYTES, size - offset));
+            byte[] bytes = file.read(offset, Math.min(size, offset + MOST_BYTES));
             int start = 0;
             while (from < 0
                     && offset > 0
@@ -49,8 +41,10 @@ public record LogPiece(long offset, long next, long size, String text) {
             int end = growing || offset + bytes.length < size ? Math.max(start, wholeCharacters(bytes)) : bytes.length;
             return Optional.of(
                     new LogPiece(offset + start, offset + end, size, Text.decode(bytes, start, end - start)));
+        } catch (NoSuchFileException e) {
+            return growing ? Optional.of(new LogPiece(0, 0, 0, "")) : Optional.empty();
         } catch (IOException e) {
-            throw Errno.failure("read", path, e);
+            throw Errno.failure("read", OsPaths.of(log.path()), e);
         }
     }
 

@@ -2,10 +2,8 @@ package dev.stoker.service;
 
 import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
-import dev.stoker.os.OsPaths;
+import dev.stoker.process.LogFile;
 import java.io.IOException;
-import java.nio.channels.Channels;
-import java.nio.channels.FileChannel;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
@@ -32,12 +30,12 @@ public record Metric(String name, Pattern pattern) {
 
     /** Reads from the end of the log, a block of whole lines at a time. */
     @Nullable
-    String find(String log) {
-        try (FileChannel file = FileChannel.open(OsPaths.of(log))) {
+    String find(LogFile log) {
+        try (LogFile.Reader file = log.open()) {
             long end = file.size();
             while (end > 0) {
                 long start = Math.max(0, end - BLOCK);
-                byte[] block = Channels.newInputStream(file.position(start)).readNBytes((int) (end - start));
+                byte[] block = file.read(start, end);
                 int partial = start == 0 ? 0 : firstLineEnd(block);
                 String found = findIn(Text.decode(block, partial, block.length - partial));
                 if (found != null) {
@@ -50,7 +48,9 @@ public record Metric(String name, Pattern pattern) {
             return null;
         } catch (StackOverflowError e) {
             throw new UsageException(
-                    "--metric " + name + " nests too deeply on a long line of " + log + "; write [ab]* for (a|b)*", e);
+                    "--metric " + name + " nests too deeply on a long line of " + log.path()
+                            + "; write [ab]* for (a|b)*",
+                    e);
         }
     }
 

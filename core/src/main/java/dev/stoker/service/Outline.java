@@ -1,7 +1,6 @@
 package dev.stoker.service;
 
 import dev.stoker.model.Counts;
-import dev.stoker.model.Job;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
 import java.util.ArrayList;
@@ -29,8 +28,8 @@ public record Outline(List<Entry> entries, Counts totals) {
     private static final int MOST_RUNNING = 1024;
     private static final int TASKS_OF_A_KIND = 3;
 
-    private static final Comparator<Inspector.JobStatus> ORDER = Comparator.comparing(
-                    (Inspector.JobStatus status) -> status.job().isFinished())
+    private static final Comparator<JobStatus> ORDER = Comparator.comparing(
+                    (JobStatus status) -> status.job().isFinished())
             .thenComparing(status -> status.counts().of(TaskState.RUNNING) == 0)
             .thenComparingInt(
                     status -> status.job().isFinished() ? 0 : -status.job().priority())
@@ -39,11 +38,10 @@ public record Outline(List<Entry> entries, Counts totals) {
                     : status.job().id());
 
     /** A job, or one of its tasks. */
-    public record Entry(
-            Inspector.JobStatus status, @Nullable Task task) {
-        public Inspector.Target target() {
-            return new Inspector.Target(
-                    status.job(),
+    public record Entry(JobStatus status, @Nullable Task task) {
+        public Target target() {
+            return new Target(
+                    status.handle(),
                     task == null ? null : Integer.valueOf(task.id().index()));
         }
     }
@@ -53,7 +51,7 @@ public record Outline(List<Entry> entries, Counts totals) {
         List<Entry> entries = new ArrayList<>();
         Map<TaskState, Integer> totals = new EnumMap<>(TaskState.class);
         int opened = 0;
-        for (Inspector.JobStatus status : inspector.jobs(LATEST_JOBS, EnumSet.allOf(TaskState.class)).stream()
+        for (JobStatus status : inspector.jobs(LATEST_JOBS, EnumSet.allOf(TaskState.class)).stream()
                 .sorted(ORDER)
                 .toList()) {
             status.counts()
@@ -62,32 +60,30 @@ public record Outline(List<Entry> entries, Counts totals) {
                             totals.merge(state, count, (a, b) -> (int) Math.min(Integer.MAX_VALUE, (long) a + b)));
             entries.add(new Entry(status, null));
             if (status.job().tasks() > 1 && (status.counts().of(TaskState.RUNNING) > 0 || opened++ < JOBS_OPENED)) {
-                add(entries, inspector, status, EnumSet.of(TaskState.RUNNING), MOST_RUNNING);
-                add(entries, inspector, status, TaskState.FAILURES, TASKS_OF_A_KIND);
-                add(entries, inspector, status, EnumSet.of(TaskState.QUEUED), TASKS_OF_A_KIND);
+                add(entries, status, EnumSet.of(TaskState.RUNNING), MOST_RUNNING);
+                add(entries, status, TaskState.FAILURES, TASKS_OF_A_KIND);
+                add(entries, status, EnumSet.of(TaskState.QUEUED), TASKS_OF_A_KIND);
             }
         }
         return new Outline(entries, new Counts(totals));
     }
 
     /** The first failed task after this one, or else the job's first. */
-    public static OptionalInt nextFailure(Inspector inspector, Job job, int after) {
+    public static OptionalInt nextFailure(JobHandle job, int after) {
         List<Integer> found = new ArrayList<>();
-        inspector.visit(
-                job, TaskState.FAILURES, after + 1, task -> !found.add(task.id().index()));
+        job.visit(TaskState.FAILURES, after + 1, task -> !found.add(task.id().index()));
         if (found.isEmpty()) {
-            return after < 0 ? OptionalInt.empty() : nextFailure(inspector, job, -1);
+            return after < 0 ? OptionalInt.empty() : nextFailure(job, -1);
         }
         return OptionalInt.of(found.getFirst());
     }
 
-    private static void add(
-            List<Entry> entries, Inspector inspector, Inspector.JobStatus status, Set<TaskState> states, int most) {
+    private static void add(List<Entry> entries, JobStatus status, Set<TaskState> states, int most) {
         int wanted =
                 Math.min(most, states.stream().mapToInt(status.counts()::of).sum());
         int end = entries.size() + wanted;
         if (wanted > 0) {
-            inspector.visit(status.job(), states, task -> entries.add(new Entry(status, task)) && entries.size() < end);
+            status.handle().visit(states, task -> entries.add(new Entry(status, task)) && entries.size() < end);
         }
     }
 }

@@ -1,14 +1,13 @@
 package dev.stoker.service;
 
 import dev.stoker.model.Job;
-import dev.stoker.model.TaskState;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.OsPaths;
-import dev.stoker.source.directory.SharedDirectory;
-import java.util.EnumSet;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** The queue's jobs together with those of the shared directories that the user has named. */
 public final class Overview {
@@ -22,43 +21,38 @@ public final class Overview {
 
     /** Refuses a directory that holds no job. One that is removed later is just left out. */
     public Overview checked() {
-        directories.forEach(this::job);
+        for (String directory : directories) {
+            if (directory.isEmpty()) {
+                throw new UsageException("--shared is empty; give it a directory");
+            }
+            // The slash keeps a job of that name from being meant.
+            inspector.job(directory.contains("/") ? directory : directory + "/");
+        }
         return this;
     }
 
     /** The latest jobs and every unfinished one, oldest first, and then the directories'. */
-    public List<Inspector.JobStatus> jobs(int latest) {
-        Map<String, Inspector.JobStatus> jobs = new LinkedHashMap<>();
-        inspector
-                .jobs(latest, EnumSet.allOf(TaskState.class))
-                .forEach(status -> jobs.put(identity(status.job()), status));
-        for (String directory : directories) {
-            if (new SharedDirectory(directory).manifest().isPresent()) {
-                Job job = job(directory);
-                jobs.computeIfAbsent(identity(job), identity -> inspector.status(job));
-            }
-        }
-        return List.copyOf(jobs.values());
+    public List<JobStatus> jobs(int latest) {
+        return Stream.concat(inspector.inQueue(latest).stream(), shared()).toList();
     }
 
     public List<Job> sharedJobs() {
-        return jobs(0).stream()
-                .map(Inspector.JobStatus::job)
-                .filter(Job::isShared)
-                .toList();
+        return shared().map(JobStatus::job).toList();
     }
 
-    /** The slash keeps a job of that name from being meant. */
-    private Job job(String directory) {
-        if (directory.isEmpty()) {
-            throw new UsageException("--shared is empty; give it a directory");
+    /** Each directory once, whether a pool made it or the user named it. */
+    private Stream<JobStatus> shared() {
+        Map<Path, JobStatus> jobs = new LinkedHashMap<>();
+        inspector.ofPools().forEach(status -> jobs.put(place(status.job()), status));
+        for (String directory : directories) {
+            inspector
+                    .findDirectory(directory)
+                    .ifPresent(found -> jobs.computeIfAbsent(place(found.job()), _ -> found.status()));
         }
-        return inspector.job(directory.contains("/") ? directory : directory + "/");
+        return jobs.values().stream();
     }
 
-    private static String identity(Job job) {
-        return job.isShared()
-                ? OsPaths.text(OsPaths.of(job.directory()).toAbsolutePath().normalize())
-                : job.reference();
+    private static Path place(Job job) {
+        return OsPaths.of(job.directory()).normalize();
     }
 }

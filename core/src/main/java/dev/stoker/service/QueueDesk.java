@@ -58,7 +58,7 @@ final class QueueDesk extends Desk {
 
     @Override
     void cancel(Job job) {
-        new Control(workspace).cancel(new Inspector.Target(job, null));
+        new Inspector(workspace).settled().handle(job).whole().cancel();
     }
 
     private boolean await(long millis) {
@@ -94,7 +94,7 @@ final class QueueDesk extends Desk {
         Inspector inspector = new Inspector(workspace);
         if (tickets.keySet().stream()
                 .flatMap(id -> workspace.jobs().find(id).stream())
-                .anyMatch(job -> inspector.status(job).unattended())) {
+                .anyMatch(job -> inspector.handle(job).status().unattended())) {
             QueueKind.of(workspace).settle();
             Optional<String> obstacle = QueueKind.of(workspace).revive();
             if (!halted) {

@@ -6,8 +6,10 @@ import dev.stoker.model.Units;
 import dev.stoker.source.Source;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
 /** What the verbs do differently on the embedded queue and on a lab's, whose agents are on many machines. */
 sealed interface QueueKind permits EmbeddedKind, LabKind {
@@ -50,6 +52,13 @@ sealed interface QueueKind permits EmbeddedKind, LabKind {
 
     /** The running attempts whose agents have not been heard from. */
     List<Attempt> silent();
+
+    default Set<Long> silentIds() {
+        return silent().stream().map(Attempt::id).collect(Collectors.toSet());
+    }
+
+    /** The ids of the devices, and in a lab the machine too. */
+    String devices(Attempt.Seat seat);
 
     /** Gives up on some of the {@link #silent} attempts, but on none that this machine can see. Call it in a request. */
     void abandonSilent(Predicate<Attempt> chosen);

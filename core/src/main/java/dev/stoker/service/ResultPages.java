@@ -38,21 +38,21 @@ public final class ResultPages {
     /** {@code job} and {@code counts} are as they were when it was made. */
     @SuppressWarnings("ArrayRecordComponent")
     private record Order(int[] indices, Job job, Counts counts, Moment freshUntil) {
-        boolean serves(Inspector.JobStatus status) {
+        boolean serves(JobStatus status) {
             if (!status.job().isFinished()) {
                 return !freshUntil.hasCome();
             }
             // A shared job does not tell when it ended, so it may have been retried unseen.
             return status.job().finishedAt() == job.finishedAt()
                     && status.counts().equals(counts)
-                    && (!job.isShared() || !freshUntil.hasCome());
+                    && (job.finishedAt() > 0 || !freshUntil.hasCome());
         }
     }
 
-    public Page read(Inspector inspector, Inspector.JobStatus status, Question question, int offset, int limit) {
-        Job job = status.job();
+    public Page read(JobStatus status, Question question, int offset, int limit) {
+        JobHandle job = status.handle();
         List<Metric> metrics = question.metrics.stream().map(Metric::parse).toList();
-        Results results = new Results(inspector, job, metrics, question.sort, question.reverse);
+        Results results = new Results(job, metrics, question.sort, question.reverse);
         List<Task> tasks = new ArrayList<>();
         int total = question.states.stream().mapToInt(status.counts()::of).sum();
         if (results.isSorted()) {
@@ -62,12 +62,11 @@ public final class ResultPages {
             }
             int[] indices = order(question, status, results);
             total = indices.length;
-            Arrays.stream(indices).skip(offset).limit(limit).forEach(index -> tasks.add(inspector.task(job, index)));
+            Arrays.stream(indices).skip(offset).limit(limit).forEach(index -> tasks.add(job.task(index)));
         } else {
-            int first = total == job.tasks() ? offset : 0;
+            int first = total == status.job().tasks() ? offset : 0;
             AtomicInteger skipped = new AtomicInteger(first);
-            inspector.visit(
-                    job,
+            job.visit(
                     question.states,
                     first,
                     task -> skipped.getAndIncrement() < offset || (tasks.add(task) && tasks.size() < limit));
@@ -78,7 +77,7 @@ public final class ResultPages {
                 tasks.stream().map(results::row).toList());
     }
 
-    private int[] order(Question question, Inspector.JobStatus status, Results results) {
+    private int[] order(Question question, JobStatus status, Results results) {
         Key key = new Key(status.job().reference(), status.job().createdAt(), question);
         Order order;
         synchronized (orders) {

@@ -6,6 +6,7 @@ import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Usage;
 import dev.stoker.model.UsageException;
+import dev.stoker.process.LogFile;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -25,8 +26,7 @@ public final class Results {
     private static final Pattern NUMBER =
             Pattern.compile("[+-]?(\\d{1,40}\\.?\\d{0,40}|\\.\\d{1,40})([eE][+-]?\\d{1,4})?");
 
-    private final Inspector inspector;
-    private final Job job;
+    private final JobHandle handle;
     private final List<Metric> metrics;
     private final @Nullable Function<Row, @Nullable Object> order;
     private final boolean descending;
@@ -70,10 +70,10 @@ public final class Results {
     }
 
     /** Rows come in the order of their tasks, or sorted by a column with unknown values last. */
-    public Results(Inspector inspector, Job job, List<Metric> metrics, @Nullable String sort, boolean descending) {
+    public Results(JobHandle handle, List<Metric> metrics, @Nullable String sort, boolean descending) {
         this.descending = descending;
-        this.inspector = inspector;
-        this.job = job;
+        this.handle = handle;
+        Job job = handle.job();
         this.metrics = metrics;
         Set<String> names = new HashSet<>(job.spec().work().names());
         for (Metric metric : metrics) {
@@ -96,7 +96,7 @@ public final class Results {
     public void visit(Predicate<Row> visitor) {
         Set<TaskState> all = EnumSet.allOf(TaskState.class);
         if (order == null) {
-            inspector.visit(job, all, task -> visitor.test(row(task)));
+            handle.visit(all, task -> visitor.test(row(task)));
             return;
         }
         for (Row row : sorted(all, metrics, row -> row)) {
@@ -124,7 +124,7 @@ public final class Results {
     private <T> List<T> sorted(Set<TaskState> states, List<Metric> wanted, Function<Row, T> kept) {
         record Keyed<T>(T value, SortKey key) {}
         List<Keyed<T>> rows = new ArrayList<>();
-        inspector.visit(job, states, task -> {
+        handle.visit(states, task -> {
             Row row = row(task, wanted);
             return rows.add(new Keyed<>(kept.apply(row), SortKey.of(order == null ? null : order.apply(row))));
         });
@@ -158,7 +158,7 @@ public final class Results {
     private Row row(Task task, List<Metric> wanted) {
         Map<String, String> found = new HashMap<>();
         Attempt latest = task.latest();
-        String log = latest == null || wanted.isEmpty() ? null : inspector.log(latest);
+        LogFile log = latest == null || wanted.isEmpty() ? null : handle.log(latest);
         for (Metric metric : wanted) {
             String value = log == null ? null : metric.find(log);
             if (value != null) {
@@ -169,7 +169,7 @@ public final class Results {
                 task,
                 found,
                 latest == null
-                        ? job.spec().origin().codeVersion()
+                        ? handle.job().spec().origin().codeVersion()
                         : latest.seat().code());
     }
 }

@@ -78,11 +78,11 @@ public record SharedSetup(SharedDirectory directory, Manifest manifest, JobSpec 
 
     /** Gives the commands of the directory's job to {@code printer} until it returns false. */
     public static void dryRun(Workspace workspace, String directory, Predicate<String> printer) {
-        Inspector inspector = new Inspector(workspace);
-        inspector.visit(
-                inspector.job(new SharedDirectory(directory).name()),
-                EnumSet.allOf(TaskState.class),
-                task -> printer.test(task.point().command(task.id()).shellLine()));
+        new Inspector(workspace)
+                .job(new SharedDirectory(directory).name())
+                .visit(
+                        EnumSet.allOf(TaskState.class),
+                        task -> printer.test(task.point().command(task.id()).shellLine()));
     }
 
     /**

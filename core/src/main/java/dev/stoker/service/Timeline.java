@@ -92,7 +92,7 @@ public final class Timeline {
                 job.directory(),
                 (name, old) -> old != null && old.createdAt == job.createdAt()
                         ? old
-                        : new Directory(new SharedJobs().of(name), job.createdAt(), new BitSet(), new ArrayList<>()));
+                        : new Directory(SharedJob.open(name), job.createdAt(), new BitSet(), new ArrayList<>()));
         SharedJob source = known.source;
         source.refresh();
         List<Attempt> open = new ArrayList<>();

@@ -44,7 +44,7 @@ class LogTailTest {
 
     @Test
     void keepsOrderIndentationAndInnerBlankLines() throws IOException {
-        String log = log("one\n  two\n\nfour\n\n");
+        LogFile log = log("one\n  two\n\nfour\n\n");
 
         assertThat(LogTail.lines(log, 3)).containsExactly("  two", "", "four");
         assertThat(LogTail.lines(log, 99)).containsExactly("one", "  two", "", "four");
@@ -66,7 +66,7 @@ class LogTailTest {
 
     @Test
     void aHugeLineIsCutToItsEndAndHidesNoEarlierLine() throws IOException {
-        String log = log("before\n" + "x".repeat(5_000_000) + "end\n");
+        LogFile log = log("before\n" + "x".repeat(5_000_000) + "end\n");
 
         assertThat(LogTail.lastLine(log)).endsWith("xend").hasSizeLessThan(20_000);
         assertThat(LogTail.lines(log, 2)).hasSize(2).startsWith("before");
@@ -74,8 +74,8 @@ class LogTailTest {
 
     @Test
     void theEndOfAnEndlessProgressBarIsCheapToReadAgainAndAgain() throws IOException {
-        String log = log("");
-        try (RandomAccessFile sparse = new RandomAccessFile(log, "rw")) {
+        LogFile log = log("");
+        try (RandomAccessFile sparse = new RandomAccessFile(log.path(), "rw")) {
             sparse.seek(5L << 30);
             sparse.writeBytes("\r98%\r99%");
         }
@@ -88,7 +88,8 @@ class LogTailTest {
         assertThat(LogTail.lastLine(log("long ago" + "\n".repeat(1_000_000)))).isEmpty();
     }
 
-    private String log(String content) throws IOException {
-        return Files.write(folder.resolve("log"), Text.encode(content)).toString();
+    private LogFile log(String content) throws IOException {
+        return new LogFile(
+                Files.write(folder.resolve("log"), Text.encode(content)).toString(), "");
     }
 }

@@ -1,12 +1,12 @@
 package dev.stoker.cli.top;
 
-import dev.stoker.model.Job;
 import dev.stoker.model.Limits;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
-import dev.stoker.service.Control;
 import dev.stoker.service.Inspector;
+import dev.stoker.service.JobHandle;
+import dev.stoker.service.Target;
 import dev.stoker.service.Workspace;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -27,25 +27,20 @@ final class Changes implements AutoCloseable {
         this.outcomes = outcomes;
     }
 
-    void cancel(Inspector.Target target) {
-        submit(target, own -> "cancelling " + Text.count(new Control(own).cancel(target), "task"));
+    void cancel(Target target) {
+        submit(target, own -> "cancelling " + Text.count(own.cancel(), "task"));
     }
 
-    void retry(Inspector.Target target) {
-        submit(
-                target,
-                own -> "queued " + Text.count(new Control(own).retry(target, terms -> terms, false), "task")
-                        + " again");
+    void retry(Target target) {
+        submit(target, own -> "queued " + Text.count(own.retry(terms -> terms, false), "task") + " again");
     }
 
     /** {@code change} gets the priority as it is when the request's turn comes. */
-    void prioritise(Job job, IntUnaryOperator change) {
-        submit(new Inspector.Target(job, null), own -> {
+    void prioritise(JobHandle job, IntUnaryOperator change) {
+        submit(job.whole(), own -> {
             int priority = Math.clamp(
-                    change.applyAsInt(new Inspector(own).status(job).job().priority()),
-                    -Limits.PRIORITY,
-                    Limits.PRIORITY);
-            new Control(own).setPriority(job, priority);
+                    change.applyAsInt(own.handle().status().job().priority()), -Limits.PRIORITY, Limits.PRIORITY);
+            own.handle().inQueue("a priority").setPriority(priority);
             return "priority " + priority;
         });
     }
@@ -64,11 +59,13 @@ final class Changes implements AutoCloseable {
         thread.close();
     }
 
-    private void submit(Inspector.Target target, Function<Workspace, String> request) {
+    /** {@code request} gets the same target, opened again for this thread. */
+    private void submit(Target target, Function<Target, String> request) {
         outcomes.accept(target + ": …");
         thread.execute(() -> {
             try (Workspace own = workspace.sibling()) {
-                outcomes.accept(target + ": " + request.apply(own));
+                JobHandle job = new Inspector(own).settled().handle(target.job());
+                outcomes.accept(target + ": " + request.apply(new Target(job, target.index())));
             } catch (RuntimeException e) {
                 outcomes.accept(
                         e instanceof UsageException || e instanceof StokerException

@@ -1,8 +1,9 @@
 package dev.stoker.cli.top;
 
 import dev.stoker.model.Task;
-import dev.stoker.service.Inspector;
+import dev.stoker.service.JobStatus;
 import dev.stoker.service.Outline;
+import dev.stoker.service.Target;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,28 +11,28 @@ import java.util.OptionalInt;
 
 /** One job, and all its tasks in order. Only those on the screen are read, so the job may be of any size. */
 final class JobPage extends ListPage {
-    private final Inspector inspector;
-    private final Map<Integer, Task> tasks = new HashMap<>();
-    private Inspector.JobStatus status;
 
-    JobPage(Inspector inspector, MachinePanel machine, TaskTable table, Inspector.Target target) {
+    private final Map<Integer, Task> tasks = new HashMap<>();
+    private JobStatus status;
+
+    JobPage(MachinePanel machine, TaskTable table, Target target) {
         super(machine, table);
-        this.inspector = inspector;
-        status = inspector.status(target.job());
+
+        status = target.handle().status();
         Integer index = target.index();
         cursor.moveTo(index == null ? 0 : index + 1, size());
     }
 
     @Override
     public void refresh() {
-        status = inspector.status(status.job());
+        status = status.handle().status();
         tasks.clear();
         table.forget();
     }
 
     /** Says whether there is one. */
     boolean goToNextFailure() {
-        OptionalInt next = Outline.nextFailure(inspector, status.job(), cursor.position() - 1);
+        OptionalInt next = Outline.nextFailure(status.handle(), cursor.position() - 1);
         next.ifPresent(index -> cursor.moveTo(index + 1L, size()));
         return next.isPresent();
     }
@@ -49,10 +50,7 @@ final class JobPage extends ListPage {
     @Override
     Outline.Entry entry(int position) {
         return new Outline.Entry(
-                status,
-                position == 0
-                        ? null
-                        : tasks.computeIfAbsent(position - 1, index -> inspector.task(status.job(), index)));
+                status, position == 0 ? null : tasks.computeIfAbsent(position - 1, status.handle()::task));
     }
 
     @Override

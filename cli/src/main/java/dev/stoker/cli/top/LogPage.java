@@ -8,7 +8,7 @@ import dev.stoker.model.Task;
 import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
 import dev.stoker.process.LogTail;
-import dev.stoker.service.Inspector;
+import dev.stoker.service.JobStatus;
 import dev.stoker.service.Outline;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,9 +19,8 @@ import org.jspecify.annotations.Nullable;
 final class LogPage implements Page {
     private static final int LINES_BACK = 2000;
 
-    private final Inspector inspector;
     private final Style style;
-    private Inspector.JobStatus status;
+    private JobStatus status;
     private Task task;
 
     /** Null when it has to be read again. */
@@ -34,8 +33,8 @@ final class LogPage implements Page {
     /** How many lines lie below the screen. */
     private int back;
 
-    LogPage(Inspector inspector, Style style, Inspector.JobStatus status, Task task) {
-        this.inspector = inspector;
+    LogPage(Style style, JobStatus status, Task task) {
+
         this.style = style;
         this.status = status;
         this.task = task;
@@ -43,8 +42,8 @@ final class LogPage implements Page {
 
     @Override
     public void refresh() {
-        status = inspector.status(status.job());
-        task = inspector.task(status.job(), task.id().index());
+        status = status.handle().status();
+        task = status.handle().task(task.id().index());
         text = back == 0 ? null : text;
     }
 
@@ -96,11 +95,11 @@ final class LogPage implements Page {
     private List<String> read(int count) {
         Attempt attempt = task.latest();
         if (attempt == null) {
-            String why = inspector.why(status.job(), task);
+            String why = status.handle().why(task);
             return List.of(Text.printable("It has not run" + (why.isEmpty() ? "." : ": " + why)));
         }
         try {
-            List<String> lines = new ArrayList<>(LogTail.lines(inspector.log(attempt), count));
+            List<String> lines = new ArrayList<>(LogTail.lines(status.handle().log(attempt), count));
             if (lines.isEmpty() || lines.size() == LINES_BACK) {
                 lines.addFirst(
                         lines.isEmpty() ? "No output." : "Earlier lines are in `stoker logs " + task.id() + "`.");

@@ -13,6 +13,7 @@ import dev.stoker.os.Machine;
 import dev.stoker.os.Moment;
 import dev.stoker.service.Inspector;
 import dev.stoker.service.Outline;
+import dev.stoker.service.Target;
 import dev.stoker.service.Trends;
 import dev.stoker.service.Workspace;
 import java.time.LocalTime;
@@ -69,7 +70,7 @@ final class Session {
         pages.push(
                 reference == null
                         ? new OverviewPage(inspector, machine, table)
-                        : new JobPage(inspector, machine, table, inspector.target(reference)));
+                        : new JobPage(machine, table, inspector.target(reference)));
     }
 
     void lookAtMachine() {
@@ -168,7 +169,7 @@ final class Session {
     }
 
     private void act(String key, Outline.Entry entry) {
-        Inspector.Target target = entry.target();
+        Target target = entry.target();
         Job job = target.job();
         Counts counts = entry.status().counts();
         boolean whole = entry.task() == null;
@@ -180,12 +181,12 @@ final class Session {
                         null,
                         _ -> changes.cancel(target));
             case "r" -> question = new Question("Retry " + target + "?", null, _ -> changes.retry(target));
-            case "+", "=", "-" -> changes.prioritise(job, old -> old + (key.equals("-") ? -1 : 1));
+            case "+", "=", "-" -> changes.prioritise(target.handle(), old -> old + (key.equals("-") ? -1 : 1));
             case "p" ->
                 question = new Question(
                         "Priority of job " + job.reference() + ", now " + job.priority() + ":",
                         new StringBuilder(),
-                        number -> changes.prioritise(job, _ -> number));
+                        number -> changes.prioritise(target.handle(), _ -> number));
             default -> {}
         }
     }
@@ -213,9 +214,9 @@ final class Session {
         if (pages.getFirst() instanceof ListPage list) {
             Task task = list.table.taskOf(entry);
             if (task != null) {
-                show(new LogPage(inspector, style, entry.status(), task));
+                show(new LogPage(style, entry.status(), task));
             } else if (list instanceof OverviewPage) {
-                show(new JobPage(inspector, machine, new TaskTable(inspector, style), entry.target()));
+                show(new JobPage(machine, new TaskTable(inspector, style), entry.target()));
             }
         }
     }

@@ -14,6 +14,8 @@ import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
 import dev.stoker.process.LogTail;
 import dev.stoker.service.Inspector;
+import dev.stoker.service.JobHandle;
+import dev.stoker.service.JobStatus;
 import dev.stoker.service.Outline;
 import dev.stoker.service.Trends;
 import java.util.ArrayList;
@@ -118,7 +120,9 @@ final class TaskTable {
     @Nullable
     Task taskOf(Outline.Entry entry) {
         Job job = entry.status().job();
-        return entry.task() == null && job.tasks() == 1 && !job.streaming() ? inspector.task(job, 0) : entry.task();
+        return entry.task() == null && job.tasks() == 1 && !job.streaming()
+                ? entry.status().handle().task(0)
+                : entry.task();
     }
 
     private Cells cells(Outline.Entry entry) {
@@ -128,7 +132,7 @@ final class TaskTable {
         boolean isJob = entry.task() == null;
         String id = task == null || isJob
                 ? style.bold(job.reference())
-                : "  " + (job.isShared() ? ":" + task.id().index() : task.id());
+                : "  " + task.id().brief();
         String priority = isJob && job.priority() != 0 ? "%+d".formatted(job.priority()) : "";
         String label = task == null || isJob
                 ? style.bold(clip(job.spec().label()))
@@ -155,7 +159,7 @@ final class TaskTable {
         }
         Attempt attempt = task.state() == TaskState.QUEUED || task.state() == TaskState.HELD ? null : task.latest();
         String why = task.state() == TaskState.SUCCEEDED ? "" : clip(why(entry, task));
-        String output = attempt == null ? "" : clip(lastLine(attempt));
+        String output = attempt == null ? "" : clip(lastLine(entry.status().handle(), attempt));
         return new Cells(
                 id,
                 attempt != null && silent.contains(attempt.id())
@@ -171,9 +175,9 @@ final class TaskTable {
                         + output);
     }
 
-    private String lastLine(Attempt attempt) {
+    private static String lastLine(JobHandle job, Attempt attempt) {
         try {
-            return LogTail.lastLine(inspector.log(attempt));
+            return LogTail.lastLine(job.log(attempt));
         } catch (UsageException | StokerException outOfReach) {
             // Opening the log says why.
             return "";
@@ -183,11 +187,11 @@ final class TaskTable {
     private String why(Outline.Entry entry, Task task) {
         return task.state() == TaskState.QUEUED && task.standing().notBefore() <= System.currentTimeMillis()
                 ? reason(entry.status())
-                : inspector.why(entry.status().job(), task);
+                : entry.status().handle().why(task);
     }
 
-    private String reason(Inspector.JobStatus status) {
-        return reasons.computeIfAbsent(status.job().reference(), _ -> inspector.whyWaiting(status));
+    private String reason(JobStatus status) {
+        return reasons.computeIfAbsent(status.job().reference(), _ -> status.whyWaiting());
     }
 
     private static String place(Attempt.Seat seat) {

@@ -9,6 +9,7 @@ import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.os.Terminal;
+import dev.stoker.process.LogFile;
 import dev.stoker.process.LogTail;
 import java.util.ArrayList;
 import java.util.List;
@@ -89,14 +90,12 @@ final class Dashboard {
         if (task == null || attempt == null) {
             return List.of(style.bold(place), style.dim("idle"));
         }
-        List<String> cells = new ArrayList<>(List.of(
-                style.bold(place),
-                job.isShared() ? ":" + task.id().index() : task.id().toString(),
-                Words.wholeSeconds(attempt.elapsed(now))));
+        List<String> cells = new ArrayList<>(
+                List.of(style.bold(place), task.id().brief(), Words.wholeSeconds(attempt.elapsed(now))));
         if (columns >= NARROW) {
             cells.add(Style.fit(Text.printable(task.label(job.spec().work())), columns / 3));
         }
-        cells.add(style.dim(LogTail.lastLine(attempt.log())));
+        cells.add(style.dim(LogTail.lastLine(LogFile.of(attempt))));
         return cells;
     }
 }

@@ -1,19 +1,15 @@
 package dev.stoker.cli.view;
 
 import dev.stoker.model.Text;
-import dev.stoker.os.Disk;
-import dev.stoker.os.OsPaths;
+import dev.stoker.process.LogFile;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
-import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Copies a log to stdout as it grows: byte for byte, except that a terminal gets only harmless escapes. */
 public final class LogCopier {
+    private static final int BLOCK = 1 << 16;
     private static final int ESCAPE = 0x1B;
     private static final int LONGEST_ESCAPE = 64;
 
@@ -24,9 +20,9 @@ public final class LogCopier {
 
     private final Console console;
     private final boolean terminal;
-    private final byte[] buffer = new byte[1 << 16];
+
     private final StringBuilder escape = new StringBuilder();
-    private @Nullable Path log;
+    private @Nullable LogFile log;
     private long position;
     private boolean midLine;
 
@@ -35,15 +31,9 @@ public final class LogCopier {
         terminal = console.stdoutStyle().terminal();
     }
 
-    public void open(String path, long from) {
-        log = OsPaths.of(path);
+    public void open(LogFile file, long from) {
+        log = file;
         position = from;
-    }
-
-    public void openAtEnd(String path) {
-        open(
-                path,
-                Disk.attributes(OsPaths.of(path)).map(BasicFileAttributes::size).orElse(0L));
     }
 
     /** Says whether there was anything new. */
@@ -52,18 +42,18 @@ public final class LogCopier {
             return false;
         }
         long before = position;
-        try (FileChannel file = FileChannel.open(log)) {
+        try (LogFile.Reader file = log.open()) {
             long end = file.size();
             // A task that writes to /dev/stdout with > starts its log afresh.
             position = end < position ? 0 : position;
             while (position < end && console.isOpen()) {
-                int count = file.read(ByteBuffer.wrap(buffer), position);
-                if (count <= 0) {
+                byte[] bytes = file.read(position, position + BLOCK);
+                if (bytes.length == 0) {
                     break;
                 }
-                position += count;
-                midLine = buffer[count - 1] != '\n';
-                write(count);
+                position += bytes.length;
+                midLine = bytes[bytes.length - 1] != '\n';
+                write(bytes);
             }
         } catch (IOException notYetCreated) {
             return false;
@@ -80,21 +70,21 @@ public final class LogCopier {
         }
     }
 
-    private void write(int count) {
+    private void write(byte[] bytes) {
         if (!terminal) {
-            console.write(buffer, count);
+            console.write(bytes, bytes.length);
             return;
         }
         ByteArrayOutputStream kept = new ByteArrayOutputStream();
-        for (int i = 0; i < count; i++) {
-            if (escape.isEmpty() && buffer[i] != ESCAPE) {
-                kept.write(buffer[i]);
+        for (byte next : bytes) {
+            if (escape.isEmpty() && next != ESCAPE) {
+                kept.write(next);
                 continue;
             }
-            escape.append((char) (buffer[i] & 0xFF));
+            escape.append((char) (next & 0xFF));
             if (escape.length() > LONGEST_ESCAPE || COMPLETE.matcher(escape).matches()) {
-                kept.writeBytes(Text.encode(
-                        HARMLESS.matcher(escape).matches() ? escape.toString() : buffer[i] == '\n' ? "\n" : ""));
+                kept.writeBytes(
+                        Text.encode(HARMLESS.matcher(escape).matches() ? escape.toString() : next == '\n' ? "\n" : ""));
                 escape.setLength(0);
             }
         }

@@ -4,6 +4,7 @@ import dev.stoker.model.Attempt;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
+import dev.stoker.process.LogFile;
 import dev.stoker.process.LogTail;
 import java.math.BigDecimal;
 import java.time.Instant;
@@ -33,10 +34,10 @@ public final class Phrases {
     }
 
     /** The end of an attempt's log, and its path. */
-    public static List<String> logExcerpt(Attempt attempt) {
+    public static List<String> logExcerpt(LogFile log) {
         List<String> lines = new ArrayList<>();
-        LogTail.lines(attempt.log(), EXCERPT_LINES).forEach(line -> lines.add("  | " + Style.fit(line, 500)));
-        lines.add("  log: " + Text.printable(attempt.log()));
+        LogTail.lines(log, EXCERPT_LINES).forEach(line -> lines.add("  | " + Style.fit(line, 500)));
+        lines.add("  log: " + Text.printable(log.path()));
         return lines;
     }
 

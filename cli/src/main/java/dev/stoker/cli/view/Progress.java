@@ -13,6 +13,7 @@ import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Poll;
 import dev.stoker.plan.WaitReason;
+import dev.stoker.process.LogFile;
 import dev.stoker.process.LogTail;
 import dev.stoker.service.Foreground;
 import dev.stoker.service.Workspace;
@@ -89,7 +90,7 @@ public final class Progress implements AgentListener, AutoCloseable {
         post(() -> {
             activity.started(task, attempt);
             if (live) {
-                copier.open(attempt.log(), 0);
+                copier.open(LogFile.of(attempt), 0);
             }
         });
     }
@@ -185,7 +186,7 @@ public final class Progress implements AgentListener, AutoCloseable {
         if (live || (prints && task.state().isSettled())) {
             flush(List.of());
             if (prints) {
-                copier.open(attempt.log(), 0);
+                copier.open(LogFile.of(attempt), 0);
             }
             copier.copyNew();
             copier.endLine();
@@ -202,10 +203,10 @@ public final class Progress implements AgentListener, AutoCloseable {
         }
         if (task.state().isFailure()
                 && excerpted.size() < MOST_EXCERPTS
-                && excerpted.add(LogTail.lastLine(attempt.log()))) {
+                && excerpted.add(LogTail.lastLine(LogFile.of(attempt)))) {
             boolean alreadySeen = (live || prints) && console.stdoutStyle().terminal();
             if (!alreadySeen) {
-                Phrases.logExcerpt(attempt).forEach(this::say);
+                Phrases.logExcerpt(LogFile.of(attempt)).forEach(this::say);
             }
         }
     }

@@ -8,8 +8,11 @@ import dev.stoker.model.Origin;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Usage;
+import dev.stoker.service.DirectoryJob;
 import dev.stoker.service.Inspector;
-import dev.stoker.service.SharedJobs;
+import dev.stoker.service.JobHandle;
+import dev.stoker.service.JobStatus;
+import dev.stoker.service.Target;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -29,22 +32,22 @@ public final class StatusJson {
         this.states = states;
     }
 
-    public void print(Inspector.@Nullable Target target) {
+    public void print(@Nullable Target target) {
         inspector.settled();
         if (target == null) {
             List<Json> jobs = inspector.jobs(Integer.MAX_VALUE, states).stream()
-                    .map(status -> job(inspector, status))
+                    .map(StatusJson::job)
                     .toList();
             console.line(Json.forUsers(new Json().put("jobs", jobs)));
             return;
         }
-        Inspector.JobStatus status = inspector.status(target.job());
-        printWithList(console, detail(inspector, status), "tasks", list -> {
+        JobStatus status = target.handle().status();
+        printWithList(console, detail(status), "tasks", list -> {
             if (target.index() != null) {
-                list.add(single(inspector, inspector.task(target)));
+                list.add(single(target.handle(), target.task()));
             } else {
-                Set<Long> silent = inspector.silent();
-                inspector.visit(status.job(), states, task -> list.add(task(task, silent)));
+                Set<Long> silent = status.handle().silent();
+                status.handle().visit(states, task -> list.add(task(task, silent)));
             }
         });
     }
@@ -64,7 +67,7 @@ public final class StatusJson {
     }
 
     /** A job as a list shows it. */
-    public static Json job(Inspector inspector, Inspector.JobStatus status) {
+    public static Json job(JobStatus status) {
         Job job = status.job();
         Origin origin = job.spec().origin();
         Json counts = new Json();
@@ -83,19 +86,22 @@ public final class StatusJson {
                 .put("edited", origin.commit().isEmpty() ? null : Boolean.valueOf(origin.edited()))
                 .put("submitted_at", Phrases.timestamp(job.createdAt()))
                 .put("ended_at", Phrases.timestamp(job.finishedAt()))
-                .put("waiting", status.counts().of(TaskState.QUEUED) > 0 ? inspector.whyWaiting(status) : null);
+                .put("waiting", status.counts().of(TaskState.QUEUED) > 0 ? status.whyWaiting() : null);
     }
 
     /** A job as it is shown alone, without its tasks. */
-    public static Json detail(Inspector inspector, Inspector.JobStatus status) {
-        if (!status.job().isShared()) {
-            return job(inspector, status);
-        }
-        SharedJobs.Machines machines = inspector.machines(status);
-        return job(inspector, status)
-                .put(
+    public static Json detail(JobStatus status) {
+        Json json = job(status);
+        return status.handle()
+                .machines(status.counts())
+                .map(machines -> withMachines(json, machines))
+                .orElse(json);
+    }
+
+    private static Json withMachines(Json job, DirectoryJob.Machines machines) {
+        return job.put(
                         "allocations",
-                        inspector.allocations(status.job()).stream()
+                        machines.allocations().stream()
                                 .map(allocation -> new Json()
                                         .put("id", allocation.id())
                                         .put("state", allocation.state())
@@ -115,12 +121,13 @@ public final class StatusJson {
     }
 
     /** A task that is asked for alone, whose log is brought to this machine. */
-    public static Json single(Inspector inspector, Task task) {
+    public static Json single(JobHandle job, Task task) {
         Attempt latest = task.latest();
-        return task(task, inspector.silent()).put("log", latest == null ? null : inspector.log(latest));
+        return task(task, job.silent())
+                .put("log", latest == null ? null : job.log(latest).path());
     }
 
-    /** {@code silent} is from {@link Inspector#silent}. */
+    /** {@code silent} is from {@link JobHandle#silent}. */
     public static Json task(Task task, Set<Long> silent) {
         Attempt latest = task.latest();
         Ending ending = latest == null ? null : latest.ending();

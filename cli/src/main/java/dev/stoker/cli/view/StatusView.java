@@ -8,8 +8,11 @@ import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
+import dev.stoker.service.DirectoryJob;
 import dev.stoker.service.Inspector;
-import dev.stoker.service.SharedJobs;
+import dev.stoker.service.JobHandle;
+import dev.stoker.service.JobStatus;
+import dev.stoker.service.Target;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumSet;
@@ -43,7 +46,7 @@ public final class StatusView {
         this.all = all;
     }
 
-    public void render(Inspector.@Nullable Target target, Sink<String> lines) {
+    public void render(@Nullable Target target, Sink<String> lines) {
         inspector.settled();
         silent = inspector.silent();
         if (target == null) {
@@ -54,7 +57,7 @@ public final class StatusView {
     }
 
     private void jobs(Sink<String> lines) {
-        List<Inspector.JobStatus> found = inspector.jobs(all ? Integer.MAX_VALUE : LATEST_JOBS, states);
+        List<JobStatus> found = inspector.jobs(all ? Integer.MAX_VALUE : LATEST_JOBS, states);
         if (found.isEmpty()) {
             lines.add(
                     inspector.jobCount() == 0
@@ -66,7 +69,7 @@ public final class StatusView {
                 style, style.columns(), lines, List.of("JOB", "STATE", "DONE", "RUNNING", "FAILED", "AGE", "NAME"));
         int shown = 0;
         for (int i = 0; i < found.size(); i++) {
-            Inspector.JobStatus status = found.get(i);
+            JobStatus status = found.get(i);
             if (all
                     || i < MOST_ROWS - LATEST_JOBS
                     || i >= found.size() - LATEST_JOBS
@@ -84,11 +87,10 @@ public final class StatusView {
                 .flatMap(foreground -> found.stream()
                         .filter(status -> status.unattended() && status.job().foreground() == foreground)
                         .limit(1))
-                .forEach(status ->
-                        wrap("Job " + status.job().reference() + " waits: " + inspector.whyWaiting(status), lines));
+                .forEach(status -> wrap("Job " + status.job().reference() + " waits: " + status.whyWaiting(), lines));
     }
 
-    private List<String> row(Inspector.JobStatus status) {
+    private List<String> row(JobStatus status) {
         Counts counts = status.counts();
         Job job = status.job();
         return List.of(
@@ -102,23 +104,23 @@ public final class StatusView {
                 Text.printable(job.spec().label()));
     }
 
-    private void tasks(Inspector.Target target, Sink<String> lines) {
-        Inspector.JobStatus status = inspector.status(target.job());
-        Job job = status.job();
+    private void tasks(Target target, Sink<String> lines) {
+        JobStatus status = target.handle().status();
+        JobHandle job = status.handle();
         heading(status, lines);
         Table table = new Table(
                 style, style.columns(), lines, List.of("TASK", "STATE", "EXIT", "TRIES", "DEVICES", "TIME", "WHAT"));
         int matching = states.stream().mapToInt(status.counts()::of).sum();
         List<Task> sample = new ArrayList<>();
         if (target.index() != null) {
-            table.add(row(job, inspector.task(target)));
+            table.add(row(job, target.task()));
         } else if (all || matching <= MOST_ROWS) {
-            inspector.visit(job, states, task -> table.add(row(job, task)));
+            job.visit(states, task -> table.add(row(job, task)));
         } else {
             for (TaskState state : states) {
                 int end = sample.size() + (states.size() == 1 ? MOST_ROWS : SAMPLE.getOrDefault(state, 3));
                 if (status.counts().of(state) > 0) {
-                    inspector.visit(job, EnumSet.of(state), task -> sample.add(task) && sample.size() < end);
+                    job.visit(EnumSet.of(state), task -> sample.add(task) && sample.size() < end);
                 }
             }
             sample.stream()
@@ -130,7 +132,7 @@ public final class StatusView {
         table.finish();
     }
 
-    private void heading(Inspector.JobStatus status, Sink<String> lines) {
+    private void heading(JobStatus status, Sink<String> lines) {
         Job job = status.job();
         Origin origin = job.spec().origin();
         lines.add(Style.fit(
@@ -146,23 +148,18 @@ public final class StatusView {
                 "Runs in " + origin.runDirectory() + (origin.commit().isEmpty() ? "" : " at " + origin.codeVersion()),
                 lines);
         if (status.counts().of(TaskState.QUEUED) > 0 || status.unattended()) {
-            wrap("Waits: " + inspector.whyWaiting(status), lines);
+            wrap("Waits: " + status.whyWaiting(), lines);
         }
-        if (job.isShared()) {
-            machines(status, lines);
-        }
+        status.handle().machines(status.counts()).ifPresent(machines -> machines(machines, status.counts(), lines));
         noteSilence(lines);
         lines.add("");
     }
 
-    private void machines(Inspector.JobStatus status, Sink<String> lines) {
-        SharedJobs.Machines machines = inspector.machines(status);
-        Counts counts = status.counts();
+    private void machines(DirectoryJob.Machines machines, Counts counts, Sink<String> lines) {
         Long left = machines.timeLeft();
         lines.add((counts.total() - counts.unsettled()) * 100L / counts.total() + "% settled"
                 + (left == null ? "" : ", about " + Units.duration(left) + " left"));
-        inspector
-                .allocations(status.job())
+        machines.allocations()
                 .forEach(allocation -> lines.add(Text.printable(allocation.noun() + " " + allocation.id() + " is "
                         + allocation.state() + (allocation.reason().isEmpty() ? "" : ": " + allocation.reason()))));
         int stranded = machines.all().stream()
@@ -187,18 +184,19 @@ public final class StatusView {
         }
     }
 
-    private List<String> row(Job job, Task task) {
+    private List<String> row(JobHandle job, Task task) {
         Attempt latest = task.latest();
+        String devices = latest == null ? "" : job.devices(latest);
         return List.of(
-                job.isShared() ? ":" + task.id().index() : task.id().toString(),
+                task.id().brief(),
                 latest != null && silent.contains(latest.id())
                         ? style.paint(TaskState.LOST, "silent")
                         : style.state(task.state()),
                 Objects.toString(latest == null ? null : latest.exitCode(), Phrases.UNKNOWN),
                 Integer.toString(task.attempts()),
-                latest == null ? Phrases.UNKNOWN : devices(job, latest),
+                devices.isEmpty() ? Phrases.UNKNOWN : Style.fit(Text.printable(devices), 15),
                 latest == null ? Phrases.UNKNOWN : Units.duration(latest.elapsed(System.currentTimeMillis())),
-                Text.printable(task.label(job.spec().work())));
+                Text.printable(task.label(job.job().spec().work())));
     }
 
     private void noteSilence(Sink<String> lines) {
@@ -208,14 +206,6 @@ public final class StatusView {
                             + " of yours, which may still run; `stoker retry` runs a task again regardless.",
                     lines);
         }
-    }
-
-    /** In a lab, with the machine. */
-    private String devices(Job job, Attempt attempt) {
-        String ids = attempt.seat().gpuList();
-        String host = attempt.seat().host().replaceFirst("\\..*", "");
-        String text = inspector.isLab() && !job.isShared() ? host + (ids.isEmpty() ? "" : ":" + ids) : ids;
-        return text.isEmpty() ? Phrases.UNKNOWN : Style.fit(Text.printable(text), 15);
     }
 
     private void wrap(String text, Sink<String> lines) {

@@ -2,10 +2,12 @@ package dev.stoker.cli.view;
 
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
+import dev.stoker.model.TaskId;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
+import dev.stoker.process.LogFile;
 import dev.stoker.process.LogTail;
-import dev.stoker.service.Inspector;
+import dev.stoker.service.JobStatus;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -19,14 +21,16 @@ public final class Summary {
     private static final int MOST_EXAMINED = 10_000;
 
     private final Console console;
-    private final Inspector inspector;
-    private final Inspector.JobStatus status;
+
+    private final JobStatus status;
 
     private record Cause(String outcome, String lastLine) {}
 
-    public Summary(Console console, Inspector inspector, Inspector.JobStatus status) {
+    private record Failure(TaskId task, LogFile log) {}
+
+    public Summary(Console console, JobStatus status) {
         this.console = console;
-        this.inspector = inspector;
+
         this.status = status;
     }
 
@@ -53,39 +57,39 @@ public final class Summary {
     private void printFailures(boolean withExcerpt) {
         Style style = console.stderrStyle();
         Counts counts = status.counts();
-        List<Map.Entry<Cause, List<Attempt>>> groups =
+        List<Map.Entry<Cause, List<Failure>>> groups =
                 new ArrayList<>(failures().entrySet());
         groups.sort(Comparator.comparingInt(group -> -group.getValue().size()));
         int listed = 0;
-        for (Map.Entry<Cause, List<Attempt>> group : groups.subList(0, Math.min(MOST_GROUPS, groups.size()))) {
+        for (Map.Entry<Cause, List<Failure>> group : groups.subList(0, Math.min(MOST_GROUPS, groups.size()))) {
             Cause cause = group.getKey();
-            List<Attempt> attempts = group.getValue();
-            console.say("  " + attempts.size() + " × " + cause.outcome
+            List<Failure> failures = group.getValue();
+            console.say("  " + failures.size() + " × " + cause.outcome
                     + (cause.lastLine.isEmpty() ? "" : ": " + Style.fit(cause.lastLine, 300)));
             console.say(style.dim(
-                    "      " + Phrases.list(attempts.stream().map(Attempt::task).toList(), attempts.size()) + "; log: "
-                            + Text.printable(attempts.getFirst().log())));
-            listed += attempts.size();
+                    "      " + Phrases.list(failures.stream().map(Failure::task).toList(), failures.size()) + "; log: "
+                            + Text.printable(failures.getFirst().log.path())));
+            listed += failures.size();
         }
         if (listed < counts.failures()) {
             console.say("  and " + (counts.failures() - listed) + " more: stoker status "
                     + status.job().reference() + " --state failed,timed_out,lost");
         }
         if (withExcerpt && !groups.isEmpty()) {
-            Phrases.logExcerpt(groups.getFirst().getValue().getFirst()).forEach(console::say);
+            Phrases.logExcerpt(groups.getFirst().getValue().getFirst().log).forEach(console::say);
         }
     }
 
-    private Map<Cause, List<Attempt>> failures() {
-        Map<Cause, List<Attempt>> groups = new LinkedHashMap<>();
+    private Map<Cause, List<Failure>> failures() {
+        Map<Cause, List<Failure>> groups = new LinkedHashMap<>();
         AtomicInteger examined = new AtomicInteger();
-        inspector.visit(status.job(), TaskState.FAILURES, task -> {
+        status.handle().visit(TaskState.FAILURES, task -> {
             Attempt attempt = task.latest();
             if (attempt != null && attempt.ending() != null) {
-                Attempt readable = attempt.withLog(inspector.log(attempt));
-                Cause cause = new Cause(
-                        Text.printable(attempt.ending().outcome().describe()), LogTail.lastLine(readable.log()));
-                groups.computeIfAbsent(cause, _ -> new ArrayList<>()).add(readable);
+                LogFile log = status.handle().log(attempt);
+                Cause cause =
+                        new Cause(Text.printable(attempt.ending().outcome().describe()), LogTail.lastLine(log));
+                groups.computeIfAbsent(cause, _ -> new ArrayList<>()).add(new Failure(task.id(), log));
             }
             return examined.incrementAndGet() < MOST_EXAMINED;
         });

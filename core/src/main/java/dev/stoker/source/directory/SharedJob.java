@@ -48,6 +48,11 @@ public final class SharedJob {
         inputs = directory.inputs(manifest);
     }
 
+    public static SharedJob open(String name) {
+        SharedDirectory directory = new SharedDirectory(name);
+        return new SharedJob(directory, directory.existing());
+    }
+
     /** Reads the directory again. */
     public Counts refresh() {
         ledger.readAll();

@@ -8,6 +8,7 @@ import dev.stoker.os.Errno;
 import dev.stoker.os.Fd;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Poll;
+import dev.stoker.process.LogFile;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -38,8 +39,9 @@ final class LabLogs {
 
     /** Stores what the attempt's file has gained. */
     void send(Attempt attempt) {
-        Path file = OsPaths.of(attempt.log());
-        long size = Disk.attributes(file).map(BasicFileAttributes::size).orElse(-1L);
+        long size = Disk.attributes(OsPaths.of(attempt.log()))
+                .map(BasicFileAttributes::size)
+                .orElse(-1L);
         long from = sent.computeIfAbsent(attempt.id(), this::storedEnd);
         if (size < 0 || size == from) {
             return;
@@ -49,7 +51,7 @@ final class LabLogs {
             database.update("DELETE FROM logs WHERE attempt = ?", attempt.id());
             from = 0;
         }
-        try (FileChannel log = FileChannel.open(file)) {
+        try (LogFile.Reader log = LogFile.of(attempt).open()) {
             insert(attempt, log, from, Math.min(size, HEAD));
             insert(attempt, log, Math.max(from, Math.max(HEAD, size - TAIL)), size);
         } catch (IOException e) {
@@ -128,12 +130,11 @@ final class LabLogs {
                 "SELECT first + length(bytes) FROM logs WHERE attempt = ? ORDER BY first DESC LIMIT 1", attempt);
     }
 
-    private void insert(Attempt attempt, FileChannel log, long from, long to) throws IOException {
+    private void insert(Attempt attempt, LogFile.Reader log, long from, long to) throws IOException {
         long position = from;
         while (position < to) {
-            ByteBuffer piece = ByteBuffer.allocate((int) Math.min(PIECE, to - position));
-            int count = log.read(piece, position);
-            if (count <= 0) {
+            byte[] piece = log.read(position, Math.min(to, position + PIECE));
+            if (piece.length == 0) {
                 return;
             }
             database.update(
@@ -141,8 +142,8 @@ final class LabLogs {
                     attempt.id(),
                     position,
                     attempt.task().job(),
-                    Arrays.copyOf(piece.array(), count));
-            position += count;
+                    piece);
+            position += piece.length;
         }
     }
 

@@ -1,0 +1,46 @@
+package dev.stoker.service;
+
+import dev.stoker.model.Command;
+import dev.stoker.model.Job;
+import dev.stoker.model.JobSpec;
+import dev.stoker.model.Needs;
+import dev.stoker.model.Origin;
+import dev.stoker.model.Policy;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+
+/** The changes that {@code stoker retry} makes to a stored job's spec. */
+final class Amendment {
+    private Amendment() {}
+
+    /** Refuses new terms that cannot be met. */
+    static JobSpec of(Workspace workspace, Job job, UnaryOperator<Terms> amend, boolean resnapshot) {
+        JobSpec spec = job.spec();
+        // A drop-in's terminal is gone by the time its job is retried.
+        Terms before = new Terms(spec.devices(), spec.needs(), spec.policy().without(Policy.Trait.SHARES_OUTPUT));
+        Terms asked = amend.apply(before);
+        if (spec.policy().has(Policy.Trait.CPU_STANDS_IN)
+                && (!asked.devices().isAny() || asked.needs().deviceCount() > 0)) {
+            Needs needs = asked.needs().deviceCount() > 0
+                    ? asked.needs()
+                    : asked.needs().withThousandths(Needs.WHOLE);
+            asked = new Terms(asked.devices(), needs, asked.policy().without(Policy.Trait.CPU_STANDS_IN));
+        }
+        boolean staysWithRun = job.foreground() && workspace.isServed(job.id());
+        AgentSettings agent = staysWithRun ? AgentSettings.DEFAULT : AgentSettings.stored(workspace.localQueue());
+        // No environment: the submitter's CUDA_VISIBLE_DEVICES is already in the job's devices.
+        Terms terms = Admission.forQueue(workspace, asked, agent, Map.of()).terms();
+        spec = terms.applyTo(spec);
+        if (resnapshot) {
+            Origin old = spec.origin();
+            Optional<Command> first = job.tasks() == 0
+                    ? Optional.empty()
+                    : Optional.of(workspace.queue().tasks().get(job, 0).command());
+            spec = spec.withOrigin(Snapshots.freeze(
+                    workspace, Origins.of(old.directory(), old.umask(), first, workspace.environment())));
+            workspace.note("the job runs in a new snapshot: " + spec.origin().runDirectory());
+        }
+        return spec;
+    }
+}
