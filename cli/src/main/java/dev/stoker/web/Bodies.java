@@ -6,7 +6,7 @@ import dev.stoker.service.Reservations;
 import dev.stoker.service.Workspace;
 import java.util.List;
 
-/** Reads the bodies of requests. Their fields are the command line's flags, so it is the command line that does that. */
+/** Reads the bodies of requests. The command line implements this, since the fields are its flags. */
 public interface Bodies {
     JobRequest job(Json body);
 

@@ -1,4 +1,6 @@
 package dev.stoker.web;
+import org.jspecify.annotations.Nullable;
+import java.util.function.Function;
 
 import dev.stoker.cli.view.GpusJson;
 import dev.stoker.cli.view.StatusJson;
@@ -67,36 +69,16 @@ final class GpuRoutes {
         return Reply.of(new Json()
                 .put("start", time(chart.start()))
                 .put("step", chart.step() / Units.SECOND)
-                .put(
-                        "gpus",
-                        chart.gpus().stream()
-                                .map(line -> new Json()
-                                        .put("host", line.host())
-                                        .put("id", line.id())
-                                        .put("model", line.model().isEmpty() ? null : line.model())
-                                        .put("capacity", line.capacity())
-                                        .put(
-                                                "utilisation",
-                                                line.points().stream()
-                                                        .map(GpuHistory.Point::utilisation)
-                                                        .toList())
-                                        .put(
-                                                "busy_sms",
-                                                line.points().stream()
-                                                        .map(GpuHistory.Point::busySms)
-                                                        .toList())
-                                        .put(
-                                                "memory_used",
-                                                line.points().stream()
-                                                        .map(GpuHistory.Point::memory)
-                                                        .toList())
-                                        .put(
-                                                "use",
-                                                line.points().stream()
-                                                        .map(GpuHistory.Point::use)
-                                                        .toList()))
-                                .toList()));
-    }
+                .put("gpus", chart.gpus().stream().map(GpuRoutes::line).toList()));
+}
+
+private static Json line(GpuHistory.Line line) {
+List<GpuHistory.Point> points = line.points();
+return new Json().put("host", line.host()).put("id", line.id()).put("model", line.model().isEmpty() ? null : line.model()).put("capacity", line.capacity())
+.put("utilisation", column(points, GpuHistory.Point::utilisation)).put("busy_sms", column(points, GpuHistory.Point::busySms)).put("memory_used", column(points, GpuHistory.Point::memory)).put("use", column(points, GpuHistory.Point::use));
+}
+
+private static List<?> column(List<GpuHistory.Point> points, Function<GpuHistory.Point, @Nullable Object> value) { return points.stream().map(value).toList(); }
 
     private Reply attempts(Request request) {
         long now = System.currentTimeMillis();

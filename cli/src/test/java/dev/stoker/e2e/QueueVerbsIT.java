@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** Watching and steering stored jobs. */
-class QueueVerbsIT extends QueueFixture {
+/** Watching and steering the jobs of a queue. */
+class QueueVerbsIT extends JobContract {
     @Test
     void statusFitsEightyColumns() {
         String job = submitLine("exit {n} # " + "長い".repeat(60), "-p", "n=0,1");
@@ -28,36 +28,9 @@ class QueueVerbsIT extends QueueFixture {
                 .containsExactly("1.1");
     }
 
-    @Test
-    void watchAndFollowShowChangesAndEndWithTheJob() {
-        String job = submitLine(
-                "echo try $STOKER_ATTEMPT; " + gate("go") + "; [ $STOKER_ATTEMPT = 2 ]",
-                "--retries",
-                "1",
-                "--retry-delay",
-                "0s");
-        Started watch = box.start("status", job, "--watch");
-        Started follow = box.start("logs", "-f", job);
-        until(() -> assertThat(watch.out()).contains("1 running"));
-        until(() -> assertThat(follow.out()).isEqualTo("try 1\n"));
-        box.open("go");
 
-        assertThat(watch.finish().succeeds().out()).contains("1 succeeded").doesNotContain("\033");
-        assertThat(follow.finish().succeeds().lines()).containsExactly("try 1", "try 2");
-        assertThat(box.stoker("logs", job, "--attempt", "1", "--tail", "1").lines())
-                .containsExactly("try 1");
-    }
 
-    @Test
-    void cancelReachesAForegroundRun() {
-        Started run = box.start("run", "--ids", "A", "-p", "n=1,2", "-c", "echo $$ > task; " + gate("never"));
-        int task = pidIn("task");
 
-        box.stoker("cancel", "last").succeeds();
-        run.end().exits(1);
-        assertThat(Sandbox.isAlive(task)).isFalse();
-        assertThat(box.states("last")).containsExactly("cancelled", "cancelled");
-    }
 
     @Test
     void cancelEndsATaskThatHasNoAgent() {
@@ -143,34 +116,7 @@ class QueueVerbsIT extends QueueFixture {
                 .contains("--notify command of job 1 failed: exit 4"));
     }
 
-    @Test
-    void resultsTurnASweepIntoATable() {
-        box.stoker(
-                        "run",
-                        "--ids",
-                        "A",
-                        "-p",
-                        "x=10,9.5,none,0.25",
-                        "-c",
-                        "[ {x} = none ] || printf 'val_acc: 0\\rval_acc: %s\\n' {x}")
-                .succeeds();
-        String results = "stoker results last --metric 'acc=val_acc: ([0-9.]+)' --sort acc";
 
-        assertThat(box.shell(results).lines())
-                .extracting(line -> line.split(" +", -1)[2])
-                .containsExactly("acc", "0.25", "9.5", "10", "-");
-        assertThat(box.shell(results + " --reverse --csv").lines())
-                .startsWith("task,x,acc,state,time,peak_vram,peak_mem,code")
-                .extracting(line -> line.split(",", -1)[2])
-                .containsExactly("acc", "10", "9.5", "0.25", "");
-        assertThat(box.shell(results + " --json").succeeds().out())
-                .containsSubsequence("{\"acc\":0.25}", "{\"acc\":10}", "{\"acc\":null}");
-        assertThat(box.stoker("results", "last", "--metric", "time=\\d", "--csv")
-                        .out())
-                .startsWith("task,x,time,state,stoker_time,");
-        assertThat(box.stoker("results", "last", "--sort", "loss").exits(2).err())
-                .contains("is no column");
-    }
 
     @Test
     void cleanRemovesOnlyEndedJobsThatNothingNeeds() {

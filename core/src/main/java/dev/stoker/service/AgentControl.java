@@ -24,7 +24,7 @@ import java.util.OptionalInt;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Starts, stops and describes the one background agent of a home. Its lock decides who that is. */
+/** Starts, stops and describes the one background agent of a home. The agent is whichever process holds the lock. */
 public final class AgentControl {
 
     private static final long LARGEST_LOG = 4 * Units.MIB;
@@ -50,7 +50,7 @@ public final class AgentControl {
         return spawnIfAbsent();
     }
 
-    /** Is the agent, until it is signalled, stopped or drained. */
+    /** Runs the agent in this process, until it is signalled, stopped or drained. */
     public void run(Flags flags) {
         ByteLocks lock = workspace.home().prepare().openLocks();
         if (!lock.tryLock(Home.AGENT_LOCK)) {
@@ -117,7 +117,7 @@ public final class AgentControl {
         return workspace.locks().isHeldElsewhere(Home.AGENT_LOCK);
     }
 
-    /** Sees to it that new work gets an agent, even after one was stopped. The work is stored, so this cannot fail. */
+    /** Starts an agent for new work, even after the user stopped one. A failure is only reported: the work is stored. */
     void summon() {
         try {
             AgentSettings settings = AgentSettings.stored(workspace.localQueue());
@@ -241,9 +241,6 @@ public final class AgentControl {
     }
 
     private void store(Supplier<AgentSettings> settings) {
-        workspace.localQueue().request(() -> {
-            settings.get().store(workspace.localQueue());
-            return true;
-        });
+        workspace.localQueue().store(() -> settings.get().store(workspace.localQueue()));
     }
 }

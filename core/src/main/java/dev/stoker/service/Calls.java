@@ -64,7 +64,7 @@ public final class Calls {
                 },
                 translate);
         track(result, () -> result.cancel(true));
-        // Closing waits for the desk, and not for the thread that would have delivered a cancelled result.
+        // A cancelled call's files are removed here, since closing does not wait for the thread that delivers results.
         whenDone(started.ticket.ended, () -> {
             if (result.isDone() && !started.ticket.ended.isCompletedExceptionally()) {
                 started.call.close();

@@ -23,7 +23,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The one thread that works on a queue for all threads of a user's program: it stores their jobs and follows them. */
+/** The thread that stores and follows the jobs of a user's program. The program's own threads never open the queue. */
 abstract class Desk {
     /** Long enough for a cancelled task to get KILL. */
     static final long PATIENCE = TimeLimits.NONE.grace() + 5 * Units.SECOND;

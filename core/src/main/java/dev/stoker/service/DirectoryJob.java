@@ -7,7 +7,6 @@ import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
-import dev.stoker.process.LogFile;
 import dev.stoker.source.directory.SharedJob;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -57,21 +56,6 @@ public final class DirectoryJob extends JobHandle {
     }
 
     @Override
-    public LogFile log(Attempt attempt) {
-        return LogFile.of(attempt);
-    }
-
-    @Override
-    public String devices(Attempt attempt) {
-        return attempt.seat().gpuList();
-    }
-
-    @Override
-    public Set<Long> silent() {
-        return Set.of();
-    }
-
-    @Override
     public Optional<Machines> machines(Counts counts) {
         List<Machine> machines = source.agents().stream()
                 .filter(agent -> !job.isFinished())
@@ -109,11 +93,6 @@ public final class DirectoryJob extends JobHandle {
     }
 
     @Override
-    Optional<Long> failedParent() {
-        return Optional.empty();
-    }
-
-    @Override
     int cancel(Target target) {
         int count = source.cancel(target.index());
         if (target.index() == null) {
@@ -134,12 +113,6 @@ public final class DirectoryJob extends JobHandle {
             workspace.note(whyWaiting(status));
         }
         return count;
-    }
-
-    /** A machine may join at any time. */
-    @Override
-    boolean isAbandoned(JobStatus status) {
-        return false;
     }
 
     @Override

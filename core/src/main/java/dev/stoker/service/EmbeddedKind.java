@@ -11,11 +11,9 @@ import dev.stoker.os.OsPaths;
 import dev.stoker.source.Source;
 import dev.stoker.source.queue.EmbeddedSource;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -28,7 +26,7 @@ final class EmbeddedKind implements QueueKind {
         this.workspace = workspace;
     }
 
-    /** A full disk only delays this. */
+    /** If the disk is full, a later command stores them. */
     @Override
     public void settle() {
         // The lock is taken only when there is a result to store, since whoever holds it looks like the job's agent.
@@ -106,7 +104,7 @@ final class EmbeddedKind implements QueueKind {
     @Override
     public boolean endUnattended(Job job) {
         long id = job.id();
-        // The lock alone proves no agent: any verb holds it while it stores a result.
+        // A held lock does not prove that an agent runs: any verb holds it while it stores a result.
         BooleanSupplier done =
                 () -> running().noneMatch(attempt -> attempt.task().job() == id && attempt.stop() != null)
                         || (workspace.isServed(id) && (job.foreground() || hasAgent(job)));
@@ -118,34 +116,6 @@ final class EmbeddedKind implements QueueKind {
         } finally {
             workspace.locks().unlock(id);
         }
-    }
-
-    @Override
-    public List<Attempt> silent() {
-        return List.of();
-    }
-
-    @Override
-    public void abandonSilent(Predicate<Attempt> chosen) {}
-
-    @Override
-    public String devices(Attempt.Seat seat) {
-        return seat.gpuList();
-    }
-
-    @Override
-    public boolean isFollowed(Job job) {
-        return false;
-    }
-
-    @Override
-    public String log(Attempt attempt) {
-        return attempt.log();
-    }
-
-    @Override
-    public <T> T patiently(Supplier<T> read) {
-        return read.get();
     }
 
     @Override

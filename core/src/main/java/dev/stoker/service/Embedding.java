@@ -89,7 +89,7 @@ public final class Embedding implements AutoCloseable {
 
     /** Returns what ends it. */
     public Runnable monitor(long intervalMillis, Consumer<HostMeter.Sample> listener) {
-        // A driver that fails is for the caller to hear of.
+        // This throws to the caller if the driver fails.
         sampler.inventory();
         HostMeter meter = new HostMeter();
         Ticker ticker = new Ticker("stoker-monitor", intervalMillis, () -> {
@@ -158,12 +158,12 @@ public final class Embedding implements AutoCloseable {
         return desk;
     }
 
-    /** Once there is an agent, a driver that is slow to start counts as failing. */
+    /** Waits for the first reading here, because an agent would treat a slow start of the driver as a failure. */
     private void awaitDriver() {
         try {
             sampler.inventory();
         } catch (DriverException e) {
-            // Work that needs a GPU hears of it.
+            // Work that needs a GPU gets this error later.
         }
     }
 

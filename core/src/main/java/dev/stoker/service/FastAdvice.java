@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class FastAdvice {
     private static final int MOST_SHARERS = 16;
 
-    /** Stands for a GPU on another machine, whose size nobody has told. */
+    /** The memory assumed for a GPU on another machine whose size is unknown. */
     private static final long SMALL_CARD = 8 * Units.GIB;
 
     /** Tasks that take turns on a card make it look full while most of its SMs idle. */

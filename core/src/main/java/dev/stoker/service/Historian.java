@@ -25,7 +25,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes down GPU readings that are taken anyway, and who had each GPU. It has a thread of its own, so neither the
+ * Stores the GPU readings that this process takes, and who had each GPU. It has a thread of its own, so neither the
  * number of tasks nor a slow disk matters to an agent's loop.
  */
 final class Historian implements AutoCloseable {
@@ -90,7 +90,7 @@ final class Historian implements AutoCloseable {
         return gpu.host().isEmpty() ? Machine.host() : gpu.host();
     }
 
-    /** A short run has seen nothing, and does not wait. */
+    /** Waits briefly for the last write, unless no reading was recorded. */
     @Override
     public void close() {
         closed = true;

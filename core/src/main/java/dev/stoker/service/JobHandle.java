@@ -67,16 +67,24 @@ public abstract sealed class JobHandle permits QueueJob, DirectoryJob {
     }
 
     /** A file on this machine with the attempt's output so far. Ask again to bring it up to date. */
-    public abstract LogFile log(Attempt attempt);
+    public LogFile log(Attempt attempt) {
+        return LogFile.of(attempt);
+    }
 
     /** The attempt's devices as {@code stoker status} lists them. */
-    public abstract String devices(Attempt attempt);
+    public String devices(Attempt attempt) {
+        return attempt.seat().gpuList();
+    }
 
     /** The ids of running attempts whose agents have not been heard from. */
-    public abstract Set<Long> silent();
+    public Set<Long> silent() {
+        return Set.of();
+    }
 
     /** Who works on the job, as of the last {@link #status}. Only a shared directory records that. */
-    public abstract Optional<DirectoryJob.Machines> machines(Counts counts);
+    public Optional<DirectoryJob.Machines> machines(Counts counts) {
+        return Optional.empty();
+    }
 
     /** This job, for a feature that only a queue has. */
     public abstract QueueJob inQueue(String feature);
@@ -108,14 +116,18 @@ public abstract sealed class JobHandle permits QueueJob, DirectoryJob {
     abstract String whyWaiting(JobStatus status);
 
     /** A job that this one comes after, and that did not succeed. */
-    abstract Optional<Long> failedParent();
+    Optional<Long> failedParent() {
+        return Optional.empty();
+    }
 
     abstract int cancel(Target target);
 
     abstract int retry(Target target, UnaryOperator<Terms> amend, boolean resnapshot);
 
     /** Whether a job without an agent can only go on if the user starts it again. */
-    abstract boolean isAbandoned(JobStatus status);
+    boolean isAbandoned(JobStatus status) {
+        return false;
+    }
 
     /** Starts an agent for a job that has none, or says why its tasks go on waiting. */
     abstract Optional<String> revive(JobStatus status);

@@ -9,48 +9,25 @@ import java.nio.file.Files;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** What an agent on this machine does for a lab's queue. */
-final class LabDuty implements LabSource.Duty {
-    private final Workspace workspace;
-    private final String home;
-    private final String tag;
-    private final long scope;
-    private final @Nullable Supplier<AgentSettings> settings;
-
-    private LabDuty(Workspace workspace, String tag, long scope, @Nullable Supplier<AgentSettings> settings) {
-        this.workspace = workspace;
-        this.tag = tag;
-        this.scope = scope;
-        this.settings = settings;
-        home = workspace.home().identity();
-    }
+/** Which of a lab's jobs an agent on this machine serves. Without {@code settings} it starts no tasks. */
+record LabDuty(
+        Workspace workspace,
+        String home,
+        String tag,
+        long scope,
+        @Nullable Supplier<AgentSettings> settings) implements LabSource.Duty {
 
     static LabDuty toServe(Workspace workspace, String tag, Supplier<AgentSettings> settings) {
-        return new LabDuty(workspace, tag, 0, settings);
+        return new LabDuty(workspace, workspace.home().identity(), tag, 0, settings);
     }
 
     static LabDuty toRun(Workspace workspace, long job, AgentSettings settings) {
-        return new LabDuty(workspace, "", job, () -> settings);
+        return new LabDuty(workspace, workspace.home().identity(), "", job, () -> settings);
     }
 
     /** Only for those tasks of a job that a dead agent of this home has left. */
     static LabDuty toAttend(Workspace workspace, long job) {
-        return new LabDuty(workspace, "", job, null);
-    }
-
-    @Override
-    public String home() {
-        return home;
-    }
-
-    @Override
-    public String tag() {
-        return tag;
-    }
-
-    @Override
-    public long scope() {
-        return scope;
+        return new LabDuty(workspace, workspace.home().identity(), "", job, null);
     }
 
     @Override

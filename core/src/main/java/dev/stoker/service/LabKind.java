@@ -56,7 +56,7 @@ final class LabKind implements QueueKind {
         return workspace.lab().hasAgentFor(job.id());
     }
 
-    /** It only warns: a submitter's machine does not join the lab unasked. */
+    /** Only warns, since submitting must not start an agent on the submitter's machine. */
     @Override
     public void summon(Job job) {
         List<Lab.Member> members;
@@ -84,11 +84,6 @@ final class LabKind implements QueueKind {
     @Override
     public String whyUnattended(Job job) {
         return NO_AGENT;
-    }
-
-    @Override
-    public Optional<String> standstill(Job job) {
-        return Optional.empty();
     }
 
     @Override

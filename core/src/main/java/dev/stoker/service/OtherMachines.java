@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** The lab's machines but this one. Each member may have an agent on a machine, and the one heard last speaks for it. */
+/** The lab's machines but this one. Each member may have an agent on a machine, and the latest report is used. */
 public final class OtherMachines {
     private OtherMachines() {}
 

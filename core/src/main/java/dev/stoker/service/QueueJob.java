@@ -71,20 +71,12 @@ public final class QueueJob extends JobHandle {
     }
 
     @Override
-    public Optional<DirectoryJob.Machines> machines(Counts counts) {
-        return Optional.empty();
-    }
-
-    @Override
     public QueueJob inQueue(String feature) {
         return this;
     }
 
     public void setPriority(int priority) {
-        queue.request(() -> {
-            queue.jobs().setPriority(job.id(), priority);
-            return true;
-        });
+        queue.store(() -> queue.jobs().setPriority(job.id(), priority));
     }
 
     @Override

@@ -32,7 +32,7 @@ sealed interface QueueKind permits EmbeddedKind, LabKind {
     /** Whether some agent serves this submitted job. */
     boolean hasAgent(Job job);
 
-    /** Sees to it that a stored job gets an agent, or warns that it has none. This cannot fail. */
+    /** Starts an agent for a stored job, or warns that it has none. It never throws, since the job is stored. */
     void summon(Job job);
 
     /** For submitted jobs without an agent: starts one, or says why their tasks go on waiting. */
@@ -42,7 +42,9 @@ sealed interface QueueKind permits EmbeddedKind, LabKind {
     String whyUnattended(Job job);
 
     /** What keeps the job's agent from starting anything at all. */
-    Optional<String> standstill(Job job);
+    default Optional<String> standstill(Job job) {
+        return Optional.empty();
+    }
 
     /** What agents last said of the job's next task, or empty. */
     String reason(Job job);
@@ -51,26 +53,36 @@ sealed interface QueueKind permits EmbeddedKind, LabKind {
     boolean endUnattended(Job job);
 
     /** The running attempts whose agents have not been heard from. */
-    List<Attempt> silent();
+    default List<Attempt> silent() {
+        return List.of();
+    }
 
     default Set<Long> silentIds() {
         return silent().stream().map(Attempt::id).collect(Collectors.toSet());
     }
 
     /** The ids of the devices, and in a lab the machine too. */
-    String devices(Attempt.Seat seat);
+    default String devices(Attempt.Seat seat) {
+        return seat.gpuList();
+    }
 
-    /** Gives up on some of the {@link #silent} attempts, but on none that this machine can see. Call it in a request. */
-    void abandonSilent(Predicate<Attempt> chosen);
+    /** Ends the chosen {@link #silent} attempts in the queue, except those that run on this machine. Call it in a request. */
+    default void abandonSilent(Predicate<Attempt> chosen) {}
 
     /** Whether a {@code run} that is not the job's own agent follows it, and may add to its stream. */
-    boolean isFollowed(Job job);
+    default boolean isFollowed(Job job) {
+        return false;
+    }
 
     /** The path of a file on this machine that holds the attempt's output so far. */
-    String log(Attempt attempt);
+    default String log(Attempt attempt) {
+        return attempt.log();
+    }
 
-    /** Reads for someone who follows a job, and so would rather wait out a database that is away. */
-    <T> T patiently(Supplier<T> read);
+    /** Repeats a read until the lab's database can be reached. It is for commands that follow a job. */
+    default <T> T patiently(Supplier<T> read) {
+        return read.get();
+    }
 
     /** The milliseconds between two looks of someone who waits. */
     long pace();

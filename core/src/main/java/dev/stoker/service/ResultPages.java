@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class ResultPages {
     private static final int MOST_SORTED = 1_000_000;
     private static final int ORDERS_KEPT = 8;
-    /** A table that stays open spends at most this part of the time on sorting. */
+    /** A sorted order is reused for this many times as long as sorting took. */
     private static final int REST_PER_WORK = 10;
 
     private static final long CHEAP_SORT = 100;

@@ -95,7 +95,7 @@ final class Resumption implements AutoCloseable {
         }
     }
 
-    /** Waits out another command that is only bringing the job up to date. */
+    /** Takes the job's lock, and waits briefly in case another command holds it only to store results. */
     static boolean takeOver(Job job, ByteLocks locks) {
         for (int tries = 0; !locks.tryLock(job.id()); tries++) {
             if (tries == LOCK_TRIES) {
@@ -111,7 +111,7 @@ final class Resumption implements AutoCloseable {
                 + "` follows it, and `stoker cancel " + job + "` ends it");
     }
 
-    /** Gives the tasks that the job has gained the results of their earlier selves. Call it inside a transaction. */
+    /** Gives the job's new tasks the results of the same tasks in earlier jobs. Call it inside a transaction. */
     void inherit(Queue writer, Job job) {
         if (job.tasks() > tasksAtLastCall) {
             steps.clear();

@@ -21,8 +21,8 @@ final class StrayJournals {
             return;
         }
         try {
-            // Keepers are started and claimed in one transaction, so inside another none is half way.
-            workspace.queue().request(() -> {
+            // An agent starts and claims a keeper in one transaction, so during this one no keeper is unclaimed.
+            workspace.queue().store(() -> {
                 Set<Long> marks = new HashSet<>();
                 Processes.all().forEach(pid -> marks.add(Marks.of(pid)));
                 for (Attempt attempt : workspace.queue().tasks().running()) {
@@ -34,7 +34,6 @@ final class StrayJournals {
                         Disk.discard(file);
                     }
                 }
-                return true;
             });
         } catch (StorageException e) {
             // They do no harm, and the next agent tries again.

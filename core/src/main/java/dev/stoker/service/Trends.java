@@ -79,7 +79,7 @@ public final class Trends {
         return lab;
     }
 
-    /** Those of this machine first. A reading that may be old is unknown, since it would pass for a new one. */
+    /** Those of this machine first. A reading that may be out of date is given as unknown. */
     public List<GpuSheet.Row> rows() {
         return rows;
     }

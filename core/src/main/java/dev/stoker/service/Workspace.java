@@ -127,7 +127,7 @@ public final class Workspace implements AutoCloseable {
         return address == null ? localQueue() : lab().queue();
     }
 
-    /** Beside a lab's queue it holds only the agent's settings, which must be within reach in an outage too. */
+    /** The SQLite file. With a lab's queue it holds only the agent's settings, which are needed during outages too. */
     Queue localQueue() {
         if (local == null) {
             Queue.Layout layout = home.prepare().queue();

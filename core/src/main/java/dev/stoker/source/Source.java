@@ -24,7 +24,7 @@ public interface Source {
      * The first tasks of a job that may start.
      *
      * @param nextAt when a retry delay ends, or 0
-     * @param expectsMore whether tasks may become ready without anyone's say
+     * @param expectsMore whether more tasks may become ready without a request from the user
      */
     record Backlog(List<Candidate> ready, long nextAt, boolean expectsMore) {}
 

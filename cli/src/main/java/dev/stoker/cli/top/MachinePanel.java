@@ -79,7 +79,7 @@ final class MachinePanel {
         int height = measured && columns >= ROOMY ? Math.clamp((rows - 1) / all.size(), 1, TALLEST) : 1;
         int about = measured ? Math.clamp(columns * 2L / 5 - ids, 5, 43) : Math.max(0, columns - ids - 1);
         int room = columns - ids - about - MEMORY_COLUMNS - 10;
-        // By their past too, so that one missed reading does not move the columns.
+        // Earlier readings count too, so that one missed reading does not move the columns.
         boolean withSms = room >= FIGURE_COLUMNS
                 && all.stream()
                         .flatMap(row -> trends.busySms(row.device()).stream())

@@ -92,7 +92,7 @@ final class TaskTable {
         return style.dim("─".repeat(Math.max(0, columns - Style.width(end))) + end);
     }
 
-    /** The whole of what a line could only begin to say. */
+    /** The full text for the selected line, which the table had to cut. */
     List<String> footnote(Outline.Entry entry, int rows, int columns) {
         Task task = taskOf(entry);
         TaskState state = task == null ? entry.status().state() : task.state();

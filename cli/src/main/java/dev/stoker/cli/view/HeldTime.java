@@ -21,7 +21,7 @@ final class HeldTime {
     private static final class Holders {
         private final Map<Long, Double> partsAtStart = new HashMap<>();
 
-        /** The part of an attempt that had been there all along. */
+        /** The time that an attempt would have been given had it held the device from the start. */
         private double part;
 
         private long at;

@@ -158,7 +158,7 @@ public final class DirectorySource implements Source, AutoCloseable {
         return claimed;
     }
 
-    /** No agent adopts these attempts, so only this one needs the reason, and it has it. */
+    /** Nothing is stored: no other agent adopts these attempts, and this one remembers the reason. */
     @Override
     public void noteStop(Attempt attempt, StopReason reason) {}
 
@@ -197,7 +197,7 @@ public final class DirectorySource implements Source, AutoCloseable {
         try {
             claims.leave();
         } catch (StorageException e) {
-            // To others, this agent has then died, which they cope with.
+            // The other agents will treat this one as dead, and take its tasks over.
         }
     }
 }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class Lease implements AutoCloseable {
     private static final int RENEWALS = 10;
 
-    /** The part of a lease, in tenths, after which the watchdog strikes. The rest is its time to do so. */
+    /** The part of a lease, in tenths, after which the watchdog kills the tasks, before others can take them. */
     private static final int TRUSTED_TENTHS = 7;
 
     private final long length;
@@ -43,7 +43,7 @@ final class Lease implements AutoCloseable {
         }
     }
 
-    /** Takes effect with the next feeding. Until then, the watchdog would only kill an idle keeper too. */
+    /** The watchdog learns this at the next renewal. Until then it may kill the keeper, which is idle anyway. */
     synchronized void uncover(long mark) {
         marks.remove(mark);
     }
@@ -71,7 +71,7 @@ final class Lease implements AutoCloseable {
             try {
                 renew();
             } catch (StorageException e) {
-                // The next renewal may pass; if none does, the watchdog strikes.
+                // The next renewal may succeed. If none does, the watchdog kills the tasks.
             }
         }
     }
@@ -81,7 +81,7 @@ final class Lease implements AutoCloseable {
         renewal.run();
         synchronized (this) {
             if (!closed) {
-                // After a lapse, what ran must be dead before anything new is covered.
+                // The lease has run out, so the old tasks must be dead before new ones start.
                 if (watchdog != null && Watchdog.clock() >= deadline) {
                     watchdog.close();
                     watchdog = null;

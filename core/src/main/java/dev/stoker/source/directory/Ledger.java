@@ -14,7 +14,7 @@ import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** What one process knows of a shared job's tasks. It learns a folder at a time, and is never told of a change. */
+/** What one process knows of a shared job's tasks. It reads a folder at a time, and sees a change only by reading again. */
 final class Ledger {
     private static final Pattern ENTRY = Pattern.compile("(\\d{1,8})\\.(\\d{1,9}|done)");
 

@@ -5,7 +5,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Supplier;
 
-/** Tells when something has stood still for a whole lease by the observer's own clock. No other clock matters. */
+/** Tells when a value has not changed for a whole lease. It uses only this process's clock, so clocks may differ. */
 final class Staleness {
     private final long lease;
     private final Supplier<Moment> clock;

@@ -56,7 +56,7 @@ public final class StokerClaims implements Claims {
         ledger.readAll();
     }
 
-    /** A task that outlasts one allocation more than this times out. */
+    /** A task times out once it has been cut short by the end of more than this many allocations. */
     public StokerClaims boundingHandBacks(int most) {
         mostHandBacks = most;
         return this;
@@ -71,7 +71,7 @@ public final class StokerClaims implements Claims {
     public synchronized void renew() {
         String text = new Heartbeat(Machine.host(), Self.pid(), ++counter, left, 0).text();
         Path file = directory.machines().resolve(agent);
-        // Made only once: if it is gone later, so may the mount be, and a renewal that nobody sees must fail.
+        // The file is made only once. If it is missing later, the mount may be lost, and the renewal must fail.
         if (counter == 1) {
             SharedFiles.folder(directory.machines());
         }
@@ -216,7 +216,7 @@ public final class StokerClaims implements Claims {
         renew();
     }
 
-    /** Lists only the folders at the frontier, so the cost of a claim does not grow with the job. */
+    /** Lists only the first folders with unclaimed tasks, so the cost of a claim does not grow with the job. */
     private List<Source.Candidate> untouched(int most) {
         List<Source.Candidate> found = new ArrayList<>();
         frontier = ledger.nextUntouched(frontier);
@@ -234,12 +234,12 @@ public final class StokerClaims implements Claims {
         return found;
     }
 
-    /** Agents work through the same tasks, and one call tells that another got there first. */
+    /** Checks with one system call whether another agent has already claimed the task. */
     private boolean wasTaken(int index, TaskRecord known) {
         if (!SharedFiles.exists(directory.step(index, known.step() + 1))) {
             return false;
         }
-        // The next listing tells more cheaply, but it covers only the frontier, and may come from a cache.
+        // A listing is cheaper than reading each task, but it covers only the newest folders and may be cached.
         if (known.step() > 0 || missed.get(index)) {
             ledger.catchUp(index);
         }

@@ -29,20 +29,22 @@ public abstract class Database implements AutoCloseable {
         T read(ResultSet row) throws SQLException;
     }
 
-    /** Runs beside no other transaction. Nested calls join the outer one. */
+    /** Runs the steps as one transaction, while no other runs. Nested calls join the outer one. */
     abstract <T> T transaction(Supplier<T> steps);
 
     /** Reads one consistent state. */
     abstract <T> T reading(Supplier<T> steps);
 
     /** Makes the latest commits survive a power cut. */
-    abstract void flush();
+    void flush() {}
 
     /** The first problem found in the stored data, if any. */
-    abstract Optional<String> damage();
+    Optional<String> damage() {
+        return Optional.empty();
+    }
 
     /** Gives the space of removed jobs back. */
-    abstract void compact();
+    void compact() {}
 
     /** How the path of a log is stored. {@code folder} is that of all logs, and ends with a slash. */
     abstract String storedLog(String folder, String path);
@@ -50,7 +52,9 @@ public abstract class Database implements AutoCloseable {
     abstract String logPath(String folder, String stored);
 
     /** What follows a table's name to make a query use this index. */
-    abstract String usingIndex(String index);
+    String usingIndex(String index) {
+        return "";
+    }
 
     /** The tables whose rows belong to a job, and go with it. */
     List<String> jobTables() {
@@ -69,7 +73,7 @@ public abstract class Database implements AutoCloseable {
     abstract int change(PreparedStatement statement, String sql) throws SQLException;
 
     /** Called after each outermost operation. */
-    abstract void rest();
+    void rest() {}
 
     static void refuseNewer(String place, long found, int known) {
         if (found > known) {

@@ -86,7 +86,7 @@ public final class Lab {
         return new LabSource(this, database, duty, locks);
     }
 
-    /** Has every request of this role ring the queue's bell on this machine. */
+    /** From now on, each request of this role wakes this machine's agents. */
     public void listen() {
         database.listen(() -> FileBell.ring(queue.layout().bell()));
     }
@@ -112,7 +112,7 @@ public final class Lab {
                 == 1;
     }
 
-    /** The latest word on each machine that was heard from within a day. */
+    /** The latest report of each machine that has sent one within a day. */
     public List<Publication> machines() {
         return database.list(
                 "SELECT DISTINCT ON (host) owner, host, (extract(epoch FROM now() - seen_at) * 1000)::int8, sheet FROM all_machines"
@@ -132,7 +132,7 @@ public final class Lab {
         return running("home = ?", home);
     }
 
-    /** Takes it as proved that nothing lives in an allocation any more. Its tasks run again, at no cost in retries. */
+    /** Records that an allocation has ended, which the caller must know for certain. Its tasks run again, at no cost in retries. */
     public void declareDead(String tag) {
         if (!tag.isEmpty()
                 && database.number(
@@ -191,7 +191,7 @@ public final class Lab {
         return given.size();
     }
 
-    /** Ends the jobs whose last agent died between storing a result and drawing the conclusion. */
+    /** Ends the jobs whose last agent died after it stored the last result and before it ended the job. */
     public void concludeSettled() {
         List<Long> settled = database.list("""
                 SELECT id FROM jobs j WHERE finished_at = 0 AND streaming = 0

@@ -19,7 +19,7 @@ final class LabBacklog {
     private static final int MOST_EXTENSIONS = 32;
     private static final long AFTER_A_MISS = 25;
 
-    /** Other agents take tasks and end them without a word. */
+    /** The backlog is read again this often, since agents do not announce the tasks that they take. */
     private static final long STALE_AFTER = 2 * Units.SECOND;
 
     /** Leaves an agent with a free device the time to take the task. */
@@ -87,7 +87,7 @@ final class LabBacklog {
         return null;
     }
 
-    /** No more agents make room than there are tasks of higher priority. */
+    /** Lets at most one agent preempt for each waiting task of higher priority. */
     boolean mayPreempt(Job victim, long agent, long now) {
         preemptingSince = now - preemptingAt > 2 * PREEMPTION_PATIENCE ? now : preemptingSince;
         preemptingAt = now;

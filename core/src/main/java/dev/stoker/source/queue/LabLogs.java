@@ -77,7 +77,7 @@ final class LabLogs {
         sent.remove(attempt.id());
     }
 
-    /** After a failure, only the database knows what it has. */
+    /** Forgets how much was sent, since a failed transaction may have stored only part of it. */
     void doubt() {
         sent.clear();
     }

@@ -29,8 +29,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One agent's view of a lab's queue. Turns run side by side and touch only the rows of their own tasks; what concerns a
- * whole job follows as a request. The lock numbered by the agent's id tells others in its home that it lives.
+ * One agent's view of a lab's queue. Agents' turns run in parallel, and each changes only the rows of its own tasks.
+ * A change to a whole job is stored after the turn, as a request. The agent holds a file lock at its id, from which
+ * other processes of the same home can tell that it is alive.
  */
 public final class LabSource extends QueueSource implements AutoCloseable {
     private static final long FIRST_ID = 1L << 40;
@@ -55,7 +56,7 @@ public final class LabSource extends QueueSource implements AutoCloseable {
     private boolean toAnnounce;
     private boolean stale;
 
-    /** What an agent is there for. */
+    /** Which jobs an agent serves, and where it runs. */
     public interface Duty {
         /** The same for agents that can see each other's keepers and journals, and for no others. */
         String home();
@@ -66,7 +67,7 @@ public final class LabSource extends QueueSource implements AutoCloseable {
         /** The one job that it serves, or 0 for all. */
         long scope();
 
-        /** False if it only attends to tasks that are there already. */
+        /** False if it starts no tasks, and only supervises those that run. */
         boolean isServing();
 
         /** Why this machine takes none of the job's tasks, or empty. */
@@ -91,7 +92,7 @@ public final class LabSource extends QueueSource implements AutoCloseable {
         database.beImpatient();
     }
 
-    /** How long ago the database last took this agent's word. */
+    /** The milliseconds since this agent last renewed its lease. */
     public long cutOffFor() {
         return heardAt.age();
     }
@@ -237,7 +238,7 @@ public final class LabSource extends QueueSource implements AutoCloseable {
         }
     }
 
-    /** Never over yet: other agents' results count only once this turn is stored. */
+    /** Always false: the job is ended after this turn, when the results of other agents can be seen. */
     @Override
     public boolean conclude(Job job, long now) {
         toConclude.add(job.id());
@@ -255,7 +256,7 @@ public final class LabSource extends QueueSource implements AutoCloseable {
     @Override
     public void close() {
         try (locks) {
-            // Whoever leaves in an outage should not wait for it.
+            // An agent that exits during an outage does not wait for the database.
             if (database.connectedFor() > 0) {
                 flush();
                 presence.leave();
@@ -288,7 +289,7 @@ public final class LabSource extends QueueSource implements AutoCloseable {
         }
     }
 
-    /** One agent does this for all of its role. */
+    /** Ends settled jobs, and gives up on silent agents' attempts where that is safe. One agent per role does this. */
     private void sweep() {
         lab.concludeSettled();
         // After an outage every agent looks silent, until it has had the time to come back.
@@ -326,13 +327,12 @@ public final class LabSource extends QueueSource implements AutoCloseable {
         if (doubtful.isEmpty()) {
             return;
         }
-        // A request waits for that turn to end, one way or the other.
-        queue.request(() -> {
+        // A request starts only once that turn has been committed or rolled back.
+        queue.store(() -> {
             Ending never = new Ending(new Outcome.NotStarted(), System.currentTimeMillis(), Usage.UNKNOWN);
             doubtful.forEach(attempt -> queue.jobs()
                     .find(attempt.task().job())
                     .ifPresent(job -> queue.attempts().finish(job, attempt, never)));
-            return true;
         });
         doubtful.forEach(attempt -> own.remove(attempt.id()));
         doubtful.clear();
@@ -344,13 +344,12 @@ public final class LabSource extends QueueSource implements AutoCloseable {
         if (!toAnnounce && toHalt.isEmpty() && toConclude.isEmpty() && learned.isEmpty()) {
             return;
         }
-        queue.request(() -> {
+        queue.store(() -> {
             learned.forEach((job, bytes) -> database.update(
                     "UPDATE jobs SET learned_vram = greatest(learned_vram, ?) WHERE id = ?", bytes, job));
             toHalt.forEach(job -> queue.transitions().cancel(Transitions.Scope.of(job)));
             Stream.concat(toHalt.stream(), toConclude.stream())
                     .forEach(job -> queue.transitions().conclude(job, System.currentTimeMillis()));
-            return true;
         });
         Stream.of(toHalt, toConclude, learned.keySet()).forEach(Set::clear);
         toAnnounce = false;

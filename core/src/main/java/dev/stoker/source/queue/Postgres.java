@@ -15,7 +15,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -46,7 +45,7 @@ final class Postgres extends Database {
             "SET LOCAL lock_timeout = '5min'; SET LOCAL idle_in_transaction_session_timeout = '1min'; ";
 
     /**
-     * A frozen client's locks go before others give up waiting for them. The plans are fixed to the indexes, because a
+     * The server frees a frozen client's locks before others time out on them. Queries must use the indexes, because a
      * queue's tables outgrow their statistics within seconds.
      */
     private static final String SESSION = """
@@ -79,7 +78,7 @@ final class Postgres extends Database {
         checked = true;
     }
 
-    /** An agent has its tasks to attend to, so it gives up on a slow request that a user would wait for. */
+    /** Shortens the timeout of requests. An agent cannot wait as long as a user, since it has tasks to supervise. */
     void beImpatient() {
         patient = false;
     }
@@ -100,8 +99,8 @@ final class Postgres extends Database {
     }
 
     /**
-     * Runs beside no request, and beside the turns of agents in other lanes. With hundreds of turns at once, each would
-     * spend its time skipping the rows that the others have locked.
+     * One transaction of an agent's loop. It never overlaps a request, and at most {@link #LANES} turns run at once: with
+     * hundreds, each would spend its time skipping the rows that the others have locked.
      */
     <T> T turn(long agent, Supplier<T> steps) {
         long lane = LabSchema.LOCK_CLASS + FIRST_LANE + agent % LANES;
@@ -143,17 +142,6 @@ final class Postgres extends Database {
         }
     }
 
-    @Override
-    void flush() {}
-
-    @Override
-    Optional<String> damage() {
-        return Optional.empty();
-    }
-
-    @Override
-    void compact() {}
-
     /** Whole, since each machine has its own folder, and in ASCII. */
     @Override
     String storedLog(String folder, String path) {
@@ -163,11 +151,6 @@ final class Postgres extends Database {
     @Override
     String logPath(String folder, String stored) {
         return Json.parse(stored).string("path");
-    }
-
-    @Override
-    String usingIndex(String index) {
-        return "";
     }
 
     @Override
@@ -246,9 +229,6 @@ final class Postgres extends Database {
         statement.execute();
         return statement.getUpdateCount();
     }
-
-    @Override
-    void rest() {}
 
     @Override
     public void close() {

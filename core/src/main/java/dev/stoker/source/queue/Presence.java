@@ -69,12 +69,12 @@ final class Presence {
         return due;
     }
 
-    /** Whether this agent has the lowest id among those that are heard. */
+    /** Whether this agent has the lowest id among those with a valid lease. */
     boolean isFirst() {
         return database.number("SELECT min(id) FROM agents WHERE serving = 1 AND " + Lab.HEARD) == id;
     }
 
-    /** The lease of an agent that leaves tasks behind runs out by itself, so that a restart makes nothing silent. */
+    /** An agent that leaves running tasks keeps its lease, so that they do not show as silent during a restart. */
     void leave() {
         database.update("UPDATE agents SET serving = 0 WHERE id = ?", id);
         database.update(

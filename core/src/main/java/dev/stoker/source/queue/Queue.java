@@ -55,6 +55,14 @@ public final class Queue implements AutoCloseable {
         return result;
     }
 
+    /** A {@link #request} without a result. */
+    public void store(Runnable steps) {
+        request(() -> {
+            steps.run();
+            return true;
+        });
+    }
+
     public void sync() {
         database.flush();
     }
