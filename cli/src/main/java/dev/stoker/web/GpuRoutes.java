@@ -1,6 +1,4 @@
 package dev.stoker.web;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Function;
 
 import dev.stoker.cli.view.GpusJson;
 import dev.stoker.cli.view.StatusJson;
@@ -18,6 +16,8 @@ import dev.stoker.service.Timeline;
 import dev.stoker.service.Workspace;
 import java.time.Instant;
 import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** GPUs: how they stand, how they were used, and reservations. */
 final class GpuRoutes {
@@ -70,15 +70,24 @@ final class GpuRoutes {
                 .put("start", time(chart.start()))
                 .put("step", chart.step() / Units.SECOND)
                 .put("gpus", chart.gpus().stream().map(GpuRoutes::line).toList()));
-}
+    }
 
-private static Json line(GpuHistory.Line line) {
-List<GpuHistory.Point> points = line.points();
-return new Json().put("host", line.host()).put("id", line.id()).put("model", line.model().isEmpty() ? null : line.model()).put("capacity", line.capacity())
-.put("utilisation", column(points, GpuHistory.Point::utilisation)).put("busy_sms", column(points, GpuHistory.Point::busySms)).put("memory_used", column(points, GpuHistory.Point::memory)).put("use", column(points, GpuHistory.Point::use));
-}
+    private static Json line(GpuHistory.Line line) {
+        List<GpuHistory.Point> points = line.points();
+        return new Json()
+                .put("host", line.host())
+                .put("id", line.id())
+                .put("model", line.model().isEmpty() ? null : line.model())
+                .put("capacity", line.capacity())
+                .put("utilisation", column(points, GpuHistory.Point::utilisation))
+                .put("busy_sms", column(points, GpuHistory.Point::busySms))
+                .put("memory_used", column(points, GpuHistory.Point::memory))
+                .put("use", column(points, GpuHistory.Point::use));
+    }
 
-private static List<?> column(List<GpuHistory.Point> points, Function<GpuHistory.Point, @Nullable Object> value) { return points.stream().map(value).toList(); }
+    private static List<?> column(List<GpuHistory.Point> points, Function<GpuHistory.Point, @Nullable Object> value) {
+        return points.stream().map(value).toList();
+    }
 
     private Reply attempts(Request request) {
         long now = System.currentTimeMillis();

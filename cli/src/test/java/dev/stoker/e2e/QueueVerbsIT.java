@@ -28,10 +28,6 @@ class QueueVerbsIT extends JobContract {
                 .containsExactly("1.1");
     }
 
-
-
-
-
     @Test
     void cancelEndsATaskThatHasNoAgent() {
         String job = submitLine("trap '' TERM; echo $$ > task; " + gate("never"), "--grace", "0.2s");
@@ -115,8 +111,6 @@ class QueueVerbsIT extends JobContract {
         until(() -> assertThat(Sandbox.read(place().resolve("agent.log")))
                 .contains("--notify command of job 1 failed: exit 4"));
     }
-
-
 
     @Test
     void cleanRemovesOnlyEndedJobsThatNothingNeeds() {

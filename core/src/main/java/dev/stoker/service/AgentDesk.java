@@ -33,9 +33,7 @@ final class AgentDesk extends Desk implements AgentListener {
                     List.copyOf(tickets.values()).forEach(this::attend);
                     return mayLeave();
                 },
-                () -> workspace
-                        .queue()
-                        .source(job -> job.foreground() && tickets.containsKey(job.id()), workspace.locks()),
+                () -> workspace.source(job -> job.foreground() && tickets.containsKey(job.id())),
                 this);
     }
 

@@ -28,10 +28,7 @@ final class EmbeddedRun extends Run {
             givenUp = !cancelIfInterrupted() && own.isStuck();
             reviveAgentOfAwaitedJobs();
         });
-        loop.runUntil(
-                this::isOver,
-                () -> workspace.queue().source(other -> other.id() == job.id(), workspace.locks()),
-                listener);
+        loop.runUntil(this::isOver, () -> workspace.source(other -> other.id() == job.id()), listener);
         // Wakes whoever waits for this job.
         FileBell.ring(workspace.home().queue().bell());
     }

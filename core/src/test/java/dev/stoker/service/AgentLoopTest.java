@@ -41,7 +41,7 @@ class AgentLoopTest extends WorkspaceFixture {
         loop.beforeEachStep(_ -> loop.wake())
                 .runUntil(
                         _ -> steps.incrementAndGet() == 200,
-                        () -> workspace.queue().source(_ -> looks.incrementAndGet() < 0, workspace.locks()),
+                        () -> workspace.source(_ -> looks.incrementAndGet() < 0),
                         workspace::note);
 
         assertThat(looks.get()).isBetween(1, 20);
@@ -119,7 +119,7 @@ class AgentLoopTest extends WorkspaceFixture {
     }
 
     private AgentLoop.Exit run(Predicate<Agent> done) {
-        return loop.runUntil(done, () -> workspace.queue().source(_ -> true, workspace.locks()), workspace::note);
+        return loop.runUntil(done, () -> workspace.source(_ -> true), workspace::note);
     }
 
     /** Says whether the interrupt has been sent. */

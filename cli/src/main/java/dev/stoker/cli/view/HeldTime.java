@@ -21,7 +21,7 @@ final class HeldTime {
     private static final class Holders {
         private final Map<Long, Double> partsAtStart = new HashMap<>();
 
-        /** The time that an attempt would have been given had it held the device from the start. */
+        /** One holder's share of the device's time, summed from the start. */
         private double part;
 
         private long at;
