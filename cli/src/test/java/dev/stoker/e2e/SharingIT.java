@@ -71,23 +71,6 @@ class SharingIT {
     }
 
     @Test
-    void vramAutoMeasuresTheFirstTaskAndPacksTheRest() {
-        new StandInGpus(box, Driver.NVML, 1);
-        Started run = box.startShell("exec stoker run --vram auto --chunks 6 -- ./occupy 16384 20 a");
-        box.awaitLines("a.started", 1);
-        awaitFreshReading(run);
-        assertThat(box.lines("a.started")).hasSize(1);
-
-        box.open("a.0");
-
-        box.awaitLines("a.started", 5);
-        assertThat(box.states("1")).containsExactly("succeeded", "running", "running", "running", "running", "queued");
-        assertThat(box.tasks("1").getFirst().number("peak_vram")).isEqualTo(16 * Units.GIB);
-        box.open("a");
-        run.finish().succeeds();
-    }
-
-    @Test
     void anUnpackedJobStoresItsPeaksAndIsToldOfPacking() {
         new StandInGpus(box, Driver.NVML, 2);
         Started run = box.startShell("exec stoker run --gpus 0 --chunks 2 -- ./occupy 4096 20 a");

@@ -38,6 +38,7 @@ public final class Agent implements AutoCloseable {
     private final AgentListener listener;
     private final List<Execution> executions = new ArrayList<>();
     private final Map<Execution, Long> goneSince = new LinkedHashMap<>();
+    private final Packer packer = new Packer(executions);
     private final Orphans orphans = new Orphans();
     private final Bell bell = new Bell();
     private final @Nullable Fd requests;
@@ -162,8 +163,8 @@ public final class Agent implements AutoCloseable {
 
     private void step(List<Fd> ready) {
         long now = Machine.monotonicMillis();
-        if (monitor.readGpus(executions)
-                && (allocator.awaitsReading() || waits.stream().anyMatch(Agent::dependsOnReadings))) {
+        boolean read = monitor.readGpus(executions);
+        if (read && (allocator.awaitsReading() || waits.stream().anyMatch(Agent::dependsOnReadings))) {
             turnAt = now;
         }
         for (Execution execution : executions) {
@@ -173,6 +174,12 @@ public final class Agent implements AutoCloseable {
             if (now >= housekeepingAt) {
                 housekeepingAt = now + HOUSEKEEPING;
                 keepHouse(now);
+            }
+            if (read && packer.observe(allocator.inventory(), now)) {
+                turnAt = now;
+            }
+            if (read && packer.narrowHolds(allocator.inventory())) {
+                turnAt = now;
             }
             List<Execution> ended = ended();
             if (!ended.isEmpty() && trouble == null) {
@@ -238,13 +245,15 @@ public final class Agent implements AutoCloseable {
         // While the disk is in trouble, results are stored by themselves first: a start that fails would undo them.
         Dispatcher.Result result = dispatcher.turn(ended, starting && (trouble == null || ended.isEmpty()));
         ended.forEach(goneSince::remove);
+        // Before an adopted task's ending is judged, or the memory of its neighbours is taken for its own.
+        boolean narrowed = packer.narrowHolds(allocator.inventory());
         lastEnding = ended.isEmpty() ? lastEnding : now;
         boolean recovering = trouble != null && !ended.isEmpty();
         if (!recovering) {
             report(result.trouble());
         }
         waits = result.waits();
-        if (result.again() || recovering) {
+        if (result.again() || recovering || narrowed) {
             turnAt = now;
         } else if (trouble != null) {
             turnAt = now + HOUSEKEEPING;
@@ -272,6 +281,7 @@ public final class Agent implements AutoCloseable {
         orphans.reap();
         dispatcher.keepHouse();
         monitor.readHostMemory(executions, wall);
+        packer.keepHouse(now);
         // Covers a missed wake-up, and a colleague whose job should preempt one of this agent's.
         if (!waits.isEmpty() || !executions.isEmpty() || !isIdle() || source.hasChanged()) {
             turnAt = now;

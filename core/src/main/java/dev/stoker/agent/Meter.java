@@ -22,10 +22,12 @@ final class Meter {
     private @Nullable Long peakMemory;
     private final LongSummaryStatistics utilisation = new LongSummaryStatistics();
     private final LongSummaryStatistics busySms = new LongSummaryStatistics();
+    private boolean alone;
     private boolean strayed;
 
     Meter(Attempt.Seat seat, Inventory before) {
         this.seat = seat;
+        alone = seat.booking().isExclusive();
         for (String key : seat.booking().devices()) {
             Reading.Memory memory = before.reading(key).memory();
             usedBefore.put(key, memory == null ? 0 : memory.used());
@@ -40,8 +42,9 @@ final class Meter {
             Reading reading = sample.inventory().reading(key);
             long used = reading.memoryOf(seat.keeper().mark());
             // Where the driver hides pids, whatever appears on a GPU that the task has to itself is the task's.
-            if (used == 0 && seat.booking().isExclusive() && reading.memory() != null) {
-                used = reading.memory().used() - before;
+
+            if (used == 0 && alone && reading.memory() != null) {
+                used = reading.memory().used() - Math.max(before, reading.mpsServerMemory());
             }
             if (used > 0) {
                 peakVram = Math.max(used, Objects.requireNonNullElse(peakVram, 0L));
@@ -53,6 +56,16 @@ final class Meter {
                 busySms.accept(reading.busySms());
             }
         });
+    }
+
+    /** From now on, what appears on its GPUs may be another task's. */
+    void expectCompany() {
+        alone = false;
+    }
+
+    /** The bytes that were in use on one of its GPUs when it started, or 0 if that is unknown. */
+    long usedBefore(String device) {
+        return usedBefore.getOrDefault(device, 0L);
     }
 
     void observeResident(long bytes) {

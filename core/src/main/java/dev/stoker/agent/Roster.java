@@ -13,6 +13,7 @@ import dev.stoker.model.Waiter;
 import dev.stoker.os.Cores;
 import dev.stoker.plan.Demand;
 import dev.stoker.plan.Planner;
+import dev.stoker.plan.Sharing;
 import dev.stoker.plan.WaitReason;
 import dev.stoker.source.Source;
 import java.util.ArrayList;
@@ -130,7 +131,10 @@ final class Roster {
                 takesCpuSlot(spec) ? cpuSlots : 0,
                 policy.limits().longest(),
                 !spec.devices().isAny(),
-                spec.needs().learnsVram());
+                new Sharing(
+                        policy.has(Policy.Trait.MPS) && spec.needs().packs(),
+                        spec.needs().learnsVram(),
+                        served.packing().levels()));
     }
 
     private List<Device> devices(JobSpec spec) {

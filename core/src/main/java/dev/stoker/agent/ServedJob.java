@@ -11,10 +11,12 @@ import dev.stoker.plan.WaitReason;
 import dev.stoker.source.Source;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +28,8 @@ final class ServedJob {
     private final Source source;
     private final DeviceHealth health = new DeviceHealth();
     private final Deque<Source.Candidate> ready = new ArrayDeque<>();
+    private final JobPacking packing = new JobPacking();
+    private final Set<Long> measuredRetries = new HashSet<>();
     private Job job;
     private @Nullable Map<String, String> environment;
     private @Nullable List<String> deviceKeys;
@@ -59,6 +63,19 @@ final class ServedJob {
 
     DeviceHealth health() {
         return health;
+    }
+
+    JobPacking packing() {
+        return packing;
+    }
+
+    long learnedVram() {
+        return learnedVram;
+    }
+
+    /** Whether the attempt is known to be no rerun of a task that must have its devices to itself. */
+    boolean mayShare(Attempt attempt) {
+        return attempt.number() == 1 || measuredRetries.contains(attempt.id());
     }
 
     int running() {
@@ -95,7 +112,11 @@ final class ServedJob {
 
     Map<String, String> environment() {
         if (environment == null) {
-            environment = source.environment(job);
+            // For all its tasks and not by booking, because a keeper passes one environment to task after task.
+            Needs needs = job.spec().needs();
+            environment = needs.packs() && needs.deviceCount() > 0
+                    ? TaskEnvironment.forSharing(source.environment(job))
+                    : source.environment(job);
         }
         return environment;
     }
@@ -150,6 +171,12 @@ final class ServedJob {
             Attempt attempt = new Attempt(
                     id, task, candidate.number(), now, seat, source.log(task, candidate.number()), null, null);
             if (source.claim(attempt)) {
+                if (job.spec().needs().learnsVram()
+                        && learnedVram == 0
+                        && candidate.number() > 1
+                        && !candidate.alone()) {
+                    measuredRetries.add(id);
+                }
                 return attempt;
             }
         }

@@ -28,7 +28,23 @@ public final class TaskEnvironment {
             "SLURM_STEP_NUM_TASKS",
             "SLURM_STEP_TASKS_PER_NODE");
 
+    private static final List<String> JAX_MEMORY = List.of(
+            "XLA_PYTHON_CLIENT_PREALLOCATE",
+            "XLA_PYTHON_CLIENT_MEM_FRACTION",
+            "XLA_CLIENT_MEM_FRACTION",
+            "XLA_PYTHON_CLIENT_ALLOCATOR");
+
     private TaskEnvironment() {}
+
+    /** Keeps JAX and TensorFlow from taking most of a GPU at their start, unless the user has chosen otherwise. */
+    public static Map<String, String> forSharing(Map<String, String> submitted) {
+        Map<String, String> environment = new LinkedHashMap<>(submitted);
+        if (JAX_MEMORY.stream().noneMatch(submitted::containsKey)) {
+            environment.put("XLA_PYTHON_CLIENT_PREALLOCATE", "false");
+        }
+        environment.putIfAbsent("TF_FORCE_GPU_ALLOW_GROWTH", "true");
+        return environment;
+    }
 
     /** What all of a job's tasks have in common. */
     public static Map<String, String> base(Map<String, String> submitted, List<Device> devices) {

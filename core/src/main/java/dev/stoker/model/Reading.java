@@ -1,6 +1,7 @@
 package dev.stoker.model;
 
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,6 +70,17 @@ public record Reading(
 
     public static Reading faulted(String fault) {
         return new Reading(null, null, null, null, List.of(), fault);
+    }
+
+    public boolean hasMpsServer() {
+        return processes.stream().anyMatch(GpuProcess::isMpsServer);
+    }
+
+    public long mpsServerMemory() {
+        return processes.stream()
+                .filter(GpuProcess::isMpsServer)
+                .mapToLong(process -> Objects.requireNonNullElse(process.memory, 0L))
+                .sum();
     }
 
     /** The memory that the driver ascribes to the task with this mark. */

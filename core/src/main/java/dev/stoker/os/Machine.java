@@ -14,6 +14,7 @@ public final class Machine {
     private static final String HOST = firstLine("/proc/sys/kernel/hostname");
     private static final String BOOT = firstLine("/proc/sys/kernel/random/boot_id");
     private static final Map<Integer, String> USERS = new ConcurrentHashMap<>();
+    private static final Path MEMINFO = Path.of("/proc/meminfo");
     private static final int PASSWD_BYTES = 48;
     private static final int PASSWD_BUFFER_BYTES = 16_384;
 
@@ -40,21 +41,21 @@ public final class Machine {
 
     /** Bytes of memory, within the limit of a container or an allocation. */
     public static long memory() {
-        long least = bytes(Path.of("/proc/meminfo"), "MemTotal:").orElse(Long.MAX_VALUE);
-        for (String line :
-                Disk.text(Path.of("/proc/self/cgroup")).orElse("").lines().toList()) {
-            String[] parts = line.split(":", 3);
-            if (parts.length == 3 && (parts[1].isEmpty() || parts[1].equals("memory"))) {
-                String file = parts[1].isEmpty() ? "memory.max" : "memory.limit_in_bytes";
-                for (Path group = OsPaths.of("/sys/fs/cgroup/" + parts[1] + parts[2]);
-                        group != null;
-                        group = group.getParent()) {
-                    String limit = Disk.text(group.resolve(file)).orElse("").strip();
-                    least = limit.matches("\\d{1,18}") ? Math.min(least, Long.parseLong(limit)) : least;
-                }
-            }
-        }
-        return least;
+        return Math.min(
+                bytes(MEMINFO, "MemTotal:").orElse(Long.MAX_VALUE),
+                Cgroups.own().memory());
+    }
+
+    /** The bytes of that memory that more processes could have. */
+    public static long freeMemory() {
+        return Math.min(
+                bytes(MEMINFO, "MemAvailable:").orElseGet(Machine::memory),
+                Cgroups.own().freeMemory());
+    }
+
+    /** The cores that this process may use, or the time of fewer where a container's quota says so. */
+    public static double cores() {
+        return Math.min(Cores.allowed().size(), Cgroups.own().cores());
     }
 
     /** The rest of the first line that starts with {@code name}. */

@@ -92,8 +92,12 @@ final class Card {
         return occupants.stream().mapToInt(occupant -> load(occupant.booking())).sum();
     }
 
-    /** Whether a task with these needs would have the device to itself. */
-    boolean isExclusiveFor(Needs needs) {
+    /** Whether the demand's task would have the device to itself. */
+    boolean isExclusiveFor(Demand demand) {
+        if (reading.exclusive() && !demand.sharing().mps()) {
+            return true;
+        }
+        Needs needs = demand.needs();
         boolean measured = capacity() > 0;
         return needs.isShare()
                 ? device.hasDriver() && !measured
@@ -106,28 +110,29 @@ final class Card {
         if (lasting != null) {
             return lasting;
         }
-        if (!fitsBeside(occupants, demand.needs())) {
-            return crowd(demand.needs());
+        if (!fitsBeside(occupants, demand)) {
+            return crowd(demand);
         }
         boolean fillsGap =
                 demand.longest() > 0 && promisedFrom != UNKNOWN_END && now + demand.longest() <= promisedFrom;
         if (promise != null && !fillsGap) {
             return promise;
         }
-        if (!isExclusiveFor(demand.needs()) && lacksMemory(demand.needs())) {
+        if (!isExclusiveFor(demand) && lacksMemory(demand.needs())) {
             return Obstacle.of(Obstacle.Kind.NO_ROOM);
         }
-        return demand.paced() && !occupants.isEmpty() ? pace(now) : null;
+        return demand.sharing().paced() && !occupants.isEmpty() ? pace(demand, now) : null;
     }
 
-    /** Goes by bookings alone. */
-    boolean fitsBeside(List<Occupant> others, Needs needs) {
+    /** Goes by bookings and by how many processes the device admits. */
+    boolean fitsBeside(List<Occupant> others, Demand demand) {
         if (others.isEmpty()) {
             return true;
         }
-        if (isExclusiveFor(needs)) {
+        if (isExclusiveFor(demand) || !admitsProcessBeside(others) || isMpsFull(others, demand)) {
             return false;
         }
+        Needs needs = demand.needs();
         long shares = needs.isShare() ? needs.thousandths() : 0;
         long memory = wanted(needs);
         for (Occupant other : others) {
@@ -139,6 +144,16 @@ final class Card {
             memory += booked(other.booking());
         }
         return shares <= Needs.WHOLE && (capacity() == 0 || memory <= capacity());
+    }
+
+    /** In exclusive-process mode the one process can be an MPS server, but another agent may use another server. */
+    private boolean admitsProcessBeside(List<Occupant> others) {
+        return !reading.exclusive()
+                || (reading.hasMpsServer() && others.stream().allMatch(Occupant::own));
+    }
+
+    private static boolean isMpsFull(List<Occupant> others, Demand demand) {
+        return demand.sharing().mps() && others.size() >= Sharing.MOST_TASKS;
     }
 
     private @Nullable Obstacle lastingObstacle(Demand demand) {
@@ -184,11 +199,23 @@ final class Card {
                 : null;
     }
 
-    private Obstacle crowd(Needs needs) {
+    private Obstacle crowd(Demand demand) {
         for (Occupant occupant : occupants) {
             if (!occupant.own()) {
                 return new Obstacle(Obstacle.Kind.HELD, describe(occupant.hold().party()));
             }
+        }
+        Needs needs = demand.needs();
+        if (needs.packs() && reading.exclusive() && !(demand.sharing().mps() && reading.hasMpsServer())) {
+            return Obstacle.of(Obstacle.Kind.ONE_PROCESS);
+        }
+        if (isMpsFull(occupants, demand)) {
+            return Obstacle.of(Obstacle.Kind.MPS_FULL);
+        }
+        // The first task keeps the whole device if its ramp has found no room for a second.
+        Sharing.Level level = demand.sharing().level(device.key());
+        if (level.tasks() == 1 && level.bound() != Obstacle.Kind.SETTLING && siblings(demand) > 0) {
+            return Obstacle.of(level.bound());
         }
         boolean unmeasured = needs.packs() && device.hasDriver() && capacity() == 0;
         return Obstacle.of(unmeasured ? Obstacle.Kind.UNMEASURED : Obstacle.Kind.BUSY);
@@ -216,11 +243,29 @@ final class Card {
         return Math.max(committed, observed) + wanted(needs) > memory.capacity();
     }
 
-    private @Nullable Obstacle pace(long now) {
-        Long utilisation = reading.utilisation();
-        if (utilisation == null || reading.memory() == null) {
+    private @Nullable Obstacle pace(Demand demand, long now) {
+        Reading.Memory memory = reading.memory();
+        if (reading.utilisation() == null || memory == null) {
             return Obstacle.of(Obstacle.Kind.UNMEASURED);
         }
+        long siblings = siblings(demand);
+        if (siblings == 0) {
+            return amongStrangers(demand, memory, now);
+        }
+        Sharing.Level level = demand.sharing().level(device.key());
+        return siblings < level.tasks() ? null : Obstacle.of(level.bound());
+    }
+
+    /** How many of the job's tasks are here. */
+    private long siblings(Demand demand) {
+        return occupants.stream()
+                .filter(occupant -> occupant.own()
+                        && occupant.hold().party().equals(demand.waiter().party()))
+                .count();
+    }
+
+    /** A job's first task joins other jobs' tasks only when the last of them shows in the readings, and they leave room. */
+    private @Nullable Obstacle amongStrangers(Demand demand, Reading.Memory memory, long now) {
         Hold newest = Collections.max(
                         occupants,
                         Comparator.comparingLong(occupant -> occupant.hold().since()))
@@ -229,13 +274,15 @@ final class Card {
         long expected = occupants.stream()
                 .mapToLong(occupant -> Headroom.without(booked(occupant.booking())))
                 .sum();
-        boolean arrived =
-                reading.memoryOf(newest.mark()) >= half || reading.memory().used() >= expected - half;
+        boolean arrived = reading.memoryOf(newest.mark()) >= half || memory.used() >= expected - half;
         long age = now - newest.since();
         if (age < SHORTEST_SETTLING || (!arrived && age < LONGEST_SETTLING)) {
             return Obstacle.of(Obstacle.Kind.SETTLING);
         }
-        return utilisation >= FULL_UTILISATION ? Obstacle.of(Obstacle.Kind.SATURATED) : null;
+        Load load = Load.of(occupants.size(), reading);
+        boolean full =
+                occupants.size() == 1 ? load.fillsCardAlone(demand.sharing().mps()) : load.fillsCard();
+        return full ? Obstacle.of(Obstacle.Kind.SATURATED) : null;
     }
 
     private long wanted(Needs needs) {

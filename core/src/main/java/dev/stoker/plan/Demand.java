@@ -11,13 +11,13 @@ import dev.stoker.model.Waiter;
  * @param cpuSlots how many tasks without a device or a {@code -j} may run when this one starts, or 0 for any number
  * @param longest the time for which a task can hold its devices, or 0 if there is no bound
  * @param named whether the devices were named, which opens the owner's reservations
- * @param paced whether tasks join a device one at a time, and only while it has utilisation to spare
  */
-public record Demand(long job, Waiter waiter, int parallel, int cpuSlots, long longest, boolean named, boolean paced) {
+public record Demand(
+        long job, Waiter waiter, int parallel, int cpuSlots, long longest, boolean named, Sharing sharing) {
     public static final long FOREIGN = -1;
 
     public static Demand foreign(Waiter waiter) {
-        return new Demand(FOREIGN, waiter, 0, 0, 0, false, false);
+        return new Demand(FOREIGN, waiter, 0, 0, 0, false, Sharing.BY_BOOKINGS);
     }
 
     public Needs needs() {

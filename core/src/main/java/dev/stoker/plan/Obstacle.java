@@ -11,8 +11,11 @@ public record Obstacle(Kind kind, String detail) {
         MEMORY_NOT_BACK("* of memory is in use with no task there; --ignore-outsiders overrides", true),
         NO_ROOM("too little memory is left", false),
         UNMEASURED("readings are unknown, so it takes one task at a time", false),
-        SETTLING("the task added last has not taken its memory yet", false),
-        SATURATED("no utilisation to spare", false),
+        SETTLING("the tasks added last are still being measured", false),
+        SATURATED("more tasks would get no more work out of it", false),
+        HOST_BUSY("the host has no cores or memory to spare for more tasks", false),
+        ONE_PROCESS("it is in exclusive-process mode, so it takes one task unless MPS is up", false),
+        MPS_FULL("its MPS server takes no more clients", false),
         PROMISED("kept for *, which is ahead in line", false),
         FAULTY("set aside: *", true);
 

@@ -186,7 +186,7 @@ public final class Planner {
         Needs needs = demand.needs();
         boolean own = demand.job() != Demand.FOREIGN;
         List<Device> devices = chosen.stream().map(Card::device).toList();
-        boolean exclusive = chosen.stream().anyMatch(card -> card.isExclusiveFor(needs))
+        boolean exclusive = chosen.stream().anyMatch(card -> card.isExclusiveFor(demand))
                 && chosen.stream().allMatch(card -> card.occupants().isEmpty());
         int share = needs.isShare() ? needs.thousandths() : 0;
         Booking booking = new Booking(
@@ -230,13 +230,13 @@ public final class Planner {
             staying.removeIf(occupant -> occupant.leaving() || plan.preempted().contains(occupant.attempt()));
             List<Occupant> evicted = new ArrayList<>();
             for (Occupant occupant : yielding(staying, demand)) {
-                if (!card.fitsBeside(staying, demand.needs())) {
+                if (!card.fitsBeside(staying, demand)) {
                     staying.remove(occupant);
                     evicted.add(occupant);
                 }
             }
             boolean gains = staying.size() < card.occupants().size();
-            if (open.contains(card) || (gains && card.fitsBeside(staying, demand.needs()))) {
+            if (open.contains(card) || (gains && card.fitsBeside(staying, demand))) {
                 victims.put(card, evicted);
             }
         }

@@ -86,8 +86,12 @@ public sealed interface WaitReason {
 
         @Override
         public boolean isNoteworthy() {
-            Set<Obstacle.Kind> routine =
-                    EnumSet.of(Obstacle.Kind.BUSY, Obstacle.Kind.SETTLING, Obstacle.Kind.SATURATED);
+            Set<Obstacle.Kind> routine = EnumSet.of(
+                    Obstacle.Kind.BUSY,
+                    Obstacle.Kind.SETTLING,
+                    Obstacle.Kind.SATURATED,
+                    Obstacle.Kind.HOST_BUSY,
+                    Obstacle.Kind.MPS_FULL);
             return obstacles.keySet().stream().anyMatch(obstacle -> !routine.contains(obstacle.kind()));
         }
     }

@@ -78,7 +78,11 @@ public final class Exec {
 
     @SuppressWarnings("FutureReturnValueIgnored")
     private int start(Path program, List<String> arguments, Grant grant, Inventory inventory) {
-        Map<String, String> environment = TaskEnvironment.base(workspace.environment(), grant.place.devices());
+        boolean shares =
+                !grant.place.devices().isEmpty() && !grant.place.booking().isExclusive();
+        Map<String, String> environment = TaskEnvironment.base(
+                shares ? TaskEnvironment.forSharing(workspace.environment()) : workspace.environment(),
+                grant.place.devices());
         environment.putAll(TaskEnvironment.ofPlace(environment, grant.place, grant.port, inventory));
         Command.Argv command = new Command.Argv(arguments)
                 .fill(Map.of("gpu", Inventory.ids(grant.place.devices()), "port", Integer.toString(grant.port)));

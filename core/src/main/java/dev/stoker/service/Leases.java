@@ -7,6 +7,7 @@ import dev.stoker.model.Waiter;
 import dev.stoker.os.Poll;
 import dev.stoker.plan.Demand;
 import dev.stoker.plan.Plan;
+import dev.stoker.plan.Sharing;
 import dev.stoker.plan.WaitReason;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,7 +42,8 @@ final class Leases {
                 allocator.introduce(admission.devices()),
                 1,
                 new Waiter.Rank(0, 0, System.currentTimeMillis(), allocator.lastGrant()));
-        List<Demand> demands = List.of(new Demand(LEASE, waiter, 0, 0, 0, manner.opensReservations, false));
+        List<Demand> demands =
+                List.of(new Demand(LEASE, waiter, 0, 0, 0, manner.opensReservations, Sharing.BY_BOOKINGS));
         List<T> taken = new ArrayList<>();
         boolean told = false;
         while (true) {

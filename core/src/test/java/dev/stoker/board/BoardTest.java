@@ -18,6 +18,7 @@ import dev.stoker.plan.Demand;
 import dev.stoker.plan.Occupant;
 import dev.stoker.plan.Plan;
 import dev.stoker.plan.Planner;
+import dev.stoker.plan.Sharing;
 import dev.stoker.plan.Snapshot;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -126,7 +127,7 @@ class BoardTest {
                 0,
                 0,
                 false,
-                false));
+                Sharing.BY_BOOKINGS));
         Plan plan = Planner.plan(new Snapshot(
                 Map.of(),
                 Inventory.NO_DRIVER,

@@ -22,11 +22,15 @@ import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class PlannerTest {
     private static final long NOW = 1_000_000;
     private static final long GIB = Units.GIB;
     private static final Needs ONE = Needs.ONE_DEVICE;
+    private static final Reading.GpuProcess MPS_SERVER =
+            new Reading.GpuProcess(9, 66 * Units.MIB, 0, "ann", "nvidia-cuda-mps");
 
     private final Map<Device, Reading> gpus = new LinkedHashMap<>();
     private final List<Occupant> occupants = new ArrayList<>();
@@ -56,7 +60,7 @@ class PlannerTest {
                 0,
                 0,
                 false,
-                false));
+                Sharing.BY_BOOKINGS));
 
         assertThat(placed()).containsExactly("4@0", "4@1", "3@2", "1@3", "2@4");
     }
@@ -69,7 +73,7 @@ class PlannerTest {
         Waiter small = wants("ann", ONE, 1, 0);
         assertThat(why(2)).contains("device 1: kept for ann");
 
-        demands.set(1, new Demand(2, small, 0, 0, 100, false, false));
+        demands.set(1, new Demand(2, small, 0, 0, 100, false, Sharing.BY_BOOKINGS));
         assertThat(placed()).containsExactly("2@1");
     }
 
@@ -162,16 +166,55 @@ class PlannerTest {
     }
 
     @Test
-    void pacedTasksJoinOneAtATimeWhileThereIsUtilisationToSpare() {
+    void pacedTasksFillTheLevelOfEachDeviceAtOnceWhateverItsUtilisation() {
+        add(Map.of(), reading(20 * GIB, 100));
+        idle(1);
+        running("ann", 0, 250, 0, Occupant.NEVER_YIELDS);
+        wantsToShare(
+                "ann",
+                ONE.withVram(GIB),
+                new Sharing(false, true, Map.of("GPU-0", new Sharing.Level(4, Obstacle.Kind.SATURATED))));
+
+        assertThat(placed()).containsExactly("1@0", "1@0", "1@0", "1@1");
+        assertThat(why(1)).contains("0: more tasks would get no more work", "1: the tasks added last");
+    }
+
+    @Test
+    void aPacedJobJoinsOtherJobsWithOneTaskAndOnlyWhereTheyLeaveRoom() {
         add(Map.of(), reading(20 * GIB, 95));
         add(Map.of(), reading(20 * GIB, 20));
-        running("ann", 0, 250, 0, Occupant.NEVER_YIELDS);
-        running("ann", 1, 250, 0, Occupant.NEVER_YIELDS);
-        Waiter waiter = wants("ann", ONE.withVram(10 * GIB), 9, 0);
-        demands.set(0, new Demand(1, waiter, 0, 0, 0, false, true));
+        running("bob", 0, 250, 0, Occupant.NEVER_YIELDS);
+        running("bob", 1, 250, 0, Occupant.NEVER_YIELDS);
+        wantsToShare("ann", ONE.withVram(10 * GIB), new Sharing(false, true, Map.of()));
 
         assertThat(placed()).containsExactly("1@1");
-        assertThat(why(1)).contains("0: no utilisation to spare", "1: the task added last");
+        assertThat(why(1)).contains("0: more tasks would get no more work", "1: the tasks added last");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "false, false, 1, exclusive-process",
+        "false, true, 1, exclusive-process",
+        "true, false, 1, exclusive-process",
+        "true, true, 48, no more clients"
+    })
+    void aCardInExclusiveProcessModeIsSharedOnlyByTheClientsOfAServer(boolean mps, boolean up, int tasks, String why) {
+        Reading idle = up ? reading(0, 0, MPS_SERVER) : reading(0, 0);
+        add(Map.of(), new Reading(idle.memory(), 0L, null, null, null, idle.processes(), null, true));
+        wantsToShare("ann", ONE.withVram(GIB), new Sharing(mps, false, Map.of()));
+
+        assertThat(plan().placements())
+                .hasSize(tasks)
+                .allMatch(place -> place.booking().isExclusive() != mps);
+        assertThat(why(1)).contains(why);
+    }
+
+    @Test
+    void anMpsServerIsNoOutsiderWhileUtilisationStillShowsItsLastClient() {
+        add(Map.of(), reading(76 * Units.MIB, 95, MPS_SERVER));
+        wants("ann", ONE, 1, 0);
+
+        assertThat(placed()).containsExactly("1@0");
     }
 
     @Test
@@ -184,7 +227,7 @@ class PlannerTest {
                 0,
                 0,
                 false,
-                false));
+                Sharing.BY_BOOKINGS));
 
         assertThat(why(1)).contains("no longer lists it");
     }
@@ -258,8 +301,13 @@ class PlannerTest {
     private Waiter wants(String user, Needs needs, int tasks, int priority) {
         Waiter waiter = new Waiter(
                 new Party(user, "", false), needs, keys(), tasks, new Waiter.Rank(priority, 0, demands.size(), 0));
-        demands.add(new Demand(demands.size() + 1L, waiter, 0, 0, 0, false, false));
+        demands.add(new Demand(demands.size() + 1L, waiter, 0, 0, 0, false, Sharing.BY_BOOKINGS));
         return waiter;
+    }
+
+    private void wantsToShare(String user, Needs needs, Sharing sharing) {
+        Waiter waiter = wants(user, needs, 99, 0);
+        demands.set(demands.size() - 1, new Demand(demands.size(), waiter, 0, 0, 0, false, sharing));
     }
 
     private List<String> keys() {
