@@ -22,6 +22,10 @@ module dev.stoker.core {
             dev.stoker.cli;
     exports dev.stoker.plan to
             dev.stoker.cli;
+    exports dev.stoker.pool to
+            dev.stoker.cli;
+    exports dev.stoker.pool.provider to
+            dev.stoker.cli;
     exports dev.stoker.process to
             dev.stoker.cli;
     exports dev.stoker.service to

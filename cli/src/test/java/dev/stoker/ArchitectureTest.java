@@ -29,7 +29,7 @@ class ArchitectureTest {
         "device, model json os",
         "board, model json os",
         "source, model json os process input",
-        "pool, model json os process source",
+        "pool, model json os process source input",
         "bench, model json os",
         "history, model json os",
         "mps, model os process",
@@ -38,7 +38,7 @@ class ArchitectureTest {
         "call, ''",
         "api, model os call service",
         "web, model json os service cli",
-        "cli, model json os plan process agent service web"
+        "cli, model json os plan process agent pool service web"
     })
     void aPackageUsesOnlyThoseBelowIt(String name, String below) {
         Set<String> used = CLASSES.stream()

@@ -1,5 +1,6 @@
 package dev.stoker.cli;
 
+import java.util.Objects;
 import java.util.Stack;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
@@ -14,6 +15,6 @@ final class ForeignOptions implements CommandLine.IParameterConsumer {
                     command.commandLine(),
                     "the options after " + ((CommandLine.Model.OptionSpec) option).longestName() + " are missing");
         }
-        option.setValue(option.<String>getValue() + " " + words.pop());
+        option.setValue(Objects.toString(option.getValue(), "") + " " + words.pop());
     }
 }

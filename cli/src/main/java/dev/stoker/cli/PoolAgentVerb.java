@@ -1,7 +1,7 @@
 package dev.stoker.cli;
 
-import dev.stoker.service.AllocationAgent;
-import dev.stoker.service.LabAgent;
+import dev.stoker.service.DirectoryAssignment;
+import dev.stoker.service.LabAssignment;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -23,9 +23,9 @@ final class PoolAgentVerb implements Verb {
     @Override
     public int run(Invocation call) {
         if (pool.startsWith("/")) {
-            AllocationAgent.serve(call.workspace(), pool, number, cutOff);
+            DirectoryAssignment.serve(call.workspace(), pool, number, cutOff);
         } else {
-            LabAgent.serve(call.workspace(), pool, number, cutOff);
+            LabAssignment.serve(call.workspace(), pool, number, cutOff);
         }
         return ExitCode.SUCCESS;
     }

@@ -5,9 +5,7 @@ import dev.stoker.cli.view.Summary;
 import dev.stoker.model.Job;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
-import dev.stoker.model.UsageException;
-import dev.stoker.model.Values;
-import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import dev.stoker.os.Processes;
 import dev.stoker.os.Signals;
 import dev.stoker.service.Inspector;
@@ -17,42 +15,15 @@ import dev.stoker.service.PoolRun;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 
 /** How a job uses a pool. */
 final class PoolOptions {
-    @Option(
-            names = "--pool",
-            paramLabel = "KIND",
-            description = "Runs the job through allocations of this kind: slurm, ray, ssh, ec2 or script.")
-    @Nullable
-    String kind;
-
     @Mixin
-    SiteOptions site = new SiteOptions();
-
-    @Option(
-            names = "--max-hand-backs",
-            paramLabel = "N",
-            description = "slurm: how often a task may outlast an allocation and run again. Default: 5.")
-    @Nullable
-    String mostHandBacks;
+    SiteOptions site = SiteOptions.forJob();
 
     Optional<PoolRequest> request() {
-        if (mostHandBacks != null && !"slurm".equals(kind)) {
-            throw new UsageException("--max-hand-backs goes with --pool slurm");
-        }
-        if (kind == null) {
-            site.requireNone();
-            return Optional.empty();
-        }
-        return Optional.of(site.request(
-                kind,
-                mostHandBacks == null
-                        ? PoolRequest.Stay.DEFAULT.mostHandBacks()
-                        : Values.whole("--max-hand-backs", mostHandBacks, 0, 100_000)));
+        return site.request(PoolRequest.Stay.DEFAULT.mostHandBacks());
     }
 
     /** Runs the pool in the foreground, and returns the exit code. */
@@ -62,7 +33,7 @@ final class PoolOptions {
         AtomicInteger signal = onInterruption(run::interrupt);
         console.note("job " + job.reference() + ": " + Text.count(job.tasks(), "task") + " through a pool of the kind "
                 + run.kind());
-        long began = Machine.monotonicMillis();
+        Moment began = Moment.now();
         if (!run.execute(line -> console.say(Text.printable(line)))) {
             // The allocations are no longer this command's to cancel.
             Signals.on(number -> System.exit(Processes.SIGNALLED + number), "INT", "TERM");
@@ -70,7 +41,7 @@ final class PoolOptions {
                     call, List.of(new Inspector(call.workspace()).handle(job).whole()));
         }
         JobStatus status = new Inspector(call.workspace()).handle(job).status();
-        new Summary(console, status).print(" in " + Units.duration(Machine.monotonicMillis() - began), true);
+        new Summary(console, status).print(" in " + Units.duration(began.age()), true);
         if (signal.get() != 0) {
             console.say("The allocations are cancelled. The same command resumes.");
             return Processes.SIGNALLED + signal.get();

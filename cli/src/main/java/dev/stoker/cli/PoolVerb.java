@@ -10,7 +10,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(
         name = "pool",
@@ -24,21 +23,18 @@ import picocli.CommandLine.Parameters;
             "  stoker pool ec2 --launch-template gpu --spot --max-agents 8"
         })
 final class PoolVerb implements Verb {
-    @Parameters(paramLabel = "KIND", description = "slurm, ray, ssh, ec2 or script.")
-    String kind = "";
-
     @Option(
             names = "--cancel",
             description = "Ends the pool and all its allocations now. Their tasks go back to the queue.")
     boolean cancel;
 
     @Mixin
-    SiteOptions site = new SiteOptions();
+    SiteOptions site = SiteOptions.forQueue();
 
     @Override
     public int run(Invocation call) {
         Console console = call.console();
-        PoolRequest request = site.request(kind, PoolRequest.NO_LIMIT);
+        PoolRequest request = site.request(PoolRequest.NO_LIMIT).orElseThrow();
         LabPool pool = new LabPool(call.workspace(), request);
         AtomicInteger signal = PoolOptions.onInterruption(pool::interrupt);
         if (cancel) {

@@ -1,230 +1,180 @@
 package dev.stoker.cli;
 
+import static dev.stoker.pool.ProviderOption.GPUS_PER_AGENT;
+import static dev.stoker.pool.ProviderOption.MAX_HAND_BACKS;
+import static dev.stoker.pool.ProviderOption.MAX_USER_JOBS;
+import static dev.stoker.pool.ProviderOption.START_WITHIN;
+
 import dev.stoker.model.Limits;
 import dev.stoker.model.Shell;
 import dev.stoker.model.UsageException;
 import dev.stoker.model.Values;
-import dev.stoker.os.Self;
+import dev.stoker.pool.Launch;
+import dev.stoker.pool.ProviderConfig;
+import dev.stoker.pool.ProviderKind;
+import dev.stoker.pool.ProviderOption;
+import dev.stoker.pool.provider.Providers;
 import dev.stoker.service.PoolRequest;
-import dev.stoker.service.PoolSite;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.ArgSpec;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Model.PositionalParamSpec;
 
-/** How a pool gets its machines and how long it keeps them, for a job's pool and a queue's alike. */
+/** The flags of a job's pool or a queue's: those of every kind, and those that the providers declare. */
 final class SiteOptions {
-    private static final List<String> KINDS = List.of("slurm", "ray", "ssh", "ec2", "script");
+    private static final ProviderOption MAX_AGENTS = ProviderOption.of(
+            "--max-agents",
+            "N",
+            "At most N allocations, pending or running. Default: 4, or all the hosts; ec2 requires it.");
+    private static final ProviderOption LINGER =
+            ProviderOption.of("--linger", "TIME", "How long an agent without work stays. Default: 5m.");
+    private static final ProviderOption SETUP =
+            ProviderOption.of("--setup", "LINE", "A bash line to run before each agent, like 'module load cuda'.");
+    private static final ProviderOption CUT_OFF = ProviderOption.of(
+            "--cut-off",
+            "TIME",
+            "An agent that cannot reach its tasks' source for this long ends. Default: 30m on ec2 and script, else never.");
+    private static final List<String> KINDS =
+            Providers.KINDS.stream().map(ProviderKind::name).toList();
+    private static final String CHOICES =
+            String.join(", ", KINDS.subList(0, KINDS.size() - 1)) + " or " + KINDS.getLast() + ".";
 
-    @Option(
-            names = "--max-agents",
-            paramLabel = "N",
-            description = "At most N allocations, pending or running. Default: 4, or all the hosts; ec2 requires it.")
-    @Nullable
-    String mostAgents;
+    @Mixin
+    CommandSpec flags = CommandSpec.create();
 
-    @Option(names = "--linger", paramLabel = "TIME", description = "How long an agent without work stays. Default: 5m.")
-    @Nullable
-    String linger;
+    private final ArgSpec kind;
+    private final List<Flag> declared = new ArrayList<>();
 
-    @Option(
-            names = "--setup",
-            paramLabel = "LINE",
-            description = "A bash line to run before each agent, like 'module load cuda'.")
-    @Nullable
-    String setup;
+    /** An option, and the kinds of pool that take it. */
+    private record Flag(OptionSpec spec, List<String> kinds) {}
 
-    @Option(
-            names = "--cut-off",
-            paramLabel = "TIME",
-            description =
-                    "An agent that cannot reach its tasks' source for this long ends. Default: 30m on ec2 and script, else never.")
-    @Nullable
-    String cutOff;
+    /** A provider's declaration of an option. Several may declare one of the same name. */
+    private record Use(String kind, ProviderOption option) {}
 
-    @Option(
-            names = "--gpus-per-agent",
-            paramLabel = "N",
-            description =
-                    "ray: the GPUs that each agent asks for. ssh, ec2, script: those that a machine is expected to have.")
-    @Nullable
-    String gpus;
-
-    @Option(
-            names = "--start-within",
-            paramLabel = "TIME",
-            description = "ec2, script: gives back a machine that has no agent by then. Default: 20m.")
-    @Nullable
-    String startWithin;
-
-    @Option(
-            names = "--sbatch",
-            parameterConsumer = ForeignOptions.class,
-            paramLabel = "OPTIONS",
-            description = "slurm: options for sbatch, like '--gres=gpu:1 -t 4:00:00'.")
-    String sbatch = "";
-
-    @Option(
-            names = "--template",
-            paramLabel = "FILE",
-            description = "slurm: an sbatch script with {cmd} where the agent runs.")
-    @Nullable
-    String template;
-
-    @Option(
-            names = "--max-user-jobs",
-            paramLabel = "N",
-            description = "slurm: submits only while you have fewer than N jobs in all.")
-    @Nullable
-    String mostUserJobs;
-
-    @Option(
-            names = "--ray-address",
-            paramLabel = "URL",
-            description = "ray: the dashboard. Default: RAY_ADDRESS if that is a URL, else port 8265 here.")
-    @Nullable
-    String rayAddress;
-
-    @Option(
-            names = "--hosts",
-            paramLabel = "HOST",
-            split = ",",
-            description = "ssh: the machines, as ssh knows them, best first.")
-    List<String> hosts = new ArrayList<>();
-
-    @Option(
-            names = "--ssh",
-            parameterConsumer = ForeignOptions.class,
-            paramLabel = "OPTIONS",
-            description = "ssh: options for ssh, like '-J gateway'.")
-    String ssh = "";
-
-    @Option(
-            names = "--launch-template",
-            paramLabel = "NAME",
-            description = "ec2: the launch template, as NAME or ID, with :VERSION if need be.")
-    @Nullable
-    String launchTemplate;
-
-    @Option(names = "--spot", description = "ec2: uses spot instances.")
-    boolean spot;
-
-    @Option(
-            names = "--run-as",
-            paramLabel = "USER",
-            description = "ec2: who runs the agent. Default: root, or your uid for a shared directory.")
-    @Nullable
-    String user;
-
-    @Option(
-            names = "--aws",
-            parameterConsumer = ForeignOptions.class,
-            paramLabel = "OPTIONS",
-            description = "ec2: options for aws, like '--profile lab --region eu-west-1'.")
-    String aws = "";
-
-    @Option(
-            names = "--start",
-            paramLabel = "LINE",
-            description = "script: runs the bash line in STOKER_AGENT on a new machine named STOKER_TAG.")
-    @Nullable
-    String start;
-
-    @Option(names = "--list", paramLabel = "LINE", description = "script: prints the tags of the machines that exist.")
-    @Nullable
-    String list;
-
-    @Option(names = "--stop", paramLabel = "LINE", description = "script: ends the machine named STOKER_TAG.")
-    @Nullable
-    String stop;
-
-    @Option(
-            names = "--script",
-            paramLabel = "FILE",
-            description = "script: a program that takes start, list or stop, in place of the three.")
-    @Nullable
-    String script;
-
-    /** One of these options, whether it was given, and the kinds of pool that take it. */
-    private record Use(String option, boolean given, List<String> kinds) {
-        Use(String option, boolean given, String... kinds) {
-            this(option, given, List.of(kinds));
-        }
+    private SiteOptions(ArgSpec kind, Predicate<ProviderOption> offered) {
+        this.kind = kind;
+        flags.add(kind);
+        Stream.of(MAX_AGENTS, LINGER, SETUP, CUT_OFF).forEach(option -> declare(option, option.description(), KINDS));
+        Providers.KINDS.stream()
+                .flatMap(each -> each.options().stream().filter(offered).map(option -> new Use(each.name(), option)))
+                .collect(Collectors.groupingBy(use -> use.option.name(), LinkedHashMap::new, Collectors.toList()))
+                .values()
+                .stream()
+                .sorted(Comparator.comparingInt(uses -> -uses.size()))
+                .forEach(uses -> declare(
+                        uses.getFirst().option,
+                        help(uses),
+                        uses.stream().map(Use::kind).toList()));
     }
 
-    /** For a command without a pool. */
-    void requireNone() {
-        uses().filter(Use::given).forEach(use -> {
-            throw new UsageException(
-                    use.option + " goes with --pool" + (use.kinds.size() == 1 ? " " + use.kinds.getFirst() : ""));
-        });
+    static SiteOptions forJob() {
+        OptionSpec.Builder kind =
+                OptionSpec.builder("--pool").paramLabel("KIND").type(String.class);
+        return new SiteOptions(
+                kind.description("Runs the job through allocations of this kind: " + CHOICES)
+                        .build(),
+                _ -> true);
     }
 
-    PoolRequest request(String kind, int mostHandBacks) {
-        if (!KINDS.contains(kind)) {
-            throw new UsageException("there is no pool of the kind " + Shell.quote(kind) + "; the kinds are "
+    /** A queue does not count hand-backs. */
+    static SiteOptions forQueue() {
+        PositionalParamSpec.Builder kind =
+                PositionalParamSpec.builder().paramLabel("KIND").index("0").required(true);
+        return new SiteOptions(
+                kind.description(CHOICES).build(), option -> !option.name().equals(MAX_HAND_BACKS.name()));
+    }
+
+    /** Nothing if the command names no kind of pool. */
+    Optional<PoolRequest> request(int usualHandBacks) {
+        String name = kind.getValue();
+        if (name != null && !KINDS.contains(name)) {
+            throw new UsageException("there is no pool of the kind " + Shell.quote(name) + "; the kinds are "
                     + String.join(", ", KINDS));
         }
-        uses().filter(use -> use.given && !use.kinds.contains(kind)).forEach(use -> {
+        Map<String, String> values = new HashMap<>();
+        for (Flag flag : declared) {
+            Object value = flag.spec.getValue();
+            if (value != null && !Boolean.FALSE.equals(value)) {
+                requireKind(flag, name);
+                values.put(
+                        flag.spec.longestName(),
+                        value instanceof String[] parts ? String.join(",", parts) : value.toString());
+            }
+        }
+        ProviderOption.Given given = new ProviderOption.Given(values);
+        return Optional.ofNullable(name)
+                .flatMap(Providers::named)
+                .map(chosen -> request(chosen.fromFlags().apply(given), given, usualHandBacks));
+    }
+
+    private static PoolRequest request(ProviderConfig site, ProviderOption.Given given, int usualHandBacks) {
+        int mostAgents = whole(given, MAX_AGENTS, 1, 10_000).orElseGet(site::usualAgents);
+        int mostUserJobs = whole(given, MAX_USER_JOBS, 1, 1_000_000).orElse(PoolRequest.NO_LIMIT);
+        Launch.Startup startup = new Launch.Startup(
+                given.text(SETUP),
+                whole(given, GPUS_PER_AGENT, 0, Limits.DEVICES).orElse(PoolRequest.UNSTATED),
+                read(given, START_WITHIN, Values::positiveDuration).orElse(PoolRequest.USUAL_START_WITHIN));
+        PoolRequest.Stay stay = new PoolRequest.Stay(
+                read(given, LINGER, Values::duration).orElse(PoolRequest.Stay.DEFAULT.linger()),
+                read(given, CUT_OFF, Values::positiveDuration).orElse(site.usualCutOff()),
+                PoolRequest.NO_LIMIT,
+                whole(given, MAX_HAND_BACKS, 0, 100_000).orElse(usualHandBacks));
+        return new PoolRequest(site, mostAgents, mostUserJobs, startup, stay);
+    }
+
+    private static Optional<Integer> whole(ProviderOption.Given given, ProviderOption option, int least, int most) {
+        return read(given, option, (name, text) -> Values.whole(name, text, least, most));
+    }
+
+    private static <T> Optional<T> read(
+            ProviderOption.Given given, ProviderOption option, BiFunction<String, String, T> reader) {
+        return given.find(option).map(text -> reader.apply(option.name(), text));
+    }
+
+    private static void requireKind(Flag flag, @Nullable String kind) {
+        String name = flag.spec.longestName();
+        if (kind == null || !flag.kinds.contains(kind)) {
             throw new UsageException(
-                    use.option + " is for a pool of the kind " + String.join(" or ", use.kinds) + ", not " + kind);
-        });
-        PoolSite site = site(kind);
-        return new PoolRequest(
-                site,
-                mostAgents == null ? site.usualAgents() : Values.whole("--max-agents", mostAgents, 1, 10_000),
-                mostUserJobs == null
-                        ? PoolRequest.NO_LIMIT
-                        : Values.whole("--max-user-jobs", mostUserJobs, 1, 1_000_000),
-                gpus == null ? PoolRequest.UNSTATED : Values.whole("--gpus-per-agent", gpus, 0, Limits.DEVICES),
-                text(setup),
-                startWithin == null
-                        ? PoolRequest.USUAL_START_WITHIN
-                        : Values.positiveDuration("--start-within", startWithin),
-                new PoolRequest.Stay(
-                        linger == null ? PoolRequest.Stay.DEFAULT.linger() : Values.duration("--linger", linger),
-                        cutOff == null ? site.usualCutOff() : Values.positiveDuration("--cut-off", cutOff),
-                        PoolRequest.NO_LIMIT,
-                        mostHandBacks));
+                    kind == null || name.equals(MAX_HAND_BACKS.name())
+                            ? name + " goes with --pool" + (flag.kinds.size() == 1 ? " " + flag.kinds.getFirst() : "")
+                            : name + " is for a pool of the kind " + String.join(" or ", flag.kinds) + ", not " + kind);
+        }
     }
 
-    private PoolSite site(String kind) {
-        return switch (kind) {
-            case "slurm" -> PoolSite.Slurm.of(sbatch, template);
-            case "ray" -> PoolSite.Ray.at(rayAddress, Self.environment());
-            case "ssh" -> PoolSite.Ssh.of(hosts, ssh);
-            case "ec2" -> PoolSite.Ec2.of(text(launchTemplate), spot, text(user), aws);
-            default -> PoolSite.Script.of(text(start), text(list), text(stop), script);
+    /** Such as "ray: one thing. ssh, ec2: another." */
+    private static String help(List<Use> uses) {
+        Map<String, String> kinds = new LinkedHashMap<>();
+        uses.forEach(
+                use -> kinds.merge(use.option.description(), use.kind, (earlier, later) -> earlier + ", " + later));
+        return kinds.entrySet().stream()
+                .map(entry -> entry.getValue() + ": " + entry.getKey())
+                .collect(Collectors.joining(" "));
+    }
+
+    private void declare(ProviderOption option, String help, List<String> kinds) {
+        OptionSpec.Builder plain =
+                OptionSpec.builder(option.name()).paramLabel(option.label()).description(help);
+        OptionSpec.Builder typed = switch (option.form()) {
+            case VALUE -> plain.type(String.class);
+            case SWITCH -> plain.type(boolean.class);
+            case LIST -> plain.type(String[].class).splitRegex(",");
+            case FOREIGN -> plain.type(String.class).parameterConsumer(new ForeignOptions());
         };
-    }
-
-    private static String text(@Nullable String value) {
-        return Objects.requireNonNullElse(value, "");
-    }
-
-    private Stream<Use> uses() {
-        return Stream.of(
-                new Use("--max-agents", mostAgents != null, KINDS),
-                new Use("--linger", linger != null, KINDS),
-                new Use("--setup", setup != null, KINDS),
-                new Use("--cut-off", cutOff != null, KINDS),
-                new Use("--gpus-per-agent", gpus != null, "ray", "ssh", "ec2", "script"),
-                new Use("--start-within", startWithin != null, "ec2", "script"),
-                new Use("--sbatch", !sbatch.isEmpty(), "slurm"),
-                new Use("--template", template != null, "slurm"),
-                new Use("--max-user-jobs", mostUserJobs != null, "slurm"),
-                new Use("--ray-address", rayAddress != null, "ray"),
-                new Use("--hosts", !hosts.isEmpty(), "ssh"),
-                new Use("--ssh", !ssh.isEmpty(), "ssh"),
-                new Use("--launch-template", launchTemplate != null, "ec2"),
-                new Use("--spot", spot, "ec2"),
-                new Use("--run-as", user != null, "ec2"),
-                new Use("--aws", !aws.isEmpty(), "ec2"),
-                new Use("--start", start != null, "script"),
-                new Use("--list", list != null, "script"),
-                new Use("--stop", stop != null, "script"),
-                new Use("--script", script != null, "script"));
+        Flag flag = new Flag(typed.build(), kinds);
+        declared.add(flag);
+        flags.add(flag.spec);
     }
 }

@@ -2,8 +2,9 @@ package dev.stoker.cli;
 
 import dev.stoker.model.Limits;
 import dev.stoker.model.Values;
+import dev.stoker.pool.ProviderConfig;
+import dev.stoker.pool.provider.SbatchOptions;
 import dev.stoker.service.DropIns;
-import dev.stoker.service.PoolSite;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -51,7 +52,7 @@ final class SlurmmyVerb implements Verb {
     public int run(Invocation call) {
         int most = Values.whole("--num-machines", machines, 1, 10_000);
         int perAllocation = Values.taskCount("--tasks-per-allocation", tasks);
-        PoolSite site = PoolSite.Slurm.of(sbatch, template);
+        ProviderConfig site = SbatchOptions.of(sbatch, template);
         int parallel = Values.whole("--num-processes", processes, 1, Limits.DEVICES);
         return PoolOptions.follow(call, DropIns.slurmmy(call.workspace(), file, site, most, perAllocation, parallel));
     }

@@ -1,40 +1,63 @@
 package dev.stoker.pool;
 
 import dev.stoker.model.Shell;
+import dev.stoker.model.StokerException;
 import java.util.List;
 import java.util.stream.Collectors;
 
 /**
  * The bash line that runs an allocation's agent. It is printable ASCII, so it means the same wherever it is sent.
  *
- * @param setup the user's bash line, or empty
  * @param installation the folder of this Stoker, which other machines may or may not have
  * @param arguments for {@code stoker}, before the allocation's number
- * @param restarts whether tasks outlive an agent that crashes, so that another should come to adopt them
  */
-public record Launch(String setup, String installation, List<String> arguments, boolean restarts) {
+public record Launch(Startup startup, String installation, List<String> arguments, OnCrash onCrash) {
     /** For a provider that only lists and stops. */
-    public static final Launch NONE = new Launch("", "", List.of(), false);
+    public static final Launch NONE = new Launch(new Startup("", 0, 0), "", List.of(), OnCrash.END);
 
-    Launch from(String otherInstallation) {
-        return new Launch(setup, otherInstallation, arguments, restarts);
+    /**
+     * How an allocation starts.
+     *
+     * @param setup the user's bash line, or empty
+     * @param gpus of each agent
+     * @param within the milliseconds after which a machine that has no agent is given back
+     */
+    public record Startup(String setup, int gpus, long within) {}
+
+    /** Where tasks outlive a crashed agent, it is restarted so that it adopts them. */
+    public enum OnCrash {
+        END,
+        RESTART
     }
 
-    String line(int number) {
+    /** Runs this very installation. */
+    public static Launch of(Startup startup, List<String> arguments, OnCrash onCrash) {
+        String lib = System.getProperty("stoker.lib");
+        if (lib == null) {
+            throw new StokerException("a pool needs the installed Stoker, which its machines can run");
+        }
+        return new Launch(startup, lib.substring(0, lib.lastIndexOf('/')), arguments, onCrash);
+    }
+
+    public Launch from(String otherInstallation) {
+        return new Launch(startup, otherInstallation, arguments, onCrash);
+    }
+
+    public String line(int number) {
         return setupLine() + " && " + agentLine(number, "");
     }
 
-    String setupLine() {
-        return "eval " + Shell.quoteAscii(setup);
+    public String setupLine() {
+        return "eval " + Shell.quoteAscii(startup.setup);
     }
 
     /** {@code prefix} is shell words to put before the program. */
-    String agentLine(int number, String prefix) {
+    public String agentLine(int number, String prefix) {
         String own = Shell.quoteAscii(installation + "/bin/stoker");
         String agent = prefix + "\"$([ -x " + own + " ] && printf %s " + own + " || echo stoker)\" "
                 + arguments.stream().map(Shell::quoteAscii).collect(Collectors.joining(" ")) + " " + number;
-        // The shell must outlast TERM: its end is the allocation's, and the agent has tasks to hand back first.
-        return "{ stoker_tries=" + (restarts ? 5 : 1) + "; trap stoker_tries=0 TERM; while " + agent
+        // The allocation ends with this shell, so the shell traps TERM and waits while the agent hands its tasks back.
+        return "{ stoker_tries=" + (onCrash == OnCrash.RESTART ? 5 : 1) + "; trap stoker_tries=0 TERM; while " + agent
                 + "; stoker_code=$?; ((stoker_code != 0 && stoker_code != 2 && --stoker_tries > 0)); do sleep 1; done;"
                 + " (exit $stoker_code); }";
     }

@@ -7,6 +7,7 @@ import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
+import dev.stoker.os.Moment;
 import dev.stoker.process.LogTail;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -47,15 +48,15 @@ public final class Pool {
     private final Settings settings;
     private final Consumer<String> notices;
     private final Set<Integer> started = new HashSet<>();
-    private final Map<Integer, Long> doubtedSince = new HashMap<>();
-    private final Map<Integer, Long> awaitedSince = new HashMap<>();
+    private final Map<Integer, Moment> doubtedSince = new HashMap<>();
+    private final Map<Integer, Moment> awaitedSince = new HashMap<>();
     private final Map<Integer, Report> reports = new HashMap<>();
     private final Set<String> said = new HashSet<>();
     private Map<String, Integer> full = Map.of();
     private List<Provider.Allocation> own = List.of();
     private Set<Integer> ended = Set.of();
     private long interval = FIRST_INTERVAL;
-    private long listedAt = Long.MIN_VALUE / 2;
+    private Moment listedAt = Moment.LONG_AGO;
     private long departures;
     private int unsettled;
     private int slots;
@@ -74,8 +75,15 @@ public final class Pool {
      */
     public record Settings(int mostAgents, int mostUserJobs, int slots, long startWithin, Json order) {}
 
+    /** Which allocations to stop. */
+    public enum Scope {
+        ALL,
+        /** Those that are pending, and machines that have no agent at work. */
+        UNUSED
+    }
+
     /** What an agent said when it came up, and when the pool first saw that. */
-    private record Report(int slots, long at) {}
+    private record Report(int slots, Moment at) {}
 
     public Pool(Provider provider, Tags tags, Settings settings, Consumer<String> notices) {
         this.provider = provider;
@@ -148,12 +156,12 @@ public final class Pool {
      *
      * @throws UsageException if the provider refuses the very first allocation
      */
-    public void step(Counts counts, long now) {
+    public void step(Counts counts, Moment now) {
         NavigableMap<Integer, Set<Tags.Event>> events = tags.read();
         long departed = events.values().stream().filter(Pool::hasLeft).count();
         boolean surplus = counts.of(TaskState.QUEUED) == 0 && own.stream().anyMatch(Provider.Allocation::pending);
         interval = departed != departures || surplus || counts.unsettled() > unsettled ? FIRST_INTERVAL : interval;
-        if (now - listedAt < interval) {
+        if (now.since(listedAt) < interval) {
             return;
         }
         departures = departed;
@@ -191,8 +199,8 @@ public final class Pool {
         interval = acted || !own.equals(before) ? FIRST_INTERVAL : Math.min(LONGEST_INTERVAL, interval * 3 / 2);
     }
 
-    /** Stops every allocation that may exist, and says whether all the requests got through. */
-    public static boolean stopAll(Provider provider, Tags tags, boolean onlyPending) {
+    /** Stops the allocations that may exist, and says whether all the requests got through. */
+    public static boolean stop(Provider provider, Tags tags, Scope scope) {
         NavigableMap<Integer, Set<Tags.Event>> events = tags.read();
         Set<Integer> open = new TreeSet<>(tags.open());
         if (open.isEmpty()) {
@@ -205,7 +213,7 @@ public final class Pool {
                 spent.add(number);
             }
         }
-        IntPredicate isDue = number -> !onlyPending || (provider.outlivesAgent() && spent.contains(number));
+        IntPredicate isDue = number -> scope == Scope.ALL || (provider.outlivesAgent() && spent.contains(number));
         try {
             List<Provider.Allocation> listed = provider.list().stream()
                     .filter(each -> tags.isOwn(each.tag()))
@@ -226,7 +234,7 @@ public final class Pool {
     }
 
     /** Closes the books on what has ended, and counts what may exist without being listed. */
-    private int reconcile(NavigableMap<Integer, Set<Tags.Event>> events, long now) {
+    private int reconcile(NavigableMap<Integer, Set<Tags.Event>> events, Moment now) {
         Set<String> listed = own.stream().map(Provider.Allocation::tag).collect(Collectors.toSet());
         Set<Integer> over = new HashSet<>();
         int doubtful = 0;
@@ -241,7 +249,7 @@ public final class Pool {
                 doubtedSince.remove(number);
             } else if (happened.contains(Tags.Event.GONE)) {
                 over.add(number);
-            } else if (now - doubtedSince.computeIfAbsent(number, _ -> now) < doubt(number, happened)) {
+            } else if (now.since(doubtedSince.computeIfAbsent(number, _ -> now)) < doubt(number, happened)) {
                 doubtful++;
             } else {
                 bury(number, hasExisted(number, happened), now);
@@ -277,7 +285,7 @@ public final class Pool {
                 || (happened.contains(Tags.Event.DECIDED) && !tags.isWithdrawn(number));
     }
 
-    private void hear(int number, Set<Tags.Event> happened, long now) {
+    private void hear(int number, Set<Tags.Event> happened, Moment now) {
         if (happened.contains(Tags.Event.UP) && !reports.containsKey(number)) {
             String told = tags.detail(number, Tags.Event.UP);
             slots = told.matches("[1-9]\\d{0,6}") ? Integer.parseInt(told) : slots;
@@ -294,7 +302,7 @@ public final class Pool {
         }
     }
 
-    private void bury(int number, boolean existed, long now) {
+    private void bury(int number, boolean existed, Moment now) {
         tags.note(number, Tags.Event.GONE, "");
         Set<Tags.Event> happened = tags.read().getOrDefault(number, Set.of());
         hear(number, happened, now);
@@ -308,7 +316,7 @@ public final class Pool {
                 notices.accept("trying other machines, as an agent was of no use." + lastWords(number));
                 return;
             }
-        } else if (now - report.at >= PROVEN) {
+        } else if (now.since(report.at) >= PROVEN) {
             return;
         }
         if (++deaths >= MOST_DEATHS && halt == null) {
@@ -329,7 +337,7 @@ public final class Pool {
     }
 
     /** A machine ends itself after its agent. This is for one that fails to, or on which no agent ever comes up. */
-    private boolean giveBackIfSpent(Provider.Allocation allocation, Map<Integer, Set<Tags.Event>> events, long now) {
+    private boolean giveBackIfSpent(Provider.Allocation allocation, Map<Integer, Set<Tags.Event>> events, Moment now) {
         int number = tags.number(allocation.tag());
         Set<Tags.Event> happened = events.getOrDefault(number, Set.of());
         if (!provider.outlivesAgent() || allocation.pending()) {
@@ -338,7 +346,7 @@ public final class Pool {
         boolean spent = hasLeft(happened) || (happened.contains(Tags.Event.DECIDED) && tags.isWithdrawn(number));
         if (!spent
                 && !happened.contains(Tags.Event.DECIDED)
-                && now - awaitedSince.computeIfAbsent(number, _ -> now) >= settings.startWithin
+                && now.since(awaitedSince.computeIfAbsent(number, _ -> now)) >= settings.startWithin
                 && tags.withdraw(number)) {
             tags.note(number, Tags.Event.FAILED, "had no agent after " + Units.duration(settings.startWithin));
             spent = true;

@@ -24,7 +24,7 @@ public interface Provider {
     /** One of the user's allocations that has not ended, with the provider's words for its state. */
     record Allocation(String tag, String id, boolean pending, String state, String reason) {
         /** The state of one that may exist, but cannot be counted on to work. */
-        static final String UNREACHABLE = "unreachable";
+        public static final String UNREACHABLE = "unreachable";
     }
 
     /** {@code number} counts the pool's allocations from 0. */
@@ -56,6 +56,11 @@ public interface Provider {
 
     /** Whether an allocation is a machine that goes on, and costs, until something ends it. */
     default boolean outlivesAgent() {
+        return false;
+    }
+
+    /** Whether its machines differ, so that one may take work that another leaves waiting. */
+    default boolean hasMixedMachines() {
         return false;
     }
 

@@ -150,7 +150,7 @@ public final class Tags {
         return decide(number, WITHDRAWN);
     }
 
-    boolean isWithdrawn(int number) {
+    public boolean isWithdrawn(int number) {
         return detail(number, Event.DECIDED).equals(WITHDRAWN);
     }
 
@@ -158,7 +158,7 @@ public final class Tags {
         return notes.read(name(number, event)).orElse("");
     }
 
-    boolean take(int number, Json order) {
+    public boolean take(int number, Json order) {
         return notes.create(
                 Integer.toString(number), order.put("nonce", UUID.randomUUID().toString()) + "\n");
     }

@@ -1,6 +1,7 @@
 package dev.stoker.pool;
 
 import dev.stoker.model.Units;
+import dev.stoker.model.UsageException;
 import java.util.Optional;
 
 /**
@@ -28,5 +29,11 @@ public record Tenure(long length, long grace) {
                 : Optional.of("--timeout " + Units.duration(timeout) + " fits no allocation: one of "
                         + Units.duration(length) + " leaves tasks " + Units.duration(warnAt())
                         + "; shorten the timeout, or ask for more time");
+    }
+
+    public void requireFit(long timeout) {
+        misfit(timeout).ifPresent(why -> {
+            throw new UsageException(why);
+        });
     }
 }

@@ -2,13 +2,19 @@ package dev.stoker.service;
 
 import dev.stoker.json.Json;
 import dev.stoker.model.Job;
+import dev.stoker.model.JobSpec;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.UsageException;
+import dev.stoker.pool.FileNotebook;
 import dev.stoker.pool.Launch;
+import dev.stoker.pool.Pool;
 import dev.stoker.pool.Provider;
+import dev.stoker.pool.ProviderConfig;
 import dev.stoker.pool.Tags;
+import dev.stoker.pool.provider.Providers;
 import dev.stoker.source.directory.Manifest;
 import dev.stoker.source.directory.SharedDirectory;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 
@@ -30,7 +36,7 @@ public final class Allocations {
         this.workspace = workspace;
         this.directory = directory;
         manifest = SharedSetup.existing(directory);
-        tags = PoolRun.tags(directory, manifest);
+        tags = tags(directory, manifest);
     }
 
     /** Asks a provider only if the job has used it. Nothing is listed, with a note, if it cannot say. */
@@ -39,7 +45,7 @@ public final class Allocations {
             return site().stream()
                     .flatMap(site -> provider(site).list().stream()
                             .filter(each -> tags.isOwn(each.tag()))
-                            .map(each -> new Row(site.noun(), each.id(), each.state(), each.reason())))
+                            .map(each -> new Row(site.kind().noun(), each.id(), each.state(), each.reason())))
                     .toList();
         } catch (StorageException | UsageException e) {
             workspace.note("the allocations are unknown: " + e.getMessage());
@@ -50,39 +56,59 @@ public final class Allocations {
     /** Running agents see the stored request too, and pending ones would leave at once, so a failure loses nothing. */
     void cancel() {
         try {
-            site().ifPresent(site -> PoolRun.stop(workspace, provider(site), tags, false));
+            site().ifPresent(site -> stop(workspace, provider(site), tags, Pool.Scope.ALL));
         } catch (UsageException e) {
             workspace.note("the allocations were not cancelled: " + e.getMessage());
         }
     }
 
     /** A job has one pool, which would take the allocations of another place for ended and lose sight of them. */
-    void refuseMove(PoolSite site, String place) {
+    void refuseMove(ProviderConfig site, String place) {
         List<Integer> open = tags.open();
         if (open.isEmpty()) {
             return;
         }
         Json last = tags.order(open.getLast());
         String kind = last.object("site").string("kind");
-        if (!(kind.equals(site.kind()) && last.string("place").equals(place)) && !list().isEmpty()) {
+        if (!(kind.equals(site.kind().name()) && last.string("place").equals(place)) && !list().isEmpty()) {
             throw new UsageException(directory.name() + " still has allocations of another pool (" + kind
                     + "); to end them, repeat its `stoker run` and press Ctrl-C");
         }
     }
 
-    private Optional<PoolSite> site() {
+    ProviderConfig.Context context() {
+        return new ProviderConfig.Context(workspace.environment(), tags, () -> files(directory), workspace::note);
+    }
+
+    static Tags tags(SharedDirectory directory, Manifest manifest) {
+        JobSpec spec = manifest.spec();
+        return new Tags(
+                new FileNotebook(files(directory)),
+                manifest.createdAt() + manifest.inputs() + spec.origin().directory() + spec.title());
+    }
+
+    static void stop(Workspace workspace, Provider provider, Tags tags, Pool.Scope scope) {
+        if (!Pool.stop(provider, tags, scope)) {
+            workspace.note(
+                    "some allocations could not be ended and may remain; `stoker status` on the directory lists them");
+        }
+    }
+
+    private Optional<ProviderConfig> site() {
         List<Integer> open = tags.open();
         return open.isEmpty()
                 ? Optional.empty()
-                : Optional.of(Providers.site(tags.order(open.getLast()).object("site")));
+                : Optional.of(Providers.read(tags.order(open.getLast()).object("site")));
     }
 
-    private Provider provider(PoolSite site) {
-        if (!(site instanceof PoolSite.Slurm)) {
-            // The directory says which commands to run and which hosts to call.
+    private Provider provider(ProviderConfig site) {
+        if (site.needsTrust()) {
             directory.requireOwn(manifest);
         }
-        PoolRequest nothing = new PoolRequest(site, 0, 0, 0, "", 0, PoolRequest.Stay.DEFAULT);
-        return Providers.of(workspace, nothing, tags, Launch.NONE, PoolRun.files(directory));
+        return site.open(context(), Launch.NONE);
+    }
+
+    private static Path files(SharedDirectory directory) {
+        return directory.root().resolve("pool");
     }
 }

@@ -1,13 +1,11 @@
 package dev.stoker.service;
 
-import dev.stoker.agent.Agent;
 import dev.stoker.agent.AgentListener;
 import dev.stoker.model.Counts;
 import dev.stoker.model.Job;
 import dev.stoker.model.StopReason;
 import dev.stoker.source.directory.DirectorySource;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 
 /** This machine's part in a job that lives in a directory. It stays until the whole job is settled. */
 public final class DirectoryRun implements Foreground {
@@ -39,22 +37,16 @@ public final class DirectoryRun implements Foreground {
 
     @Override
     public void execute(AgentListener listener) {
-        execute(listener, own -> {}, own -> false);
+        loop.runUntil(
+                own -> source.isOver() || (loop.isInterrupted() && AgentLoop.isDrained(own)), () -> source, listener);
+        concludeIfSettled();
     }
 
-    boolean isInterrupted() {
-        return loop.isInterrupted();
+    DirectorySource source() {
+        return source;
     }
 
-    /** {@code steer} is called before each step of the agent, and {@code mayLeave} after it. */
-    void execute(AgentListener listener, Consumer<Agent> steer, Predicate<Agent> mayLeave) {
-        loop.beforeEachStep(steer)
-                .runUntil(
-                        own -> source.isOver()
-                                || mayLeave.test(own)
-                                || (loop.isInterrupted() && AgentLoop.isDrained(own)),
-                        () -> source,
-                        listener);
+    void concludeIfSettled() {
         if (source.isOver()) {
             whenSettled.accept(source.counts());
         }

@@ -8,6 +8,8 @@ import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Retries;
 import dev.stoker.model.TimeLimits;
+import dev.stoker.pool.Launch;
+import dev.stoker.pool.ProviderConfig;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -53,9 +55,10 @@ public final class DropIns {
 
     /** {@code slurmmy}: the lines of a file as they are, in Slurm jobs that each run a few and leave. */
     public static PoolRun slurmmy(
-            Workspace workspace, String file, PoolSite site, int mostJobs, int tasksPerJob, int parallel) {
+            Workspace workspace, String file, ProviderConfig site, int mostJobs, int tasksPerJob, int parallel) {
         PoolRequest.Stay stay = new PoolRequest.Stay(0, 0, tasksPerJob, PoolRequest.Stay.DEFAULT.mostHandBacks());
-        PoolRequest pool = new PoolRequest(site, mostJobs, mostJobs, PoolRequest.UNSTATED, "", 0, stay);
+        PoolRequest pool =
+                new PoolRequest(site, mostJobs, mostJobs, new Launch.Startup("", PoolRequest.UNSTATED, 0), stay);
         Policy policy = new Policy(parallel, Retries.NONE, TimeLimits.NONE, Set.of(Policy.Trait.SEES_ALL_GPUS), "", "");
         JobRequest job = verbatim(file, new Terms(DeviceChoice.ANY, Needs.ONE_DEVICE.withThousandths(0), policy));
         return PoolRun.prepare(workspace, new SharedSetup.Request(null, job, false, same -> same, null), pool);

@@ -3,19 +3,18 @@ package dev.stoker.service;
 import dev.stoker.json.Json;
 import dev.stoker.model.Counts;
 import dev.stoker.model.Limits;
-import dev.stoker.model.StorageException;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.os.Disk;
-import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Poll;
 import dev.stoker.pool.LabNotebook;
 import dev.stoker.pool.Launch;
 import dev.stoker.pool.Notebook;
 import dev.stoker.pool.Pool;
-import dev.stoker.pool.Provider;
+import dev.stoker.pool.ProviderConfig;
 import dev.stoker.pool.Tags;
 import dev.stoker.source.queue.Lab;
 import java.nio.file.Path;
@@ -30,10 +29,7 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
 /** Keeps agents alive for a role's jobs in a lab's queue. Its agents go on without it, and leave by themselves. */
-public final class LabPool {
-    private static final long TICK = 250;
-    private static final long LOOK_INTERVAL = Units.SECOND;
-
+public final class LabPool implements PoolDriver.Workload {
     /** How long work must wait beside an agent before that one counts as full. */
     private static final long SETTLING = 4 * Units.SECOND;
 
@@ -44,46 +40,41 @@ public final class LabPool {
     private static final int REMEMBERED = 100;
 
     private final Workspace workspace;
-    private final PoolRequest request;
+    private final PoolDriver driver;
     private final Lab lab;
     private final Tags tags;
-    private final Provider provider;
     private final Pool pool;
-    private final int lead;
     private final Set<Integer> closed = new HashSet<>();
     private final Set<Integer> heard = new HashSet<>();
     private final Set<Long> refused = new HashSet<>();
     private final Set<Long> seenAtPause = new HashSet<>();
-    private final Map<String, Long> liveSince = new HashMap<>();
-    private final Map<Integer, Long> missedSince = new HashMap<>();
-    private long idleAt = Machine.monotonicMillis();
-    private long pausedAt;
+    private final Map<String, Moment> liveSince = new HashMap<>();
+    private Moment idleAt = Moment.now();
+    private Moment pausedAt = Moment.LONG_AGO;
     private boolean paused;
-    private volatile boolean interrupted;
 
     /** It checks the provider, and takes over from any earlier pool of the same kind and place. */
     public LabPool(Workspace workspace, PoolRequest asked) {
         this.workspace = workspace;
-        request = asked.withDefaults(1, "");
+        PoolRequest request = asked.withDefaults(1, "");
         lab = workspace.lab();
-        String place = Providers.place(workspace, request.site());
-        String folder =
-                request.site().kind() + "-" + Text.digest(Text.encode(place)).substring(0, 10);
+        String place = request.site().place(workspace.environment());
+        String folder = request.site().kind().name() + "-"
+                + Text.digest(Text.encode(place)).substring(0, 10);
         tags = tags(workspace, folder);
-        List<String> arguments = List.of(
-                "pool-agent",
-                "--queue",
-                lab.addressWithoutPassword(),
-                "--cut-off",
-                Long.toString(request.stay().cutOff()),
-                folder);
-        Launch launch = new Launch(request.setup(), Providers.installation(), arguments, true);
-        provider = Providers.of(workspace, request, tags, launch, files());
-        provider.check();
-        lead = tags.takeLead();
+        // The home directory is the likeliest to be shared with a cluster's nodes.
+        Path files = OsPaths.of(
+                workspace.environment().getOrDefault("HOME", "") + "/.local/state/stoker/pool/" + tags.pool());
+        driver = new PoolDriver(
+                request,
+                new ProviderConfig.Context(
+                        workspace.environment(), tags, () -> Disk.privateDirectory(files), workspace::note),
+                request.launch(List.of("--queue", lab.addressWithoutPassword(), folder), Launch.OnCrash.RESTART),
+                request.settings(Math.max(1, request.startup().gpus()), new Json()));
+        pool = driver.pool;
+        driver.takeLead();
         heard.addAll(tags.read().keySet());
-        pool = new Pool(provider, tags, request.settings(Math.max(1, request.gpus()), new Json()), workspace::note);
-        if (request.setup().matches("(?s).*PGPASSWORD=[\"']?[^$`\"'].*")) {
+        if (request.startup().setup().matches("(?s).*PGPASSWORD=[\"']?[^$`\"'].*")) {
             workspace.note(
                     "warning: --setup is sent to every machine in the clear; let it fetch the password, not hold it");
         }
@@ -94,36 +85,7 @@ public final class LabPool {
      * rest to finish. {@code progress} gets a line whenever the allocations change.
      */
     public void keep(Consumer<String> progress) {
-        String shown = "";
-        String trouble = "";
-        for (long lookedAt = Long.MIN_VALUE / 2; !interrupted; Poll.pause(TICK)) {
-            long now = Machine.monotonicMillis();
-            if (now - lookedAt < LOOK_INTERVAL) {
-                continue;
-            }
-            lookedAt = now;
-            try {
-                if (!tags.leads(lead)) {
-                    workspace.note("a later command has taken over this pool");
-                    return;
-                }
-                int waiting = look(now);
-                if (!pool.describe().equals(shown)) {
-                    shown = pool.describe();
-                    progress.accept("allocations: " + (shown.isEmpty() ? "none" : shown) + "; "
-                            + Text.count(waiting, "task") + " waiting");
-                }
-                trouble = "";
-            } catch (StorageException e) {
-                // The agents' silence meanwhile tells nothing about them.
-                missedSince.clear();
-                if (trouble.isEmpty()) {
-                    trouble = "waiting: " + e.getMessage();
-                    workspace.note(trouble);
-                }
-            }
-        }
-        if (!Pool.stopAll(provider, tags, true)) {
+        if (driver.run(this, progress) && !Pool.stop(driver.provider, tags, Pool.Scope.UNUSED)) {
             workspace.note("some allocations could not be withdrawn; their agents will leave as they arrive");
         }
     }
@@ -131,22 +93,22 @@ public final class LabPool {
     /** Ends every allocation, whose tasks go back to the queue, and says whether they are all gone. */
     public boolean cancel() {
         Counts nothing = new Counts(Map.of());
-        long deadline = Machine.monotonicMillis() + CANCEL_PATIENCE;
-        boolean through = Pool.stopAll(provider, tags, false);
-        while (through && !interrupted && Machine.monotonicMillis() < deadline) {
-            pool.step(nothing, Machine.monotonicMillis());
+        Moment deadline = Moment.in(CANCEL_PATIENCE);
+        boolean through = Pool.stop(driver.provider, tags, Pool.Scope.ALL);
+        while (through && !driver.isInterrupted() && !deadline.hasCome()) {
+            pool.step(nothing, Moment.now());
             closeEnded(tags.read(), crew());
             if (tags.open().isEmpty()) {
                 return true;
             }
-            Poll.pause(TICK);
+            Poll.pause(PoolDriver.TICK);
         }
         return false;
     }
 
     /** Any thread may call this. */
     public void interrupt() {
-        interrupted = true;
+        driver.interrupt();
     }
 
     /** Tags are random for each queue and role, since several may share a cluster or an account. */
@@ -156,8 +118,13 @@ public final class LabPool {
         return new Tags(notes, notes.read("identity").orElseThrow());
     }
 
-    /** Returns how many tasks wait. */
-    private int look(long now) {
+    @Override
+    public String subject() {
+        return "this pool";
+    }
+
+    @Override
+    public PoolDriver.Progress look(Moment now) {
         NavigableMap<Long, Integer> waiting = LabDemand.of(workspace);
         Map<String, Integer> crew = crew();
         heedPause(waiting.keySet(), now);
@@ -173,8 +140,11 @@ public final class LabPool {
         // Agents may have come up while the provider was asked.
         Map<String, Integer> later = crew();
         closeEnded(events, later);
-        giveUpOnTheSilent(events, later, now);
-        return queued;
+        driver.observeSilent(silent(events, later), now);
+        String state = pool.describe();
+        return new PoolDriver.Progress(
+                state,
+                "allocations: " + (state.isEmpty() ? "none" : state) + "; " + Text.count(queued, "task") + " waiting");
     }
 
     /** How many tasks each of the pool's agents has that is not silent, by tag. */
@@ -185,25 +155,21 @@ public final class LabPool {
     }
 
     /** Jobs differ in their needs, so what an agent can take shows only in what it leaves waiting. */
-    private Map<String, Integer> full(Map<String, Integer> crew, long now) {
+    private Map<String, Integer> full(Map<String, Integer> crew, Moment now) {
         liveSince.keySet().retainAll(crew.keySet());
         crew.keySet().forEach(tag -> liveSince.putIfAbsent(tag, now));
         // What holds up an idle agent would hold up its like too, but hosts differ, and colleagues use them.
-        if (now - idleAt < SETTLING || (crew.containsValue(0) && !(request.site() instanceof PoolSite.Ssh))) {
+        if (now.since(idleAt) < SETTLING || (crew.containsValue(0) && !driver.provider.hasMixedMachines())) {
             return Map.of();
         }
         Map<String, Integer> full = new HashMap<>(crew);
-        full.keySet().removeIf(tag -> now - liveSince.getOrDefault(tag, now) < SETTLING);
-        missedSince.forEach((number, since) -> {
-            if (now - since >= SETTLING) {
-                full.put(tags.tag(number), 0);
-            }
-        });
+        full.keySet().removeIf(tag -> now.since(liveSince.getOrDefault(tag, now)) < SETTLING);
+        driver.silentFor(SETTLING, now).forEach(number -> full.put(tags.tag(number), 0));
         return full;
     }
 
     /** Jobs that a launch could not take cause no more launches. Any other job ends the pause. */
-    private void heedPause(Set<Long> waiting, long now) {
+    private void heedPause(Set<Long> waiting, Moment now) {
         refused.retainAll(waiting);
         seenAtPause.retainAll(waiting);
         if (!paused && pool.pause().isPresent()) {
@@ -221,7 +187,7 @@ public final class LabPool {
                     + pool.pause().orElseThrow()
                     + "\nIt goes on when another job waits. Start it again to try the same jobs again.");
         }
-        if (!provider.outlivesAgent() && now - pausedAt >= SECOND_CHANCE) {
+        if (!driver.provider.outlivesAgent() && now.since(pausedAt) >= SECOND_CHANCE) {
             refused.clear();
             seenAtPause.clear();
         }
@@ -241,7 +207,7 @@ public final class LabPool {
                 return;
             }
             boolean mayHaveTasks = happened.contains(Tags.Event.DECIDED) && !happened.contains(Tags.Event.DOWN);
-            if (mayHaveTasks && !closed.contains(number) && provider.provesDeath(tag, !crew.containsKey(tag))) {
+            if (mayHaveTasks && !closed.contains(number) && driver.provider.provesDeath(tag, !crew.containsKey(tag))) {
                 lab.declareDead(tag);
                 closed.add(number);
             }
@@ -253,26 +219,12 @@ public final class LabPool {
         });
     }
 
-    /** A machine that is cut off ends itself. One that hangs cannot, so the pool ends it when it should have gone. */
-    private void giveUpOnTheSilent(Map<Integer, Set<Tags.Event>> events, Map<String, Integer> crew, long now) {
-        Set<Integer> missing = pool.allocations().stream()
+    /** The allocations whose agent came up and does not report now. */
+    private Set<Integer> silent(Map<Integer, Set<Tags.Event>> events, Map<String, Integer> crew) {
+        return pool.allocations().stream()
                 .filter(each -> !each.pending() && !crew.containsKey(each.tag()))
                 .map(each -> tags.number(each.tag()))
                 .filter(number -> events.getOrDefault(number, Set.of()).contains(Tags.Event.UP))
                 .collect(Collectors.toSet());
-        missedSince.keySet().retainAll(missing);
-        for (int number : missing) {
-            long silence = now - missedSince.computeIfAbsent(number, _ -> now);
-            if (provider.outlivesAgent() && silence > request.stay().cutOff()) {
-                tags.note(number, Tags.Event.FAILED, "was silent for " + Units.duration(silence));
-            }
-        }
-    }
-
-    /** Slurm's nodes share the user's home directory, if anything. */
-    private Path files() {
-        Path folder = OsPaths.of(
-                workspace.environment().getOrDefault("HOME", "") + "/.local/state/stoker/pool/" + tags.pool());
-        return request.site() instanceof PoolSite.Slurm ? Disk.privateDirectory(folder) : folder;
     }
 }

@@ -2,18 +2,20 @@ package dev.stoker.service;
 
 import dev.stoker.json.Json;
 import dev.stoker.model.Units;
+import dev.stoker.pool.Launch;
 import dev.stoker.pool.Pool;
+import dev.stoker.pool.ProviderConfig;
+import dev.stoker.pool.provider.Providers;
+import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * What a pool is to do.
  *
- * @param mostUserJobs counts the user's other Slurm jobs in
- * @param gpus of each agent, or {@link #UNSTATED}
- * @param setup a bash line that runs before each agent, or empty
- * @param startWithin the milliseconds after which a machine that has no agent is given back
+ * @param mostUserJobs includes the user's other jobs in the batch system
+ * @param startup whose GPUs may be {@link #UNSTATED}
  */
-public record PoolRequest(
-        PoolSite site, int mostAgents, int mostUserJobs, int gpus, String setup, long startWithin, Stay stay) {
+public record PoolRequest(ProviderConfig site, int mostAgents, int mostUserJobs, Launch.Startup startup, Stay stay) {
     public static final int NO_LIMIT = Integer.MAX_VALUE;
     public static final int UNSTATED = -1;
     public static final long USUAL_START_WITHIN = 20 * Units.MINUTE;
@@ -48,13 +50,19 @@ public record PoolRequest(
 
     /** Fills in what the user left open: the GPUs of an agent, and who runs it on an instance. */
     PoolRequest withDefaults(int neededGpus, String user) {
-        int usual =
-                site instanceof PoolSite.Slurm slurm ? slurm.options().gpus().orElse(neededGpus) : neededGpus;
-        PoolSite filled = site instanceof PoolSite.Ec2 ec2 && ec2.user().isEmpty()
-                ? new PoolSite.Ec2(ec2.template(), ec2.spot(), user, ec2.options())
-                : site;
+        int gpus = startup.gpus() == UNSTATED ? site.gpus().orElse(neededGpus) : startup.gpus();
         return new PoolRequest(
-                filled, mostAgents, mostUserJobs, gpus == UNSTATED ? usual : gpus, setup, startWithin, stay);
+                site.runningAs(user),
+                mostAgents,
+                mostUserJobs,
+                new Launch.Startup(startup.setup(), gpus, startup.within()),
+                stay);
+    }
+
+    /** {@code source} is the arguments that tell an agent where its tasks are. */
+    Launch launch(List<String> source, Launch.OnCrash onCrash) {
+        List<String> verb = List.of("pool-agent", "--cut-off", Long.toString(stay.cutOff));
+        return Launch.of(startup, Stream.concat(verb.stream(), source.stream()).toList(), onCrash);
     }
 
     /** {@code order} gains what every agent is told. */
@@ -63,7 +71,7 @@ public record PoolRequest(
                 mostAgents,
                 mostUserJobs,
                 slots,
-                startWithin,
+                startup.within(),
                 order.put("site", Providers.json(site)).put("stay", stay.json()));
     }
 
@@ -72,20 +80,18 @@ public record PoolRequest(
                 .put("site", Providers.json(site))
                 .put("most_agents", mostAgents)
                 .put("most_user_jobs", mostUserJobs)
-                .put("gpus", gpus)
-                .put("setup", setup)
-                .put("start_within", startWithin)
+                .put("gpus", startup.gpus())
+                .put("setup", startup.setup())
+                .put("start_within", startup.within())
                 .put("stay", stay.json());
     }
 
     static PoolRequest of(Json json) {
         return new PoolRequest(
-                Providers.site(json.object("site")),
+                Providers.read(json.object("site")),
                 json.integer("most_agents"),
                 json.integer("most_user_jobs"),
-                json.integer("gpus"),
-                json.string("setup"),
-                json.number("start_within"),
+                new Launch.Startup(json.string("setup"), json.integer("gpus"), json.number("start_within")),
                 Stay.of(json.object("stay")));
     }
 }

@@ -8,6 +8,7 @@ import dev.stoker.model.Needs;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Units;
 import dev.stoker.os.Disk;
+import dev.stoker.os.Moment;
 import dev.stoker.pool.FileNotebook;
 import dev.stoker.pool.Pool;
 import dev.stoker.pool.Provider;
@@ -154,14 +155,14 @@ final class PoolScenario implements Scenario, Provider {
         Pool pool =
                 new Pool(this, tags, new Pool.Settings(MOST_AGENTS, 100, 1, START_WITHIN, new Json()), notice -> {});
         while (view.refresh().unsettled() > 0) {
-            pool.step(view.outstanding(), world.now());
+            pool.step(view.outstanding(), Moment.now());
             if (pool.failure().isPresent()) {
                 world.note("pool paused", "");
                 return;
             }
             world.await(Units.SECOND, () -> false);
         }
-        poolEnded = Pool.stopAll(this, tags, true);
+        poolEnded = Pool.stop(this, tags, Pool.Scope.UNUSED);
     }
 
     private void boot(String tag, int number) {

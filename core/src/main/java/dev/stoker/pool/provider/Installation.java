@@ -1,4 +1,4 @@
-package dev.stoker.pool;
+package dev.stoker.pool.provider;
 
 import dev.stoker.model.Text;
 import dev.stoker.os.Disk;

@@ -1,8 +1,9 @@
-package dev.stoker.pool;
+package dev.stoker.pool.provider;
 
 import dev.stoker.model.Placeholders;
 import dev.stoker.model.Shell;
 import dev.stoker.model.Units;
+import dev.stoker.pool.Launch;
 import java.util.Map;
 
 /** The user data of an EC2 instance. However the agent ends, or if it never starts, the instance shuts itself down. */
@@ -33,12 +34,12 @@ final class StartupScript {
 
     private StartupScript() {}
 
-    /** The set-up runs as root and gets {@code startWithin} milliseconds. An empty {@code user} keeps the agent root too. */
-    static String of(Launch launch, int number, String user, long startWithin) {
+    /** The set-up runs as root. An empty {@code user} keeps the agent root too. */
+    static String of(Launch launch, int number, String user) {
         return Placeholders.fill(
                 TEMPLATE,
                 Map.of(
-                        "seconds", Long.toString(Math.ceilDiv(startWithin, Units.SECOND)),
+                        "seconds", Long.toString(Math.ceilDiv(launch.startup().within(), Units.SECOND)),
                         "setup", launch.setupLine(),
                         "user", Shell.quoteAscii(user),
                         "agent", launch.agentLine(number, "\"${stoker_user[@]}\" ")));

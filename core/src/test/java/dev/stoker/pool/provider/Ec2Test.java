@@ -1,4 +1,4 @@
-package dev.stoker.pool;
+package dev.stoker.pool.provider;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -8,6 +8,13 @@ import dev.stoker.model.Counts;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
+import dev.stoker.os.Moment;
+import dev.stoker.pool.FileNotebook;
+import dev.stoker.pool.Launch;
+import dev.stoker.pool.Pool;
+import dev.stoker.pool.Provider;
+import dev.stoker.pool.ProviderConfig;
+import dev.stoker.pool.Tags;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -57,9 +64,9 @@ class Ec2Test {
 
     private final List<String> notices = new ArrayList<>();
     private Tags tags;
-    private Ec2 ec2;
+    private Provider ec2;
     private Pool pool;
-    private long now;
+    private Moment now = Moment.now();
 
     @BeforeEach
     void open() throws IOException {
@@ -67,12 +74,15 @@ class Ec2Test {
                 .isTrue();
         spoil();
         tags = new Tags(new FileNotebook(folder.resolve("pool")), "test");
-        ec2 = new Ec2(
-                new Ec2.Options("gpu", true, "", List.of()),
-                Map.of("PATH", folder + ":/usr/bin:/bin"),
-                tags,
-                new Launch("", "/opt/stoker", List.of("pool-agent"), true),
-                Units.HOUR);
+        ec2 = new Ec2.Config("gpu", Ec2.Market.SPOT, "", List.of())
+                .open(
+                        new ProviderConfig.Context(
+                                Map.of("PATH", folder + ":/usr/bin:/bin"), tags, () -> folder, notices::add),
+                        new Launch(
+                                new Launch.Startup("", 1, Units.HOUR),
+                                "/opt/stoker",
+                                List.of("pool-agent"),
+                                Launch.OnCrash.RESTART));
         pool = new Pool(ec2, tags, new Pool.Settings(4, 4, 1, Units.HOUR, new Json()), notices::add);
     }
 
@@ -150,7 +160,7 @@ class Ec2Test {
         set(tags.tag(0), "pending none");
         assertThat(tags.arrive(0)).isTrue();
 
-        pool.step(new Counts(Map.of(TaskState.RUNNING, 1)), now + Units.MINUTE);
+        pool.step(new Counts(Map.of(TaskState.RUNNING, 1)), now.plus(Units.MINUTE));
 
         assertThat(folder.resolve("instances/" + tags.tag(0))).content().startsWith("pending");
     }
@@ -159,7 +169,7 @@ class Ec2Test {
     void anInstanceWhoseLauncherDiedIsNotDoubtedOnceItHasBeenListed() {
         launchAndDie();
 
-        assertThat(Pool.stopAll(ec2, tags, false)).isTrue();
+        assertThat(Pool.stop(ec2, tags, Pool.Scope.ALL)).isTrue();
         pool.step(NOTHING, now);
 
         assertThat(tags.open()).isEmpty();
@@ -183,7 +193,7 @@ class Ec2Test {
 
     private void steps(int count) {
         for (int step = 0; step < count; step++) {
-            now += 30 * Units.SECOND;
+            now = now.plus(30 * Units.SECOND);
             pool.step(WORK, now);
         }
     }

@@ -1,4 +1,4 @@
-package dev.stoker.pool;
+package dev.stoker.pool.provider;
 
 import dev.stoker.model.Placeholders;
 import dev.stoker.model.StorageException;
@@ -8,6 +8,8 @@ import dev.stoker.os.Captured;
 import dev.stoker.os.Disk;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Self;
+import dev.stoker.pool.BatchSystem;
+import dev.stoker.pool.Launch;
 import dev.stoker.process.LogTail;
 import dev.stoker.source.directory.SharedFiles;
 import java.nio.file.Path;
@@ -28,8 +30,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Slurm, through the user's own {@code sbatch}, {@code squeue}, {@code scancel} and {@code scontrol}. */
-public final class Slurm implements Provider {
-    public static final String DEFAULT_TEMPLATE = "#!/bin/bash\n{cmd}\n";
+final class Slurm implements BatchSystem {
 
     /** sbatch itself tries for two minutes when the controller's queue is full. */
     private static final long SBATCH_DEADLINE = 150 * Units.SECOND;
@@ -51,7 +52,7 @@ public final class Slurm implements Provider {
     private final Path files;
 
     /** {@code files} is a folder that the nodes share, for scripts and logs. */
-    public Slurm(Map<String, String> environment, SbatchOptions options, Launch launch, Path files) {
+    Slurm(Map<String, String> environment, SbatchOptions options, Launch launch, Path files) {
         this.environment = new LinkedHashMap<>(environment);
         // A mask of the login node's would pass for the allocation's, and squeue's defaults could hide jobs.
         this.environment
@@ -63,8 +64,8 @@ public final class Slurm implements Provider {
     }
 
     /** For all but starting allocations. */
-    public Slurm(Map<String, String> environment) {
-        this(environment, new SbatchOptions(List.of(), DEFAULT_TEMPLATE), Launch.NONE, Path.of("/"));
+    Slurm(Map<String, String> environment) {
+        this(environment, new SbatchOptions(List.of(), SbatchOptions.DEFAULT_TEMPLATE), Launch.NONE, Path.of("/"));
     }
 
     @Override
@@ -139,11 +140,12 @@ public final class Slurm implements Provider {
         return run("scancel", arguments, DEADLINE).succeeded();
     }
 
-    /**
-     * The milliseconds left to the allocation that this process is in; nothing if it has no limit.
-     *
-     * @throws StorageException if that is unknown for now
-     */
+    @Override
+    public String title() {
+        return "Slurm";
+    }
+
+    @Override
     public OptionalLong timeLeft() {
         Captured result = run("squeue", List.of("--noheader", "--jobs=" + ownJob(), "--format=%L"), DEADLINE);
         if (!result.succeeded()) {
@@ -152,11 +154,8 @@ public final class Slurm implements Provider {
         return SbatchOptions.parseTime(result.text());
     }
 
-    /** Sends this process's allocation to the back of the queue, which works at the submit limit too. Slurm then ends it.
-     * Returns its words if it refuses.
-     *
-     * @throws StorageException if it cannot be reached for now
-     */
+    /** Unlike a new sbatch, this works at the submit limit too. */
+    @Override
     public Optional<String> requeue() {
         Captured result = run("scontrol", List.of("requeue", ownJob()), DEADLINE);
         if (!result.succeeded()
@@ -178,7 +177,7 @@ public final class Slurm implements Provider {
     }
 
     /** The name of the cluster that the commands talk to. */
-    public String cluster() {
+    String cluster() {
         requireInstalled();
         Captured result = run("scontrol", List.of("show", "config"), DEADLINE);
         return CLUSTER.matcher(result.text())
@@ -188,7 +187,7 @@ public final class Slurm implements Provider {
                 .group(1);
     }
 
-    public void requireInstalled() {
+    void requireInstalled() {
         program("sbatch");
     }
 

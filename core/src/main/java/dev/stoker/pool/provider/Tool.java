@@ -1,4 +1,4 @@
-package dev.stoker.pool;
+package dev.stoker.pool.provider;
 
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Captured;

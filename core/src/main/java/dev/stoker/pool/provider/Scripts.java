@@ -1,11 +1,22 @@
-package dev.stoker.pool;
+package dev.stoker.pool.provider;
 
+import dev.stoker.input.SavedText;
+import dev.stoker.json.Json;
 import dev.stoker.model.Shell;
 import dev.stoker.model.StorageException;
+import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Captured;
+import dev.stoker.os.OsPaths;
 import dev.stoker.os.Processes;
+import dev.stoker.os.Self;
+import dev.stoker.pool.Launch;
+import dev.stoker.pool.Provider;
+import dev.stoker.pool.ProviderConfig;
+import dev.stoker.pool.ProviderKind;
+import dev.stoker.pool.ProviderOption;
+import dev.stoker.pool.Tags;
 import dev.stoker.process.Bash;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -17,7 +28,7 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /** Whatever the user's own three commands start, list and stop. */
-public final class Scripts implements Provider {
+final class Scripts implements Provider {
     private static final long DEADLINE = 10 * Units.MINUTE;
     private static final long LIST_DEADLINE = 2 * Units.MINUTE;
 
@@ -26,20 +37,79 @@ public final class Scripts implements Provider {
     /** EX_TEMPFAIL of sysexits.h. */
     private static final int TRY_LATER = 75;
 
-    private final Commands commands;
+    private final Config commands;
     private final Map<String, String> environment;
     private final Tags tags;
     private final Launch launch;
     private final Set<String> dead = new HashSet<>();
 
     /** Bash lines, which run in {@code directory}. */
-    public record Commands(String start, String list, String stop, String directory) {}
+    record Config(String start, String list, String stop, String directory) implements ProviderConfig {
+        private static final ProviderOption START = ProviderOption.of(
+                "--start", "LINE", "runs the bash line in STOKER_AGENT on a new machine named STOKER_TAG.");
+        private static final ProviderOption LIST =
+                ProviderOption.of("--list", "LINE", "prints the tags of the machines that exist.");
+        private static final ProviderOption STOP =
+                ProviderOption.of("--stop", "LINE", "ends the machine named STOKER_TAG.");
+        private static final ProviderOption SCRIPT = ProviderOption.of(
+                "--script", "FILE", "a program that takes start, list or stop, in place of the three.");
 
-    public Scripts(Commands commands, Map<String, String> environment, Tags tags, Launch launch) {
+        static final ProviderKind KIND = new ProviderKind(
+                "script",
+                "Allocation",
+                List.of(ProviderOption.GPUS_PER_AGENT, ProviderOption.START_WITHIN, START, LIST, STOP, SCRIPT),
+                given -> new Config(line(given, START), line(given, LIST), line(given, STOP), Self.directory()),
+                json -> new Config(
+                        json.string("start"), json.string("list"), json.string("stop"), json.string("directory")));
+
+        @Override
+        public ProviderKind kind() {
+            return KIND;
+        }
+
+        @Override
+        public Json json() {
+            return new Json()
+                    .put("start", start)
+                    .put("list", list)
+                    .put("stop", stop)
+                    .put("directory", directory);
+        }
+
+        @Override
+        public Provider open(Context context, Launch launch) {
+            return new Scripts(this, context, launch);
+        }
+
+        @Override
+        public String place(Map<String, String> environment) {
+            return directory + "\n" + list;
+        }
+
+        @Override
+        public long usualCutOff() {
+            return PAID_CUT_OFF;
+        }
+
+        /** The flag's own line, or else a call of the --script with the flag's verb. */
+        private static String line(ProviderOption.Given given, ProviderOption verb) {
+            if (!given.text(verb).isBlank()) {
+                return given.text(verb);
+            }
+            String program = given.find(SCRIPT)
+                    .orElseThrow(() -> new UsageException(
+                            "a pool of the kind script needs --start, --list and --stop, or --script; " + verb.name()
+                                    + " is missing"));
+            return Shell.quote(OsPaths.text(OsPaths.of(program).normalize())) + " "
+                    + verb.name().substring(2);
+        }
+    }
+
+    private Scripts(Config commands, ProviderConfig.Context context, Launch launch) {
         this.commands = commands;
-        this.environment = environment;
-        this.tags = tags;
         this.launch = launch;
+        environment = context.environment();
+        tags = context.tags();
     }
 
     @Override
@@ -76,10 +146,10 @@ public final class Scripts implements Provider {
             throw new StorageException("the list command failed: " + result.complaint());
         }
         NavigableMap<Integer, Allocation> listed = new TreeMap<>();
+        // Line by line, since a command that joins several saved files prints a byte-order mark for each.
         result.text()
-                .replace("\uFEFF", "")
                 .lines()
-                .map(line -> line.strip().split("[\\s,]+", 3))
+                .map(line -> SavedText.decode(Text.encode(line)).strip().split("[\\s,]+", 3))
                 .filter(words -> tags.isOwn(words[0]))
                 .forEach(words -> listed.put(tags.number(words[0]), allocation(words)));
         listed.values().stream().filter(each -> each.state().equals(TERMINATED)).forEach(each -> dead.add(each.tag()));

@@ -1,4 +1,4 @@
-package dev.stoker.pool;
+package dev.stoker.pool.provider;
 
 import dev.stoker.json.Json;
 import dev.stoker.model.Shell;
@@ -7,6 +7,12 @@ import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Captured;
 import dev.stoker.os.Poll;
+import dev.stoker.pool.Launch;
+import dev.stoker.pool.Provider;
+import dev.stoker.pool.ProviderConfig;
+import dev.stoker.pool.ProviderKind;
+import dev.stoker.pool.ProviderOption;
+import dev.stoker.pool.Tags;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -19,7 +25,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** An instance for each agent, through the user's own {@code aws}. It touches only instances that carry the pool's tag. */
-public final class Ec2 implements Provider {
+final class Ec2 implements Provider {
     private static final String POOL_KEY = "stoker-pool";
     private static final String TAG_KEY = "stoker-allocation";
     private static final long DEADLINE = 2 * Units.MINUTE;
@@ -39,11 +45,11 @@ public final class Ec2 implements Provider {
     private static final Pattern PASSING = Pattern.compile(
             ".*Capacity.*|.*Exceeded|Insufficient.*|SpotMaxPriceTooLow|Throttling.*|PendingVerification");
 
-    private final Options options;
+    private final Config options;
     private final Tool aws;
     private final Tags tags;
     private final Launch launch;
-    private final long startWithin;
+
     private List<Instance> known = List.of();
 
     /**
@@ -53,7 +59,76 @@ public final class Ec2 implements Provider {
      * @param user who runs the agent on an instance; empty for root
      * @param words options for {@code aws}, such as a profile
      */
-    public record Options(String template, boolean spot, String user, List<String> words) {
+    record Config(String template, Market market, String user, List<String> words) implements ProviderConfig {
+        private static final ProviderOption TEMPLATE = ProviderOption.of(
+                "--launch-template", "NAME", "the launch template, as NAME or ID, with :VERSION if need be.");
+        private static final ProviderOption SPOT =
+                new ProviderOption("--spot", ProviderOption.Form.SWITCH, "", "uses spot instances.");
+        private static final ProviderOption RUN_AS = ProviderOption.of(
+                "--run-as", "USER", "who runs the agent. Default: root, or your uid for a shared directory.");
+        private static final ProviderOption AWS =
+                ProviderOption.foreign("--aws", "options for aws, like '--profile lab --region eu-west-1'.");
+
+        static final ProviderKind KIND = new ProviderKind(
+                "ec2",
+                "Instance",
+                List.of(ProviderOption.GPUS_PER_AGENT, ProviderOption.START_WITHIN, TEMPLATE, SPOT, RUN_AS, AWS),
+                given -> new Config(
+                        given.text(TEMPLATE),
+                        given.find(SPOT).isPresent() ? Market.SPOT : Market.ON_DEMAND,
+                        given.text(RUN_AS),
+                        SbatchOptions.split("aws", given.text(AWS))),
+                json -> new Config(
+                        json.string("template"),
+                        json.flag("spot") ? Market.SPOT : Market.ON_DEMAND,
+                        json.string("user"),
+                        json.strings("options")));
+
+        Config {
+            if (template.isBlank()) {
+                throw new UsageException("a pool of the kind ec2 needs --launch-template");
+            }
+        }
+
+        @Override
+        public ProviderKind kind() {
+            return KIND;
+        }
+
+        @Override
+        public Json json() {
+            return new Json()
+                    .put("template", template)
+                    .put("spot", market == Market.SPOT)
+                    .put("user", user)
+                    .put("options", words);
+        }
+
+        @Override
+        public Provider open(Context context, Launch launch) {
+            return new Ec2(this, context, launch);
+        }
+
+        @Override
+        public String place(Map<String, String> environment) {
+            return templateId(this, environment);
+        }
+
+        @Override
+        public int usualAgents() {
+            throw new UsageException("instances cost money, so a pool of the kind ec2 needs --max-agents");
+        }
+
+        @Override
+        public long usualCutOff() {
+            return PAID_CUT_OFF;
+        }
+
+        @Override
+        public ProviderConfig runningAs(String other) {
+            return user.isEmpty() ? new Config(template, market, other, words) : this;
+        }
+
         private String name() {
             return template.replaceFirst(":.*", "");
         }
@@ -63,22 +138,26 @@ public final class Ec2 implements Provider {
         }
     }
 
+    enum Market {
+        ON_DEMAND,
+        SPOT
+    }
+
     private record Instance(String id, String tag, String state, String reason) {
         boolean isTerminated() {
             return state.equals("terminated");
         }
     }
 
-    public Ec2(Options options, Map<String, String> environment, Tags tags, Launch launch, long startWithin) {
+    private Ec2(Config options, ProviderConfig.Context context, Launch launch) {
         this.options = options;
-        this.tags = tags;
         this.launch = launch;
-        this.startWithin = startWithin;
-        aws = aws(options, environment);
+        tags = context.tags();
+        aws = aws(options, context.environment());
     }
 
     /** The template's id, which stands for an account and a region too. */
-    public static String templateId(Options options, Map<String, String> environment) {
+    private static String templateId(Config options, Map<String, String> environment) {
         try {
             String by = options.isId() ? "--launch-template-ids=" : "--launch-template-names=";
             return ask(aws(options, environment), "describe-launch-templates", by + options.name())
@@ -94,9 +173,7 @@ public final class Ec2 implements Provider {
 
     @Override
     public void check() {
-        if (StartupScript.of(launch, Integer.MAX_VALUE, options.user, startWithin)
-                        .length()
-                > USER_DATA_BYTES) {
+        if (StartupScript.of(launch, Integer.MAX_VALUE, options.user).length() > USER_DATA_BYTES) {
             throw new UsageException(
                     "--setup is too long for EC2's 16 KiB of user data; let it run a script of the image");
         }
@@ -210,8 +287,8 @@ public final class Ec2 implements Provider {
                 "ResourceType=instance,Tags=[{Key=%s,Value=%s},{Key=%s,Value=%s}]"
                         .formatted(POOL_KEY, tags.pool(), TAG_KEY, tag),
                 "--user-data",
-                StartupScript.of(launch, number, options.user, startWithin)));
-        if (options.spot) {
+                StartupScript.of(launch, number, options.user)));
+        if (options.market == Market.SPOT) {
             request.add("--instance-market-options");
             request.add(
                     "MarketType=spot,SpotOptions={SpotInstanceType=one-time,InstanceInterruptionBehavior=terminate}");
@@ -275,7 +352,7 @@ public final class Ec2 implements Provider {
         return Json.parse(result.text());
     }
 
-    private static Tool aws(Options options, Map<String, String> environment) {
+    private static Tool aws(Config options, Map<String, String> environment) {
         Map<String, String> unattended = new LinkedHashMap<>(environment);
         unattended.putAll(Map.of("AWS_PAGER", "", "AWS_CLI_AUTO_PROMPT", "off"));
         return new Tool("aws", options.words, unattended);

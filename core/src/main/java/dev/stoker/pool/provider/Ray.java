@@ -1,10 +1,16 @@
-package dev.stoker.pool;
+package dev.stoker.pool.provider;
 
 import dev.stoker.json.Json;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Disk;
 import dev.stoker.os.OsPaths;
+import dev.stoker.os.Self;
+import dev.stoker.pool.Launch;
+import dev.stoker.pool.Provider;
+import dev.stoker.pool.ProviderConfig;
+import dev.stoker.pool.ProviderKind;
+import dev.stoker.pool.ProviderOption;
 import java.net.ConnectException;
 import java.net.URI;
 import java.net.URISyntaxException;
@@ -25,8 +31,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Agents as jobs of a running Ray cluster, through its Jobs API. A job's submission id is its tag. */
-public final class Ray implements Provider {
+/**
+ * Agents as jobs of a running Ray cluster, through its Jobs API. A job's submission id is its tag. An ended job does not
+ * prove that its tasks are dead: Ray also fails the job of an unreachable node, and leaves detached processes alone.
+ */
+final class Ray implements Provider {
     private static final Duration DEADLINE = Duration.ofSeconds(60);
     private static final int OK = 200;
     private static final int NOT_FOUND = 404;
@@ -39,20 +48,53 @@ public final class Ray implements Provider {
             .build();
     private final String address;
     private final String token;
-    private final int gpus;
+
     private final Launch launch;
     private Set<String> neverPlaced = Set.of();
 
-    /** {@code address} comes from {@link #address}, and each job asks for {@code gpus}. */
-    public Ray(String address, Map<String, String> environment, int gpus, Launch launch) {
+    /** {@code address} is the dashboard's. */
+    record Config(String address) implements ProviderConfig {
+        private static final ProviderOption GPUS =
+                ProviderOption.of(ProviderOption.GPUS_PER_AGENT.name(), "N", "the GPUs that each agent asks for.");
+        private static final ProviderOption ADDRESS = ProviderOption.of(
+                "--ray-address", "URL", "the dashboard. Default: RAY_ADDRESS if that is a URL, else port 8265 here.");
+
+        static final ProviderKind KIND = new ProviderKind(
+                "ray",
+                "Ray job",
+                List.of(GPUS, ADDRESS),
+                given -> new Config(dashboard(given.find(ADDRESS).orElse(null), Self.environment())),
+                json -> new Config(json.string("address")));
+
+        @Override
+        public ProviderKind kind() {
+            return KIND;
+        }
+
+        @Override
+        public Json json() {
+            return new Json().put("address", address);
+        }
+
+        @Override
+        public Provider open(Context context, Launch launch) {
+            return new Ray(address, context.environment(), launch);
+        }
+
+        @Override
+        public String place(Map<String, String> environment) {
+            return address;
+        }
+    }
+
+    private Ray(String address, Map<String, String> environment, Launch launch) {
         this.address = address;
-        this.gpus = gpus;
         this.launch = launch;
         token = token(environment);
     }
 
-    /** The dashboard's address: the one given, else the one that Ray's own {@code ray job} would use. */
-    public static String address(@Nullable String given, Map<String, String> environment) {
+    /** The address given, else the one that Ray's own {@code ray job} would use. */
+    private static String dashboard(@Nullable String given, Map<String, String> environment) {
         String text = given != null
                 ? given
                 : Stream.of("RAY_API_SERVER_ADDRESS", "RAY_ADDRESS")
@@ -93,7 +135,7 @@ public final class Ray implements Provider {
                 .put("submission_id", tag)
                 // Ray gives the entry point to /bin/sh.
                 .put("entrypoint", "exec bash -c '" + launch.line(number).replace("'", "'\\''") + "'")
-                .put("entrypoint_num_gpus", gpus)
+                .put("entrypoint_num_gpus", launch.startup().gpus())
                 // Ray would follow TERM with KILL after 3 s, which is no time for a task's grace.
                 .put("runtime_env", Map.of("env_vars", Map.of("RAY_JOB_STOP_WAIT_TIME_S", "120")));
         try {
@@ -152,12 +194,6 @@ public final class Ray implements Provider {
     @Override
     public boolean wasTakenAway(String tag) {
         return neverPlaced.contains(tag);
-    }
-
-    /** Ray also fails the job of a node that it cannot reach, and leaves a job's detached processes alone. */
-    @Override
-    public boolean provesDeath(String tag, boolean silent) {
-        return false;
     }
 
     @Override

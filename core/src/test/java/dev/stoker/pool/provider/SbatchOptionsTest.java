@@ -1,9 +1,10 @@
-package dev.stoker.pool;
+package dev.stoker.pool.provider;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.stoker.model.Units;
+import dev.stoker.pool.Tenure;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

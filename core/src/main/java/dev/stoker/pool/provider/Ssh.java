@@ -1,10 +1,17 @@
-package dev.stoker.pool;
+package dev.stoker.pool.provider;
 
 import dev.stoker.json.Json;
+import dev.stoker.model.Shell;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
-import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
+import dev.stoker.pool.Launch;
+import dev.stoker.pool.Provider;
+import dev.stoker.pool.ProviderConfig;
+import dev.stoker.pool.ProviderKind;
+import dev.stoker.pool.ProviderOption;
+import dev.stoker.pool.Tags;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -20,7 +27,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One agent on each of some hosts. The host of an allocation is written down before its agent is started. */
-public final class Ssh implements Provider {
+final class Ssh implements Provider {
     /** How long it is believed that a host does, or does not, answer. */
     private static final long BELIEF = 30 * Units.SECOND;
 
@@ -33,26 +40,81 @@ public final class Ssh implements Provider {
     private final Launch launch;
     private final Consumer<String> notices;
     private final Map<String, Contact> contacts = new HashMap<>();
-    private final Map<String, Long> shunnedAt = new HashMap<>();
+    private final Map<String, Moment> shunnedAt = new HashMap<>();
     private final Set<String> taken = new HashSet<>();
     private @Nullable Installation installation;
 
     /** What the last call to a host showed: {@code survey} is null if it failed, for the reason {@code why}. */
-    private record Contact(SshHost.@Nullable Survey survey, String why, long at) {}
+    private record Contact(SshHost.@Nullable Survey survey, String why, Moment at) {}
 
-    /** {@code options} are for {@code ssh}. Hosts are used in the order given. */
-    public Ssh(
-            List<String> hosts,
-            List<String> options,
-            Map<String, String> environment,
-            Tags tags,
-            Launch launch,
-            Consumer<String> notices) {
-        this.hosts = hosts;
-        this.tags = tags;
+    /** Hosts are used in the order given. {@code options} are for {@code ssh}. */
+    record Config(List<String> hosts, List<String> options) implements ProviderConfig {
+        private static final ProviderOption HOSTS = new ProviderOption(
+                "--hosts", ProviderOption.Form.LIST, "HOST", "the machines, as ssh knows them, best first.");
+        private static final ProviderOption SSH =
+                ProviderOption.foreign("--ssh", "options for ssh, like '-J gateway'.");
+
+        static final ProviderKind KIND = new ProviderKind(
+                "ssh",
+                "The agent on",
+                List.of(ProviderOption.GPUS_PER_AGENT, HOSTS, SSH),
+                given -> new Config(
+                        List.of(given.text(HOSTS).split(",", -1)), SbatchOptions.split("ssh", given.text(SSH))),
+                json -> new Config(json.strings("hosts"), json.strings("options")));
+
+        Config {
+            hosts = hosts.stream()
+                    .map(String::strip)
+                    .filter(host -> !host.isEmpty())
+                    .distinct()
+                    .toList();
+            if (hosts.isEmpty()) {
+                throw new UsageException("a pool of the kind ssh needs --hosts, like gpu1,gpu2");
+            }
+            for (String host : hosts) {
+                if (!host.matches("[\\w\\[][\\w.@:%/\\[\\]-]*")) {
+                    throw new UsageException("--hosts: " + Shell.quote(host) + " is not the name of a host");
+                }
+            }
+        }
+
+        @Override
+        public ProviderKind kind() {
+            return KIND;
+        }
+
+        @Override
+        public Json json() {
+            return new Json().put("hosts", hosts).put("options", options);
+        }
+
+        @Override
+        public Provider open(Context context, Launch launch) {
+            return new Ssh(this, context, launch);
+        }
+
+        @Override
+        public String place(Map<String, String> environment) {
+            return "";
+        }
+
+        @Override
+        public int usualAgents() {
+            return hosts.size();
+        }
+    }
+
+    private Ssh(Config config, ProviderConfig.Context context, Launch launch) {
         this.launch = launch;
-        this.notices = notices;
-        ssh = new Tool("ssh", options, environment);
+        hosts = config.hosts;
+        tags = context.tags();
+        notices = context.notices();
+        ssh = new Tool("ssh", config.options, context.environment());
+    }
+
+    @Override
+    public boolean hasMixedMachines() {
+        return true;
     }
 
     @Override
@@ -79,7 +141,7 @@ public final class Ssh implements Provider {
                 folder = host.install(installation, notices);
             } catch (StorageException e) {
                 remember(name, failed(e));
-                shunnedAt.put(name, Machine.monotonicMillis());
+                shunnedAt.put(name, Moment.now());
                 continue;
             }
             Json place = new Json()
@@ -92,7 +154,7 @@ public final class Ssh implements Provider {
                 host.start(tag, launch.from(folder).line(number));
                 return new Start.Accepted();
             } catch (StorageException e) {
-                shunnedAt.put(name, Machine.monotonicMillis());
+                shunnedAt.put(name, Moment.now());
                 return new Start.Unknown(name + ": " + e.getMessage());
             }
         }
@@ -147,7 +209,7 @@ public final class Ssh implements Provider {
 
     @Override
     public boolean tryElsewhere(String tag) {
-        host(tag).ifPresent(name -> shunnedAt.put(name, Machine.monotonicMillis()));
+        host(tag).ifPresent(name -> shunnedAt.put(name, Moment.now()));
         if (hosts.stream().anyMatch(name -> !isShunned(name) && survey(name).isPresent())) {
             return true;
         }
@@ -166,14 +228,14 @@ public final class Ssh implements Provider {
 
     /** The hosts that answer and have no agent of this pool. */
     private List<String> free() {
-        long now = Machine.monotonicMillis();
+
         List<String> candidates = hosts.stream()
                 .filter(name -> !taken.contains(name) && !isShunned(name))
                 .toList();
         Map<String, List<String>> stale = new LinkedHashMap<>();
         for (String name : candidates) {
             Contact last = contacts.get(name);
-            if (last == null || now - last.at >= BELIEF) {
+            if (last == null || last.at.age() >= BELIEF) {
                 stale.put(name, List.of());
             }
         }
@@ -193,14 +255,14 @@ public final class Ssh implements Provider {
 
     private Contact contact(String name, List<String> about) {
         try {
-            return new Contact(new SshHost(ssh, name).survey(about), "", Machine.monotonicMillis());
+            return new Contact(new SshHost(ssh, name).survey(about), "", Moment.now());
         } catch (StorageException | UsageException e) {
             return failed(e);
         }
     }
 
     private static Contact failed(RuntimeException cause) {
-        return new Contact(null, String.valueOf(cause.getMessage()), Machine.monotonicMillis());
+        return new Contact(null, String.valueOf(cause.getMessage()), Moment.now());
     }
 
     private void remember(String name, Contact contact) {
@@ -215,8 +277,7 @@ public final class Ssh implements Provider {
     }
 
     private boolean isShunned(String name) {
-        Long since = shunnedAt.get(name);
-        return since != null && Machine.monotonicMillis() - since < SHUNNED;
+        return shunnedAt.getOrDefault(name, Moment.LONG_AGO).age() < SHUNNED;
     }
 
     private Optional<String> host(String tag) {

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 
-class AllocationAgentTest {
+class DirectoryAssignmentTest {
     private static final Retries THRICE = new Retries(3, 20 * Units.SECOND, Set.of(0));
 
     @Test
@@ -25,6 +25,6 @@ class AllocationAgentTest {
     }
 
     private static long patience(TaskState lastTask, Retries retries) {
-        return AllocationAgent.patience(0, false, new Counts(Map.of(lastTask, 1)), Units.MINUTE, retries);
+        return DirectoryAssignment.patience(0, false, new Counts(Map.of(lastTask, 1)), Units.MINUTE, retries);
     }
 }
