@@ -12,10 +12,11 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Pools on moto through the real {@code aws}, with each instance's start-up script run on this machine. */
-class Ec2PoolIT extends PoolFixture {
+class Ec2PoolIT extends ProviderContract {
     private static final String POOL = "--shared ./job --pool ec2 " + Moto.OPTIONS;
 
     private Moto ec2;
+private List<Started> machines = List.of();
 
     @BeforeEach
     void startMoto() {
@@ -37,6 +38,18 @@ class Ec2PoolIT extends PoolFixture {
             ec2.close();
         }
     }
+
+@Override String preparePool() { return "ec2 " + Moto.OPTIONS; }
+
+@Override List<String> liveAllocations() { return ec2.live("instanceId"); }
+
+@Override void bootMachines(int count) { machines = ec2.awaitInstances(count).stream().map(id -> ec2.boot(box, id)).toList(); }
+
+/** A shutdown sends TERM to the agent. */
+@Override void shutDownMachines() {
+ec2.awaitInstances(0);
+machines.stream().flatMap(machine -> machine.process().descendants()).filter(process -> process.info().command().orElse("").endsWith("/java")).forEach(ProcessHandle::destroy);
+}
 
     @Test
     void spotInstancesAreTaggedAndOnlyThePoolsOwnAreTerminated() {

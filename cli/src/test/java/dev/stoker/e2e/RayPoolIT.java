@@ -1,4 +1,5 @@
 package dev.stoker.e2e;
+import org.junit.jupiter.api.AfterEach;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,7 +10,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Pools on a real Ray. */
-class RayPoolIT extends PoolFixture {
+class RayPoolIT extends ProviderContract.WithLogs {
     private RayCluster ray;
 
     @BeforeEach
@@ -17,12 +18,31 @@ class RayPoolIT extends PoolFixture {
         ray = ray == null ? new RayCluster(network) : ray;
     }
 
-    @AfterAll
+    @AfterEach
+void stopStranger() {
+    if (ray != null && liveAllocations().contains("other")) {
+        ray.request("POST", "other/stop", "");
+        awaitNoJobs();
+    }
+}
+
+@AfterAll
     void stopRay() {
         if (ray != null) {
             ray.close();
         }
     }
+
+@Override String preparePool() { box.environment.put("RAY_ADDRESS", RayCluster.ADDRESS); return "ray"; }
+
+@Override void addStranger() { ray.request("POST", "", "{\"submission_id\": \"other\", \"entrypoint\": \"sleep 600\"}"); }
+
+@Override int mostGpus() { return 2; }
+
+@Override void checkQueueAgents() {
+assertThat(awaitPlaces(2)).map(place -> place.replaceFirst(".* ", "")).containsExactlyInAnyOrder("0", "1");
+assertThat(ray.request("GET", "", "")).contains("pool-agent").doesNotContain("s3cret");
+}
 
     @Test
     void eachAgentIsAJobWithItsOwnGpuAndOneThatWaitsInVainIsWithdrawn() {
@@ -39,46 +59,8 @@ class RayPoolIT extends PoolFixture {
         awaitNoJobs();
     }
 
-    @Test
-    void ctrlCStopsOnlyThisPoolsJobsAndTheirTasksGoBack() {
-        ray.request("POST", "", "{\"submission_id\": \"other\", \"entrypoint\": \"sleep 600\"}");
-        box.environment.put("RAY_ADDRESS", RayCluster.ADDRESS);
-        Started run = start("run --shared ./job --pool ray -g 2" + GATED);
-        assertThat(awaitPlaces(1).getFirst()).endsWith(" 0,1");
-
-        run.signal(Processes.INT);
-
-        run.end().exits(130);
-        Sandbox.until(() -> assertThat(liveJobs()).containsExactly("other"));
-        assertThat(box.states("./job")).containsExactly("queued");
-        ray.request("POST", "other/stop", "");
-        awaitNoJobs();
-    }
-
-    @Test
-    void agentsThatDieAtOnceAreReportedWithRaysLog() {
-        Result run = stoker("run --pool ray --ray-address 127.0.0.1:8265 --max-agents 3 --chunks 3"
-                + " --setup 'echo no such module; false' -- true");
-
-        assertThat(run.exits(3).err()).containsOnlyOnce("no such module");
-    }
-
-    @Test
-    void rayJobsHoldNoPasswordAndHandTheirTasksBackWhenCancelled() {
-        openQueue();
-        stoker("submit --chunks 2" + GATED).succeeds();
-        String flags = "pool ray --ray-address " + RayCluster.ADDRESS + " " + withPassword();
-        start(flags);
-        assertThat(awaitPlaces(2)).map(place -> place.replaceFirst(".* ", "")).containsExactlyInAnyOrder("0", "1");
-        assertThat(ray.request("GET", "", "")).contains("pool-agent").doesNotContain("s3cret");
-
-        stoker(flags + " --cancel").succeeds();
-
-        assertThat(liveJobs()).isEmpty();
-        assertThat(statesInQueue()).containsOnly("queued");
-    }
-
-    private List<String> liveJobs() {
+    @Override
+List<String> liveAllocations() {
         return ray.jobs().stream()
                 .filter(job -> job.string("status").matches("PENDING|RUNNING"))
                 .map(job -> job.string("submission_id"))
@@ -86,6 +68,6 @@ class RayPoolIT extends PoolFixture {
     }
 
     private void awaitNoJobs() {
-        Sandbox.until(() -> assertThat(liveJobs()).isEmpty());
+        Sandbox.until(() -> assertThat(liveAllocations()).isEmpty());
     }
 }

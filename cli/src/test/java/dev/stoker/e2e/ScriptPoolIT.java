@@ -1,4 +1,5 @@
 package dev.stoker.e2e;
+import java.util.List;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,7 +10,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Pools of the user's own commands, and the options of every kind. */
-class ScriptPoolIT extends PoolFixture {
+class ScriptPoolIT extends ProviderContract {
     /** A machine is a file, which stays after its agent until the pool stops it. */
     private static final String MACHINES = """
             #!/bin/bash
@@ -38,6 +39,10 @@ class ScriptPoolIT extends PoolFixture {
         assertThat(box.write("machines.sh", MACHINES).toFile().setExecutable(true))
                 .isTrue();
     }
+
+@Override String preparePool() { return "script --script machines.sh"; }
+
+@Override List<String> liveAllocations() { return box.shell("ls machines").lines(); }
 
     @Test
     void itWaitsForCapacityTakesAFailedListForUnknownAndStopsOnlyWhatIsIdle() {

@@ -15,32 +15,23 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Pools on a real Slurm. */
-@TestInstance(TestInstance.Lifecycle.PER_CLASS)
-class SlurmIT {
+class SlurmIT extends ProviderContract.WithLogs {
     private static final String POOL = "--pool slurm --sbatch --gres=gpu:1 ";
-    private static final String GATED = " -c 'echo {chunk} >> ran; " + Sandbox.gate("go") + "'";
+    private static final String GATED_CHUNKS = " -c 'echo {chunk} >> ran; " + Sandbox.gate("go") + "'";
 
     private Cluster cluster;
-    private Sandbox box;
-    private Postgres server;
+    
 
     @BeforeEach
     void open() {
         cluster = cluster == null ? new Cluster() : cluster;
-        box = new Sandbox();
+        
         cluster.admit(box);
     }
 
     @AfterEach
     void close() {
-        if (box != null) {
-            Cluster.empty(box);
-            box.close();
-        }
-        if (server != null) {
-            server.close();
-            server = null;
-        }
+        if (cluster != null) { Cluster.empty(box); }
     }
 
     @AfterAll
@@ -49,6 +40,17 @@ class SlurmIT {
             cluster.close();
         }
     }
+
+/** The cluster listens on this machine's own loopback. */
+@Override Started start(String words) { return box.startShell("exec stoker " + words); }
+
+@Override void openQueue() { box.environment.put("STOKER_QUEUE", newQueue()); }
+
+@Override String preparePool() { return "slurm --sbatch --gres=gpu:1"; }
+
+@Override List<String> liveAllocations() { return box.shell("squeue -h -o %i").succeeds().lines(); }
+
+@Override void addStranger() { box.shell("sbatch -o /dev/null --wrap 'sleep 600'").succeeds(); }
 
     @Test
     void manyTasksGoThroughTheFewAllocationsThatTheSubmitLimitAllows() {
@@ -146,7 +148,7 @@ class SlurmIT {
 
     @Test
     void ctrlCOnALaterCommandIsNotUndoneByTheWatcherOfAnEarlierOne() {
-        String flags = POOL + "--shared job --chunks 1" + GATED;
+        String flags = POOL + "--shared job --chunks 1" + GATED_CHUNKS;
         box.shell("stoker submit " + flags).succeeds();
         box.awaitLines("ran", 1);
         Started again = run(flags);
@@ -165,7 +167,7 @@ class SlurmIT {
 
     @Test
     void submitRefusesWrongOptionsAlthoughNoAllocationIsDue() {
-        String flags = POOL + "--shared job --chunks 1" + GATED;
+        String flags = POOL + "--shared job --chunks 1" + GATED_CHUNKS;
         box.shell("stoker submit " + flags).succeeds();
         box.awaitLines("ran", 1);
 
@@ -218,7 +220,7 @@ class SlurmIT {
         box.write("bin/sbatch", "#!/bin/bash\nkill -STOP $CONTROLLER\nexec /usr/bin/sbatch \"$@\"\n");
         box.shell("chmod +x bin/sbatch").succeeds();
         Started run = box.startShell(
-                "PATH=$PWD/bin:$PATH exec stoker run --shared job " + POOL + "--max-agents 1 --chunks 2" + GATED);
+                "PATH=$PWD/bin:$PATH exec stoker run --shared job " + POOL + "--max-agents 1 --chunks 2" + GATED_CHUNKS);
         Sandbox.until(() -> assertThat(run.err()).contains("whether an allocation was made", "cannot be listed"));
 
         box.shell("rm bin/sbatch; kill -CONT $CONTROLLER").succeeds();
@@ -236,9 +238,7 @@ class SlurmIT {
         String task = " -c "
                 + Shell.quote(
                         "[ -e saved-$JOB ] && exit; trap ': > saved-$JOB; exit 1' TERM; echo $SLURM_JOB_ID >> id-$JOB; sleep 600 & wait");
-        server = new Postgres();
-        String database = server.newDatabase();
-        String lab = "STOKER_QUEUE=" + Shell.quote(server.url(database, database)) + " JOB=d exec stoker ";
+        String lab = "STOKER_QUEUE=" + Shell.quote(newQueue()) + " JOB=d exec stoker ";
         box.shell(lab + "submit" + task).succeeds();
         Started orphaned = box.startShell("JOB=a exec stoker run --shared a " + POOL + "--sbatch '-t 1'" + task);
         Started expired = box.startShell("JOB=b exec stoker run --shared b " + POOL + "--sbatch '-t 30'" + task);
@@ -288,9 +288,7 @@ class SlurmIT {
 
     @Test
     void aLabsPoolReplacesAnAllocationThatWasCancelledInMidTaskAtNoCostInRetries() {
-        server = new Postgres();
-        String database = server.newDatabase();
-        box.environment.put("STOKER_QUEUE", server.url(database, database));
+        openQueue();
         String job = box.submit("-c", "echo $CUDA_VISIBLE_DEVICES >> ran; [ $STOKER_ATTEMPT = 2 ] || sleep 600");
         box.startShell("exec stoker pool slurm --sbatch '--gres=gpu:1 -t 10' --linger 0");
         box.awaitLines("ran", 1);
@@ -302,9 +300,13 @@ class SlurmIT {
         awaitQueue();
     }
 
-    private Started run(String flags) {
-        return box.startShell("exec stoker run " + flags);
-    }
+    private String newQueue() {
+server = server == null ? new Postgres() : server;
+String database = server.newDatabase();
+return server.url(database, database);
+}
+
+private Started run(String flags) { return start("run " + flags); }
 
     private List<String> queue() {
         return box.shell("squeue -h -o %T").succeeds().lines();

@@ -1,4 +1,5 @@
 package dev.stoker.e2e;
+import java.util.List;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,8 +8,16 @@ import dev.stoker.os.Processes;
 import org.junit.jupiter.api.Test;
 
 /** Pools on real sshds. */
-class SshPoolIT extends PoolFixture {
+class SshPoolIT extends ProviderContract.WithLogs {
     private static final String POOL = "--shared ./job --pool ssh " + Hosts.OPTIONS;
+
+private Hosts onlyHost;
+
+@Override String preparePool() { onlyHost = new Hosts(network, box, "root"); onlyHost.start(1, ""); return "ssh " + Hosts.OPTIONS + "--hosts gpu1"; }
+
+@Override List<String> liveAllocations() { return onlyHost.processes(1).lines().filter(line -> line.contains("pool-agent")).toList(); }
+
+@Override int mostGpus() { return 2; }
 
     @Test
     void theLiveHostsWorkAndTheDeadAndTheUnknownAreSkipped() {
@@ -72,12 +81,9 @@ class SshPoolIT extends PoolFixture {
     }
 
     @Test
-    void aSetupThatFailsEverywhereEndsTheRunWithItsWords() {
-        new Hosts(network, box, "root").start(1, "");
+    void aPoolWithNoHostThatAnswersIsRefused() {
+ new Hosts(network, box, "root");
 
-        Result run = stoker("run " + POOL + "--hosts gpu1 --setup 'echo no such module; false' -- true");
-
-        assertThat(run.exits(3).err()).containsOnlyOnce("| no such module");
         assertThat(stoker("run " + POOL + "--hosts gpu8,gpu9 -- true").exits(2).err())
                 .contains("none of the hosts");
     }
