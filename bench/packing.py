@@ -19,7 +19,9 @@ def vram_auto(scratch: Scratch) -> bool:
     """STAND-IN GPUs: 96 two-second tasks that each take a fifth of a card, on 4 cards, one run each"""
     use_stand_in_gpus(scratch)
     tasks = f"--chunks 96 -- '{PROJECT}/testing/gpu-task' {CARD_MIB // 5} 20 2"
-    times = scratch.medians({"one to a GPU": f"stoker run {tasks}", "--vram auto": f"stoker run --vram auto {tasks}"}, 1)
+    times = scratch.medians(
+        {"one to a GPU": f"stoker run {tasks}", "--vram auto": f"stoker run --vram auto {tasks}"}, 1
+    )
     ratio = times["one to a GPU"] / times["--vram auto"]
     return target(f"{ratio:.2f}x sooner (at least 2.5)", ratio >= 2.5)
 

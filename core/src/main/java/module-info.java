@@ -14,6 +14,8 @@ module dev.stoker.core {
     exports dev.stoker.api;
     exports dev.stoker.agent to
             dev.stoker.cli;
+    exports dev.stoker.input to
+            dev.stoker.cli;
     exports dev.stoker.json to
             dev.stoker.cli;
     exports dev.stoker.model to

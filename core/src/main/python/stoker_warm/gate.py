@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from . import installed, variables
+from . import installed, randomness, variables
 from .learner import Learner
 from .preloads import Step, flush_streams
 
@@ -22,6 +22,7 @@ class Gate:
         self._refuse: Callable[[str], None] | None = refuse
         self._start = dict(os.environ)
         self._path = list(sys.path)
+        self._generators = randomness.states() if any(step.draws for step in steps) else {}
         self._lock = threading.RLock()
 
     def install(self) -> None:
@@ -81,6 +82,8 @@ class Gate:
         for name, _ in sorted(given.items() ^ step.given.items(), key=lambda change: change[0]):
             if step.dependence.covers(name):
                 return f"importing {step.name} depends on {name}, which differs between tasks"
+        if step.draws and set(step.draws) & set(randomness.moved(self._generators, randomness.states())):
+            return f"importing {step.name} {randomness.DISTURBS}"
         file = None if sys.path == self._path else installed.shadow(step.modules)
         return f"{file} takes the place of an installed module" if file else None
 

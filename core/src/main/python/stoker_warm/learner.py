@@ -21,6 +21,7 @@ class Learner:
         self._thread = threading.get_ident()
         self._importing = False
         self._start = dict(os.environ)
+        self._untouched = randomness.states()
         self._seen: set[str] = set()
         self._users_files: set[str] = set()
         self.set_by_imports: variables.Changes = {}
@@ -51,6 +52,7 @@ class Learner:
                 sorted(reads.names), reads.listed or installed.has_native_code(loaded.values())
             )
             after = randomness.states()
+            draws, scripts_own = randomness.moved(generators, after), randomness.moved(self._untouched, generators)
             hazard = (
                 baseline.hazard()
                 or _misfit(loaded, tuple(set(sys.path) - path))
@@ -62,16 +64,24 @@ class Learner:
                     ),
                     None,
                 )
-                or ("uses random numbers" if generators.items() - after.items() else None)
+                or (randomness.DISTURBS if set(draws) & set(scripts_own) else None)
             )
             if hazard:
                 self._send("unfit", f"importing {name} {hazard}")
                 self.stop()
             else:
                 self.set_by_imports.update(variables.changes(before, os.environ))
+                self._untouched.update((each, after[each]) for each in after if each not in scripts_own)
                 given = variables.changes(self._start, before)
                 self._send(
-                    "lesson", {"name": name, "given": given, "dependence": tuple(dependence), "generators": after}
+                    "lesson",
+                    {
+                        "name": name,
+                        "given": given,
+                        "dependence": tuple(dependence),
+                        "generators": after,
+                        "draws": draws,
+                    },
                 )
         finally:
             self._send("idle")

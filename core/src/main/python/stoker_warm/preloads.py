@@ -23,6 +23,7 @@ class Step(NamedTuple):
     modules: dict[str, ModuleType]
     given: variables.Changes
     dependence: variables.Dependence
+    draws: list[str]
     sets: variables.Changes
     output: dict[int, bytes]
 
@@ -37,7 +38,6 @@ class Preloads:
         self.stamps = installed.Stamps()
         self.stamps.add(list(sys.modules.values()))
         self.environment = dict(os.environ)
-        self.unseeded: set[str] = set()
 
     def add(self, lesson: dict[str, Any]) -> None:
         """Makes an import as the task that taught it did. Standard output and error must be files that can be read."""
@@ -59,13 +59,13 @@ class Preloads:
         if hazard:
             raise UnfitError(f"importing {name} {hazard}")
         for generator, state in randomness.states().items():
-            # The same state in two processes means that the import itself has seeded it, as it would in a cold task.
-            if generator not in generators and state != lesson["generators"].get(generator):
-                self.unseeded.add(generator)
+            # The same state in two processes means that the import itself has seeded it.
+            if state == lesson["generators"].get(generator) and generators.get(generator) != state:
+                raise UnfitError(f"importing {name} seeds {generator}")
         modules = {key: module for key, module in list(sys.modules.items()) if key not in known}
         self.stamps.add(modules.values())
         dependence = variables.Dependence(*lesson["dependence"])
-        self.steps.append(Step(name, modules, lesson["given"], dependence, sets, output))
+        self.steps.append(Step(name, modules, lesson["given"], dependence, lesson["draws"], sets, output))
 
     def has_packages(self) -> bool:
         """Whether it has more than the standard library, which loads quickly anyway."""

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import random
 import sys
-from collections.abc import Container
+from collections.abc import Mapping
+
+DISTURBS = "draws random numbers from a generator that the script has seeded or used"
 
 
 def states() -> dict[str, int]:
@@ -18,9 +20,14 @@ def states() -> dict[str, int]:
     return found
 
 
-def reseed(modules: Container[str]) -> None:
+def moved(before: Mapping[str, int], after: Mapping[str, int]) -> list[str]:
+    """The generators that were seeded or drawn from between two looks."""
+    return [name for name, state in before.items() if after.get(name, state) != state]
+
+
+def reseed() -> None:
     """Python does this for `random` by itself. CUDA's generators are made later, in the task."""
-    if "numpy.random" in modules:
+    if hasattr(sys.modules.get("numpy.random"), "seed"):
         sys.modules["numpy.random"].seed()
-    if "torch" in modules:
+    if hasattr(sys.modules.get("torch"), "default_generator"):
         sys.modules["torch"].default_generator.seed()

@@ -45,7 +45,7 @@ class Task:
         lessons = _take_files(dict(zip(request["files"], files)), lessons)
         os.environ.update(request["variables"])
         _show_as(self._command)
-        randomness.reseed(preloads.unseeded)
+        randomness.reseed()
         self._gate = Gate(self._steps, Learner(lessons) if lessons else None, self._start_again_cold)
 
     def run(self) -> None:

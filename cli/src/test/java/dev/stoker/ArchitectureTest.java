@@ -37,7 +37,7 @@ class ArchitectureTest {
         "agent, model os plan process device board source mps warm",
         "call, ''",
         "api, model os call service",
-        "web, model json os service cli",
+        "web, model json os input service cli",
         "cli, model json os plan process agent pool service web"
     })
     void aPackageUsesOnlyThoseBelowIt(String name, String below) {

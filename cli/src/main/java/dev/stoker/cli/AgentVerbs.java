@@ -2,6 +2,7 @@ package dev.stoker.cli;
 
 import dev.stoker.json.Json;
 import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Limits;
 import dev.stoker.model.Text;
 import dev.stoker.model.Values;
@@ -11,6 +12,7 @@ import dev.stoker.service.AgentSettings;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -28,7 +30,7 @@ final class AgentVerbs {
     /** The flags that later automatic starts remember. */
     abstract static class Configuring implements Verb {
         @Mixin
-        DeviceOptions devices = new DeviceOptions();
+        CommandSpec devices = SettingFlags.of(JobSettings.devices());
 
         @Option(names = "--max-gpus", paramLabel = "N", description = "Holds at most N devices at once.")
         @Nullable
@@ -40,7 +42,7 @@ final class AgentVerbs {
         AgentControl.Flags flags() {
             Integer uncapped = reset ? AgentSettings.NO_CAP : null;
             return new AgentControl.Flags(
-                    devices.choice().orElse(reset ? DeviceChoice.ANY : null),
+                    DeviceChoice.of(SettingFlags.given(devices)).orElse(reset ? DeviceChoice.ANY : null),
                     most == null ? uncapped : Integer.valueOf(Values.whole("--max-gpus", most, 1, Limits.DEVICES)));
         }
     }

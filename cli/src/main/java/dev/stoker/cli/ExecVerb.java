@@ -1,11 +1,13 @@
 package dev.stoker.cli;
 
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.UsageException;
 import dev.stoker.service.Exec;
 import dev.stoker.service.Terms;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 
 @Command(
         name = "exec",
@@ -20,7 +22,7 @@ import picocli.CommandLine.Mixin;
         })
 final class ExecVerb implements Verb {
     @Mixin
-    NeedsOptions needs = new NeedsOptions();
+    CommandSpec settings = SettingFlags.of(JobSettings.ofOneProgram());
 
     @Override
     public boolean takesProgram() {
@@ -33,6 +35,6 @@ final class ExecVerb implements Verb {
         if (program == null) {
             throw new UsageException("there is nothing to run; write `stoker exec -- PROGRAM`");
         }
-        return new Exec(call.workspace()).run(needs.applyTo(Terms.DEFAULT), program);
+        return new Exec(call.workspace()).run(Terms.DEFAULT.with(SettingFlags.given(settings)), program);
     }
 }

@@ -1,5 +1,7 @@
 package dev.stoker.cli;
 
+import dev.stoker.model.JobSettings;
+import dev.stoker.model.SettingValues;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
 import dev.stoker.model.Values;
@@ -9,13 +11,10 @@ import dev.stoker.service.PoolRequest;
 import dev.stoker.service.PoolRun;
 import dev.stoker.service.SharedJoin;
 import dev.stoker.service.SharedSetup;
-import dev.stoker.service.Terms;
 import dev.stoker.service.WorkRequest;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 
 /** What {@code run} and {@code submit} have in common. */
@@ -26,39 +25,8 @@ abstract class JobVerb implements Verb {
     @Option(names = "--dry-run", description = "Prints the commands and runs nothing.")
     boolean dryRun;
 
-    @Option(
-            names = "--resume",
-            description = "Skips tasks that already succeeded in this directory, and adopts those that still run.")
-    boolean resume;
-
-    @Option(names = "--name", paramLabel = "NAME", description = "A name to call the job by.")
-    String name = "";
-
     @Mixin
-    NeedsOptions needs = new NeedsOptions();
-
-    @Mixin
-    PolicyOptions policy = new PolicyOptions();
-
-    @Option(names = "--priority", paramLabel = "N", description = "Among your own jobs, higher goes first. Default: 0.")
-    String priority = "0";
-
-    @Option(
-            names = "--after",
-            paramLabel = "JOB",
-            split = ",",
-            description = "Starts when JOB has succeeded, and is skipped if it does not.")
-    List<String> after = new ArrayList<>();
-
-    @Option(
-            names = "--after-any",
-            paramLabel = "JOB",
-            split = ",",
-            description = "Starts when JOB has ended in any way.")
-    List<String> afterAny = new ArrayList<>();
-
-    @Option(names = "--snapshot", description = "Runs in a frozen copy of the git work tree.")
-    boolean snapshot;
+    CommandSpec settings = SettingFlags.of(JobSettings.all());
 
     @Option(
             names = "--shared",
@@ -99,19 +67,12 @@ abstract class JobVerb implements Verb {
         if ("".equals(shared)) {
             throw new UsageException("--shared is empty; give it a directory");
         }
-        boolean bare = shared != null && call.program() == null && work.isAbsent() && SharedSetup.isBare(shared);
-        UnaryOperator<Terms> flags = terms -> policy.applyTo(needs.applyTo(terms));
-        JobRequest request = new JobRequest(
-                name,
-                bare ? WorkRequest.NOTHING : work.request(call.program()),
-                flags.apply(Terms.DEFAULT),
-                Values.priority("--priority", priority),
-                after,
-                afterAny,
-                snapshot,
-                resume);
+        SettingValues given = SettingFlags.given(settings);
+        boolean bare = shared != null && call.program() == null && work.isAbsent(given) && SharedSetup.isBare(shared);
+        JobRequest request = JobRequest.of(bare ? WorkRequest.NOTHING : work.request(call.program(), given), given);
         if (!local && !dryRun) {
-            SharedSetup.Request job = new SharedSetup.Request(shared, request, bare, flags, leaseLength);
+            SharedSetup.Request job =
+                    new SharedSetup.Request(shared, request, bare, terms -> terms.with(given), leaseLength);
             return allocations == null
                     ? join(call, SharedJoin.prepare(call.workspace(), job))
                     : allocate(call, PoolRun.prepare(call.workspace(), job, allocations));

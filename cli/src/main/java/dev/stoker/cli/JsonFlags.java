@@ -2,13 +2,15 @@ package dev.stoker.cli;
 
 import dev.stoker.json.Json;
 import dev.stoker.model.Axis;
+import dev.stoker.model.Command;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Placeholders;
+import dev.stoker.model.Setting;
+import dev.stoker.model.SettingValues;
 import dev.stoker.model.Shell;
 import dev.stoker.model.UsageException;
-import dev.stoker.model.Values;
 import dev.stoker.service.JobRequest;
 import dev.stoker.service.Reservations;
-import dev.stoker.service.Terms;
 import dev.stoker.service.WorkRequest;
 import dev.stoker.service.Workspace;
 import dev.stoker.web.Bodies;
@@ -21,75 +23,38 @@ import picocli.CommandLine;
 
 /** Reads the web API's bodies as the flags that their fields are named after, so that both mean the same. */
 final class JsonFlags implements Bodies {
-    private static final List<String> JOB_FIELDS = List.of(
-            "name",
-            "chunks",
-            "samples",
-            "shuffle",
-            "seed",
-            "gpus",
-            "ids",
-            "gpus_per_task",
-            "vram",
-            "cpus",
-            "mem",
-            "gpu_model",
-            "ignore_outsiders",
-            "urgent",
-            "jobs",
-            "retries",
-            "retry_delay",
-            "success_codes",
-            "timeout",
-            "stall",
-            "grace",
-            "fast",
-            "warm",
-            "mps",
-            "fail_fast",
-            "preemptible",
-            "repeatable",
-            "notify",
-            "priority",
-            "after",
-            "after_any",
-            "snapshot",
-            "resume");
     private static final List<String> RESERVATION_FIELDS =
             List.of("gpus", "ids", "gpus_per_task", "gpu_model", "for", "note", "urgent", "ignore_outsiders");
 
     @Override
     public JobRequest job(Json body) {
-        List<String> flags = flags(body, JOB_FIELDS, List.of("command", "params"));
-        List<String> program = null;
-        switch (body.get("command")) {
-            case String line -> flags.add("--command=" + scalar("command", line));
+        requireKnown(
+                body,
+                Stream.concat(
+                                Stream.of("command", "params"),
+                                JobSettings.all().stream().map(Setting::field))
+                        .toList());
+        Command command = switch (body.get("command")) {
+            case String line when !line.isBlank() -> new Command.Line(scalar("command", line));
             case List<?> words
             when !words.isEmpty() ->
-                program = words.stream().map(word -> scalar("command", word)).toList();
+                new Command.Argv(
+                        words.stream().map(word -> scalar("command", word)).toList());
             case null, default ->
                 throw new UsageException("\"command\" must be a bash line, or a list of a program and its arguments");
-        }
-        SubmitVerb verb = parse(new SubmitVerb(), flags);
-        WorkRequest work = verb.work.request(program);
-        List<Axis> axes =
-                Stream.concat(axes(body.get("params")), work.axes().stream()).toList();
-        return new JobRequest(
-                verb.name,
-                new WorkRequest(
-                        work.template(), work.file(), axes, null, work.samples(), work.shuffle(), work.seed(), false),
-                verb.policy.applyTo(verb.needs.applyTo(Terms.DEFAULT)),
-                Values.priority("--priority", verb.priority),
-                verb.after,
-                verb.afterAny,
-                verb.snapshot,
-                verb.resume);
+        };
+        SettingValues given = SettingValues.read(JobSettings.all(), setting -> text(body, setting.field()));
+        WorkRequest.Sweep sweep = WorkRequest.Sweep.of(axes(body.get("params")).toList(), null, given);
+        return JobRequest.of(WorkRequest.of(command, sweep), given);
     }
 
     @Override
     public List<Reservations.Reserved> reserve(Workspace workspace, Json body) {
-        List<String> flags = flags(body, RESERVATION_FIELDS, List.of());
-        flags.add("--no-wait");
+        requireKnown(body, RESERVATION_FIELDS);
+        List<String> flags = new ArrayList<>(List.of("--no-wait"));
+        body.keys()
+                .forEach(field -> Stream.ofNullable(text(body, field))
+                        .forEach(text -> flags.add("--" + field.replace('_', '-') + "=" + text)));
         return parse(new ReserveVerb(), flags).reserve(workspace);
     }
 
@@ -105,22 +70,25 @@ final class JsonFlags implements Bodies {
         }
     }
 
-    /** {@code others} are fields that the caller reads. */
-    private static List<String> flags(Json body, List<String> fields, List<String> others) {
-        List<String> flags = new ArrayList<>();
+    private static void requireKnown(Json body, List<String> fields) {
         for (String field : body.keys()) {
-            Object value = body.get(field);
-            if (fields.contains(field) && value != null && !(value instanceof List<?> none && none.isEmpty())) {
-                String text = value instanceof List<?> values
-                        ? values.stream().map(each -> scalar(field, each)).collect(Collectors.joining(","))
-                        : scalar(field, value);
-                flags.add("--" + field.replace('_', '-') + "=" + text);
-            } else if (!fields.contains(field) && !others.contains(field)) {
-                throw new UsageException("there is no field " + Shell.quote(field) + "; choose from "
-                        + Stream.concat(others.stream(), fields.stream()).collect(Collectors.joining(", ")));
+            if (!fields.contains(field)) {
+                throw new UsageException(
+                        "there is no field " + Shell.quote(field) + "; choose from " + String.join(", ", fields));
             }
         }
-        return flags;
+    }
+
+    /** A field's value as it would be typed after its flag; null if it has none. */
+    private static @Nullable String text(Json body, String field) {
+        return switch (body.get(field)) {
+            case null -> null;
+            case List<?> values ->
+                values.isEmpty()
+                        ? null
+                        : values.stream().map(each -> scalar(field, each)).collect(Collectors.joining(","));
+            case Object value -> scalar(field, value);
+        };
     }
 
     /** A list holds exact values, and anything else is written as for -p. */

@@ -2,6 +2,7 @@ package dev.stoker.cli;
 
 import dev.stoker.cli.view.Phrases;
 import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Limits;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
@@ -14,6 +15,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -35,7 +37,7 @@ final class ReserveVerb implements Verb {
     String count;
 
     @Mixin
-    DeviceOptions devices = new DeviceOptions();
+    CommandSpec devices = SettingFlags.of(JobSettings.devices());
 
     @Option(names = "--gpu-model", paramLabel = "TEXT", description = "Takes only GPUs whose name contains TEXT.")
     String model = "";
@@ -74,15 +76,18 @@ final class ReserveVerb implements Verb {
 
     List<Reservations.Reserved> reserve(Workspace workspace) {
         Reservations reservations = new Reservations(workspace);
-        DeviceChoice named = devices.choice().orElse(DeviceChoice.ANY);
+        DeviceChoice named = DeviceChoice.of(SettingFlags.given(devices)).orElse(DeviceChoice.ANY);
         long time = extension == null || extension.isEmpty()
                 ? Values.positiveDuration("--for", duration)
                 : Values.positiveDuration("--extend", extension);
         int wanted = count == null ? Math.max(1, named.names().size()) : Values.whole("-g", count, 1, Limits.DEVICES);
         Terms terms = new Terms(
                 named,
-                new Needs(wanted * Needs.WHOLE, 0, 0, 0, model, ignoreOutsiders),
-                urgent ? Policy.DEFAULT.with(Policy.Trait.URGENT) : Policy.DEFAULT);
+                Needs.ONE_DEVICE
+                        .withThousandths(wanted * Needs.WHOLE)
+                        .with(JobSettings.GPU_MODEL, model)
+                        .with(JobSettings.IGNORE_OUTSIDERS, ignoreOutsiders),
+                Policy.DEFAULT.with(JobSettings.URGENT, urgent));
         return extension != null
                 ? reservations.extend(named.names(), time)
                 : List.of(reservations.reserve(terms, time, note, !noWait));

@@ -1,5 +1,6 @@
 package dev.stoker.cli;
 
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Text;
 import dev.stoker.model.Values;
 import dev.stoker.service.Target;
@@ -10,6 +11,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -39,10 +41,7 @@ final class RetryVerb implements Verb {
     String priority;
 
     @Mixin
-    NeedsOptions needs = new NeedsOptions();
-
-    @Mixin
-    PolicyOptions policy = new PolicyOptions();
+    CommandSpec settings = SettingFlags.of(JobSettings.changeable());
 
     @Override
     public int run(Invocation call) {
@@ -55,7 +54,7 @@ final class RetryVerb implements Verb {
                 target.handle().inQueue("a priority").setPriority(rank);
             }
             boolean first = seen.add(target.job().reference());
-            int count = target.retry(terms -> policy.applyTo(needs.applyTo(terms)), resnapshot && first);
+            int count = target.retry(terms -> terms.with(SettingFlags.given(settings)), resnapshot && first);
             call.console().note(target + ": queued " + Text.count(count, "task") + " again");
         }
         return waits ? WaitVerb.await(call, targets) : ExitCode.SUCCESS;

@@ -1,8 +1,10 @@
 package dev.stoker.web;
 
+import dev.stoker.input.SavedText;
 import dev.stoker.json.Json;
 import dev.stoker.model.Shell;
 import dev.stoker.model.TaskState;
+import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
 import java.net.URLDecoder;
@@ -99,7 +101,7 @@ record Request(String reference, Map<String, List<String>> query, String body) {
     /** An empty body is an empty object. */
     Json json() {
         try {
-            return body.isBlank() ? new Json() : Json.parse(body.startsWith("\uFEFF") ? body.substring(1) : body);
+            return body.isBlank() ? new Json() : Json.parse(SavedText.decode(Text.encode(body)));
         } catch (Json.MalformedException e) {
             throw new UsageException("the body is not a JSON object: " + e.getMessage(), e);
         }

@@ -83,6 +83,12 @@ class WarmFidelityIT {
                         import own
                         own.f()
                         """),
+                Arguments.argumentSet(
+                        "an import that draws before the script seeds", "import random\nrandom.random()", """
+                        import heavy, random
+                        random.seed(1)
+                        print(random.random())
+                        """),
                 Arguments.argumentSet("child processes", "", """
                         import multiprocessing as mp, subprocess
                         def square(x): return x * x
@@ -114,7 +120,11 @@ class WarmFidelityIT {
                 Arguments.of(
                         "import random\nrandom.random()",
                         "import random\nrandom.seed(1)\nimport heavy\nprint(random.random())",
-                        "uses random numbers"),
+                        "draws random numbers"),
+                Arguments.of(
+                        "import random\nrandom.seed(1)",
+                        "import heavy, random\nprint(random.random())",
+                        "importing heavy seeds random"),
                 Arguments.of("import own", "open('own.py', 'w')\nimport heavy", "own.py, which is not installed"),
                 Arguments.of("import os\nprint(os.environ['STOKER_TASK'])", "import heavy", "depends on STOKER_TASK"),
                 Arguments.of(

@@ -27,6 +27,19 @@ class WebApiIT {
     }
 
     @Test
+    void aFieldMeansWhatItsFlagDoes() {
+        Web web = Web.start(box);
+        assertThat(web.send(
+                                "POST /api/jobs",
+                                new Json()
+                                        .put("command", "true")
+                                        .put("on", "elsewhere")
+                                        .toString())
+                        .error(400))
+                .contains("--on elsewhere needs a lab's queue");
+    }
+
+    @Test
     void aSweepIsSubmittedFollowedSortedCancelledAndRetried() {
         box.environment.put("SECRET", "hunter2");
         Web web = Web.start(box);

@@ -1,4 +1,5 @@
 package dev.stoker.agent;
+import dev.stoker.model.JobSettings;
 
 import dev.stoker.device.Visibility;
 import dev.stoker.model.Attempt;
@@ -149,7 +150,7 @@ final class Dispatcher {
         Slot slot = Slot.adopt(served, attempt.seat().keeper(), allocator.board(), journals);
         Work.Point point = source.point(served.job(), attempt.task().index());
         Execution execution = new Execution(attempt, point, slot, hold(served, attempt), Inventory.NO_DRIVER);
-        if (served.policy().has(Policy.Trait.MPS)) {
+        if (served.policy().has(JobSettings.MPS)) {
             mps.adopt(attempt, slot.spec().needs()).ifPresent(execution::resumeUnder);
         }
         executions.add(execution);
@@ -246,7 +247,7 @@ final class Dispatcher {
     }
 
     static boolean wantsMps(JobSpec spec, Attempt attempt) {
-        return spec.policy().has(Policy.Trait.MPS)
+        return spec.policy().has(JobSettings.MPS)
                 && spec.needs().packs()
                 && (attempt.number() == 1 || !attempt.seat().booking().isExclusive());
     }

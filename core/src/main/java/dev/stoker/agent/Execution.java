@@ -5,6 +5,7 @@ import dev.stoker.model.Booking;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Hold;
 import dev.stoker.model.Inventory;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Standing;
@@ -144,8 +145,7 @@ final class Execution {
 
     Occupant occupant() {
         Policy policy = slot.spec().policy();
-        int yieldsAbove =
-                policy.has(Policy.Trait.PREEMPTIBLE) ? slot.job().job().priority() : Occupant.NEVER_YIELDS;
+        int yieldsAbove = policy.has(JobSettings.PREEMPTIBLE) ? slot.job().job().priority() : Occupant.NEVER_YIELDS;
         return new Occupant(hold, true, attempt.id(), yieldsAbove, isStopping(), Roster.takesCpuSlot(slot.spec()));
     }
 
@@ -183,7 +183,7 @@ final class Execution {
             endedAtWall = reusable ? wall : slot.keeper().journal().endOf(attempt, outcome, wall);
             // A warm task is no descendant of its keeper.
             mayHaveStrays = !reusable
-                    || slot.spec().policy().has(Policy.Trait.WARM)
+                    || slot.spec().policy().has(JobSettings.WARM)
                     || orphans.mayInclude(attempt.seat().keeper());
             termAt = killAt == NEVER ? now + STRAGGLER_TIME : termAt;
             lookAt = now;

@@ -1,7 +1,7 @@
 package dev.stoker.agent;
 
 import dev.stoker.model.Job;
-import dev.stoker.model.Policy;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.StorageException;
 import dev.stoker.process.Launcher;
 import dev.stoker.warm.WarmLauncher;
@@ -22,7 +22,7 @@ final class Launchers {
     }
 
     Launcher of(Job job) {
-        boolean gains = job.spec().policy().has(Policy.Trait.WARM)
+        boolean gains = job.spec().policy().has(JobSettings.WARM)
                 && WarmLauncher.obstacle(job).isEmpty();
         return gains ? byJob.computeIfAbsent(job.id(), _ -> warm()) : Launcher.COLD;
     }

@@ -1,4 +1,5 @@
 package dev.stoker.agent;
+import dev.stoker.model.JobSettings;
 
 import dev.stoker.model.Booking;
 import dev.stoker.model.Device;
@@ -24,7 +25,7 @@ final class Packer {
 
     private record Place(ServedJob job, String device) {
         Ramp ramp() {
-            return job.packing().ramp(device, job.policy().has(Policy.Trait.MPS));
+            return job.packing().ramp(device, job.policy().has(JobSettings.MPS));
         }
     }
 
@@ -120,7 +121,7 @@ final class Packer {
     }
 
     private static boolean canShare(ServedJob job, Reading reading, long vram) {
-        return (!reading.exclusive() || job.policy().has(Policy.Trait.MPS))
+        return (!reading.exclusive() || job.policy().has(JobSettings.MPS))
                 && (reading.memory() == null || vram < reading.memory().capacity());
     }
 

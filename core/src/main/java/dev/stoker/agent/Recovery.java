@@ -1,4 +1,5 @@
 package dev.stoker.agent;
+import dev.stoker.model.JobSettings;
 
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Ending;
@@ -57,7 +58,7 @@ public final class Recovery {
         Policy policy = job.spec().policy();
         boolean mayHaveShared = job.spec().needs().packs()
                 && (attempt.number() == 1 || !attempt.seat().booking().isExclusive());
-        return policy.has(Policy.Trait.MPS)
+        return policy.has(JobSettings.MPS)
                         && mayHaveShared
                         && reported instanceof Outcome.Exited(int code)
                         && !policy.retries().successCodes().contains(code)

@@ -5,6 +5,7 @@ import dev.stoker.model.Device;
 import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Inventory;
 import dev.stoker.model.Job;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.JobSpec;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Party;
@@ -31,7 +32,7 @@ final class Roster {
     private static final int JOBS_PER_SHAPE = 48;
 
     private static final Comparator<ServedJob> IN_TURN = Comparator.<ServedJob, Boolean>comparing(
-                    served -> !served.policy().has(Policy.Trait.URGENT))
+                    served -> !served.policy().has(JobSettings.URGENT))
             .thenComparingLong(served -> -(long) served.job().priority())
             .thenComparingInt(ServedJob::running)
             .thenComparingLong(ServedJob::since);
@@ -58,7 +59,7 @@ final class Roster {
         String name = job.spec().name();
         return allocator.party(
                 "job " + job.reference() + (name.isEmpty() ? "" : " " + name),
-                job.spec().policy().has(Policy.Trait.URGENT));
+                job.spec().policy().has(JobSettings.URGENT));
     }
 
     void useDevices(DeviceChoice choice) {
@@ -132,7 +133,7 @@ final class Roster {
                 policy.limits().longest(),
                 !spec.devices().isAny(),
                 new Sharing(
-                        policy.has(Policy.Trait.MPS) && spec.needs().packs(),
+                        policy.has(JobSettings.MPS) && spec.needs().packs(),
                         spec.needs().learnsVram(),
                         served.packing().levels()));
     }

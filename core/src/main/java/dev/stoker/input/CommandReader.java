@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a bash command per line from a file or a pipe, each as soon as its line ends. The caller closes the stream. */
 public final class CommandReader {
-    /** Room for a byte-order mark, or for a backslash and a carriage return, which are then dropped. */
-    private static final int SLACK = 3;
+    /** Room for a backslash and a carriage return, which are then dropped. */
+    private static final int SLACK = 2;
 
     private static final byte DOS_END_OF_FILE = 0x1A;
     private static final byte ESCAPE = 0x1B;
@@ -100,12 +100,6 @@ public final class CommandReader {
             clear();
         }
         command[length++] = next;
-        if (next == (byte) 0xBF
-                && length == lineStart + 3
-                && command[lineStart] == (byte) 0xEF
-                && command[lineStart + 1] == (byte) 0xBB) {
-            length = lineStart;
-        }
     }
 
     private void endLine() {

@@ -92,19 +92,12 @@ final class TableLines {
     }
 
     private String decode(int length) {
-        int start = 0;
-        while (start + 3 <= length
-                && bytes[start] == (byte) 0xEF
-                && bytes[start + 1] == (byte) 0xBB
-                && bytes[start + 2] == (byte) 0xBF) {
-            start += 3;
-        }
-        String line = Text.decode(bytes, start, length - start);
+        String line = Text.decode(bytes, 0, length);
         if (!Text.hasRawBytes(line)) {
             // DOS programs end a file with this character.
             return line.equals("\u001A") ? "" : line;
         }
-        line = new String(bytes, start, length - start, Charset.forName("windows-1252"));
+        line = new String(bytes, 0, length, Charset.forName("windows-1252"));
         if (line.indexOf('\uFFFD') >= 0) {
             throw fault(input.line(), "the text is neither UTF-8 nor Windows-1252; save the file as UTF-8");
         }

@@ -6,22 +6,17 @@ import dev.stoker.model.UsageException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
-import java.nio.CharBuffer;
-import java.nio.charset.CharsetDecoder;
+import java.nio.charset.CodingErrorAction;
 import java.nio.charset.StandardCharsets;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 
-/** The bytes of a text file, one at a time, with UTF-16 turned into UTF-8. It refuses binary and oversized input. */
+/** The bytes of a text file, one at a time, as plain UTF-8. It refuses binary and oversized input. */
 final class TextInput {
     static final int END = -1;
     static final int NOT_YET = -2;
 
     private static final int CHUNK = 64 * 1024;
-    private static final String LITTLE_ENDIAN_MARK = "\u00FF\u00FE";
-    private static final String BIG_ENDIAN_MARK = "\u00FE\u00FF";
     private static final String COMPRESSED = "is compressed; unpack it first";
 
     /** No signature holds a line end, so waiting for the rest of one never holds back a line. */
@@ -44,7 +39,7 @@ final class TextInput {
     private final String name;
     private final long mostBytes;
     private final ByteBuffer raw = ByteBuffer.allocate(CHUNK);
-    private @Nullable CharsetDecoder utf16;
+    private final SavedText saved = new SavedText(CodingErrorAction.REPORT);
     private boolean recognised;
     private boolean ended;
     private long bytesRead;
@@ -143,28 +138,17 @@ final class TextInput {
             }
             undecided |= signature.start.startsWith(start);
         }
-        if (start.startsWith(LITTLE_ENDIAN_MARK) || start.startsWith(BIG_ENDIAN_MARK)) {
-            utf16 = StandardCharsets.UTF_16.newDecoder();
-        } else {
-            undecided |= LITTLE_ENDIAN_MARK.startsWith(start) || BIG_ENDIAN_MARK.startsWith(start);
-        }
         recognised = ended || !undecided;
         return recognised;
     }
 
     private void convert() {
-        raw.flip();
-        if (utf16 == null) {
-            text = Arrays.copyOf(raw.array(), raw.limit());
-            raw.clear();
-        } else {
-            CharBuffer chars = CharBuffer.allocate(raw.limit());
-            if (utf16.decode(raw, chars, ended).isError() && chars.position() == 0) {
-                throw fault(line, "the file begins as UTF-16 but does not go on so; save all of it as UTF-8");
-            }
-            text = chars.flip().toString().getBytes(StandardCharsets.UTF_8);
-            raw.compact();
+        byte[] converted = saved.convert(raw.flip(), ended);
+        if (converted == null) {
+            throw fault(line, "the file begins as UTF-16 but does not go on so; save all of it as UTF-8");
         }
+        raw.compact();
+        text = converted;
         position = 0;
         limit = text.length;
     }

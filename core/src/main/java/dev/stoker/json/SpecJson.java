@@ -3,27 +3,15 @@ package dev.stoker.json;
 import dev.stoker.model.Axis;
 import dev.stoker.model.Command;
 import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.JobSpec;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Origin;
-import dev.stoker.model.Policy;
-import dev.stoker.model.Retries;
 import dev.stoker.model.Shuffle;
-import dev.stoker.model.TimeLimits;
 import dev.stoker.model.Work;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
-import java.util.TreeSet;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** The stored form of a job. The format that holds it carries the version. */
 public final class SpecJson {
-    /** These change only the speed. They have a field of their own, which a Stoker that lacks them passes over. */
-    private static final Set<Policy.Trait> LEVERS = Set.of(Policy.Trait.WARM, Policy.Trait.MPS);
-
     private SpecJson() {}
 
     public static Json of(JobSpec spec) {
@@ -34,7 +22,7 @@ public final class SpecJson {
                 .put("origin", of(spec.origin()))
                 .put("devices", of(spec.devices()))
                 .put("needs", of(spec.needs()))
-                .put("policy", of(spec.policy()));
+                .put("policy", SettingsJson.of(spec.policy()));
     }
 
     public static JobSpec spec(Json json) {
@@ -45,7 +33,7 @@ public final class SpecJson {
                 origin(json.object("origin")),
                 devices(json.object("devices")),
                 needs(json.object("needs")),
-                policy(json.object("policy")));
+                SettingsJson.policy(json.object("policy")));
     }
 
     public static Json of(Work work) {
@@ -72,23 +60,11 @@ public final class SpecJson {
     }
 
     public static Json of(Needs needs) {
-        return new Json()
-                .put("thousandths", needs.thousandths())
-                .put("vram", needs.vram())
-                .put("cpus", needs.cpus())
-                .put("memory", needs.memory())
-                .put("model", needs.model())
-                .put("ignore_outsiders", needs.ignoreOutsiders());
+        return SettingsJson.of(JobSettings.needs(), needs.settings());
     }
 
     public static Needs needs(Json json) {
-        return new Needs(
-                json.integer("thousandths"),
-                json.number("vram"),
-                json.integer("cpus"),
-                json.number("memory"),
-                json.string("model"),
-                json.flag("ignore_outsiders"));
+        return Needs.of(SettingsJson.values(JobSettings.needs(), json));
     }
 
     private static Work work(Json json) {
@@ -149,39 +125,5 @@ public final class SpecJson {
                 json.string("commit"),
                 json.flag("edited"),
                 json.string("code_digest"));
-    }
-
-    private static Json of(Policy policy) {
-        Map<Boolean, List<Policy.Trait>> isLever =
-                policy.traits().stream().sorted().collect(Collectors.partitioningBy(LEVERS::contains));
-        return new Json()
-                .put("parallel", policy.parallel())
-                .put("retries", policy.retries().count())
-                .put("retry_delay", policy.retries().delay())
-                .put("success_codes", new TreeSet<>(policy.retries().successCodes()))
-                .put("timeout", policy.limits().timeout())
-                .put("stall", policy.limits().stall())
-                .put("grace", policy.limits().grace())
-                .put("traits", isLever.get(false))
-                .put("levers", isLever.get(true))
-                .put("notify", policy.notifyCommand())
-                .put("host", policy.host());
-    }
-
-    private static Policy policy(Json json) {
-        return new Policy(
-                json.integer("parallel"),
-                new Retries(
-                        json.integer("retries"),
-                        json.number("retry_delay"),
-                        Set.copyOf(json.integers("success_codes"))),
-                new TimeLimits(json.number("timeout"), json.number("stall"), json.number("grace")),
-                Stream.of("traits", "levers")
-                        .filter(field -> field.equals("traits") || json.has(field))
-                        .flatMap(field -> json.strings(field).stream())
-                        .map(name -> Json.constant(Policy.Trait.class, name))
-                        .collect(Collectors.toUnmodifiableSet()),
-                json.string("notify"),
-                Objects.requireNonNullElse(json.optionalString("host"), ""));
     }
 }

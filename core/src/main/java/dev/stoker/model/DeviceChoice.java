@@ -3,6 +3,7 @@ package dev.stoker.model;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -24,6 +25,17 @@ public record DeviceChoice(Kind kind, List<String> names) {
         /** GPUs that are taken at their word, whatever a driver says. */
         ASSUMED,
         IDS
+    }
+
+    /** What {@code --gpus} or {@code --ids} says, if either is given. */
+    public static Optional<DeviceChoice> of(SettingValues given) {
+        if (given.has(JobSettings.GPUS) && given.has(JobSettings.IDS)) {
+            throw new UsageException("give --gpus or --ids, not both");
+        }
+        return Stream.of(JobSettings.GPUS, JobSettings.IDS)
+                .filter(given::has)
+                .map(given::get)
+                .findFirst();
     }
 
     /** Reads the value of {@code --gpus}: indices, ranges, UUIDs, and MIG slices like {@code 0:1}. */

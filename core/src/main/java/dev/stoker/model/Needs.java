@@ -16,6 +16,30 @@ public record Needs(int thousandths, long vram, int cpus, long memory, String mo
     public static final long AUTO_VRAM = -1;
     public static final Needs ONE_DEVICE = new Needs(WHOLE, 0, 0, 0, "", false);
 
+    public static Needs of(SettingValues values) {
+        return new Needs(
+                values.get(JobSettings.GPUS_PER_TASK),
+                values.get(JobSettings.VRAM),
+                values.get(JobSettings.CPUS),
+                values.get(JobSettings.MEM),
+                values.get(JobSettings.GPU_MODEL),
+                values.get(JobSettings.IGNORE_OUTSIDERS));
+    }
+
+    public SettingValues settings() {
+        return SettingValues.NONE
+                .with(JobSettings.GPUS_PER_TASK, thousandths)
+                .with(JobSettings.VRAM, vram)
+                .with(JobSettings.CPUS, cpus)
+                .with(JobSettings.MEM, memory)
+                .with(JobSettings.GPU_MODEL, model)
+                .with(JobSettings.IGNORE_OUTSIDERS, ignoreOutsiders);
+    }
+
+    public <T> Needs with(Setting<T> setting, T value) {
+        return of(settings().with(setting, value));
+    }
+
     /** Reads the value of {@code -g}. */
     public static int parseThousandths(String text) {
         if (text.matches("\\d{1,4}(\\.0*)?|0?\\.\\d{1,3}")) {

@@ -5,27 +5,12 @@ import java.util.HashSet;
 import java.util.Locale;
 import java.util.Set;
 
-/**
- * How a job's tasks are run.
- *
- * @param parallel the most tasks at once, or 0 for as many as fit
- * @param notifyCommand a bash line to run when the job ends, or empty
- * @param host the one machine that may run them, or empty
- */
-public record Policy(
-        int parallel, Retries retries, TimeLimits limits, Set<Trait> traits, String notifyCommand, String host) {
-    public static final Policy DEFAULT = new Policy(0, Retries.NONE, TimeLimits.NONE, Set.of(), "", "");
+/** How a job's tasks are run: what the user has set, and the traits that Stoker has given the job. */
+public record Policy(SettingValues settings, Set<Trait> traits) {
+    public static final Policy DEFAULT = new Policy(SettingValues.NONE, Set.of());
 
-    /** The yes-or-no parts of a policy. The names are stored. */
+    /** The names are stored. */
     public enum Trait {
-        FAIL_FAST,
-        URGENT,
-        PREEMPTIBLE,
-        REPEATABLE,
-        /** Python tasks are forked from an interpreter that has made their imports. */
-        WARM,
-        /** Tasks that share a GPU do so under NVIDIA's Multi-Process Service. */
-        MPS,
         /** A drop-in's job: it posts its holds and waits for nobody's, and no GPU is set aside for it. */
         TAKES_DEVICES,
         /** No visibility variable is set. */
@@ -38,30 +23,79 @@ public record Policy(
         CPU_STANDS_IN
     }
 
-    public Policy on(String machine) {
-        return new Policy(parallel, retries, limits, traits, notifyCommand, machine);
+    public Policy {
+        settings = settings.unusual(JobSettings.policy());
     }
 
-    /** A name without a domain stands for that name in any. */
-    public boolean allows(String machine) {
-        String wanted = host.toLowerCase(Locale.ROOT) + ".";
-        String actual = machine.toLowerCase(Locale.ROOT) + ".";
-        return host.isEmpty() || actual.startsWith(wanted) || wanted.startsWith(actual);
+    public <T> T get(Setting<T> setting) {
+        return settings.get(setting);
+    }
+
+    public boolean has(Setting<Boolean> toggle) {
+        return get(toggle);
     }
 
     public boolean has(Trait trait) {
         return traits.contains(trait);
     }
 
-    public Policy without(Trait trait) {
-        Set<Trait> fewer = new HashSet<>(traits);
-        fewer.remove(trait);
-        return new Policy(parallel, retries, limits, fewer, notifyCommand, host);
+    /** The most tasks at once, or 0 for as many as fit. */
+    public int parallel() {
+        return get(JobSettings.JOBS);
+    }
+
+    public Retries retries() {
+        return new Retries(get(JobSettings.RETRIES), get(JobSettings.RETRY_DELAY), get(JobSettings.SUCCESS_CODES));
+    }
+
+    public TimeLimits limits() {
+        return new TimeLimits(get(JobSettings.TIMEOUT), get(JobSettings.STALL), get(JobSettings.GRACE));
+    }
+
+    /** A bash line to run when the job ends, or empty. */
+    public String notifyCommand() {
+        return get(JobSettings.NOTIFY);
+    }
+
+    /** The one machine that may run the tasks, or empty. */
+    public String host() {
+        return get(JobSettings.ON);
+    }
+
+    /** A name without a domain stands for that name in any. */
+    public boolean allows(String machine) {
+        String wanted = host().toLowerCase(Locale.ROOT) + ".";
+        String actual = machine.toLowerCase(Locale.ROOT) + ".";
+        return host().isEmpty() || actual.startsWith(wanted) || wanted.startsWith(actual);
+    }
+
+    public <T> Policy with(Setting<T> setting, T value) {
+        return new Policy(settings.with(setting, value), traits);
+    }
+
+    public Policy with(Setting<Boolean> toggle) {
+        return with(toggle, true);
+    }
+
+    public Policy with(Retries retries) {
+        return with(JobSettings.RETRIES, retries.count())
+                .with(JobSettings.RETRY_DELAY, retries.delay())
+                .with(JobSettings.SUCCESS_CODES, retries.successCodes());
     }
 
     public Policy with(Trait trait) {
         Set<Trait> more = EnumSet.of(trait);
         more.addAll(traits);
-        return new Policy(parallel, retries, limits, more, notifyCommand, host);
+        return new Policy(settings, more);
+    }
+
+    public Policy without(Trait trait) {
+        Set<Trait> fewer = new HashSet<>(traits);
+        fewer.remove(trait);
+        return new Policy(settings, fewer);
+    }
+
+    public Policy on(String machine) {
+        return with(JobSettings.ON, machine);
     }
 }

@@ -44,7 +44,7 @@ final class AgentDesk extends Desk implements AgentListener {
 
     @Override
     Job store(JobRequest request) {
-        try (Submission submission = Submission.store(workspace, request, true)) {
+        try (Submission submission = Submission.store(workspace, request, Submission.Mode.FOREGROUND)) {
             if (submission.admission().terms().policy().has(Policy.Trait.CPU_STANDS_IN)) {
                 workspace.note("no GPU driver was found, so the tasks run on the CPU, one at a time");
             }

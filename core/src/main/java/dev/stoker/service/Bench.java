@@ -8,6 +8,7 @@ import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Figure;
 import dev.stoker.model.Hold;
 import dev.stoker.model.Inventory;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Party;
 import dev.stoker.model.Policy;
@@ -137,7 +138,9 @@ public final class Bench {
     }
 
     private Post hold(List<Device> devices) {
-        Needs needs = new Needs(devices.size() * Needs.WHOLE, 0, 0, 0, "", manner == Manner.TAKE);
+        Needs needs = Needs.ONE_DEVICE
+                .withThousandths(devices.size() * Needs.WHOLE)
+                .with(JobSettings.IGNORE_OUTSIDERS, manner == Manner.TAKE);
         Terms terms = new Terms(Inventory.choiceOf(devices), needs, Policy.DEFAULT);
         try (Allocator allocator = workspace.allocator()) {
             if (manner == Manner.TAKE) {

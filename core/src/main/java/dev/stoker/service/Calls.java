@@ -3,6 +3,7 @@ package dev.stoker.service;
 import dev.stoker.model.Axis;
 import dev.stoker.model.Command;
 import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Task;
 import dev.stoker.os.OsPaths;
@@ -178,8 +179,8 @@ public final class Calls {
         Terms asked = new Terms(
                 devices,
                 terms.needs(),
-                failsFast && work.axes().getFirst().size() > 1 ? policy.with(Policy.Trait.FAIL_FAST) : policy);
-        return new JobRequest(name, work, asked, terms.priority(), List.of(), List.of(), false, false);
+                failsFast && work.sweep().axes().getFirst().size() > 1 ? policy.with(JobSettings.FAIL_FAST) : policy);
+        return JobRequest.of(work, asked).with(JobSettings.NAME, name).with(JobSettings.PRIORITY, terms.priority());
     }
 
     private void track(CompletableFuture<?> future, Runnable cancel) {

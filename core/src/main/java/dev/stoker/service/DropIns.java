@@ -4,6 +4,7 @@ import dev.stoker.device.DriverException;
 import dev.stoker.model.Device;
 import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Inventory;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Retries;
@@ -13,7 +14,6 @@ import dev.stoker.pool.ProviderConfig;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Collectors;
 
 /** What the drop-ins have in common: like the tools they replace, they take the GPUs that they are told to. */
@@ -38,7 +38,7 @@ public final class DropIns {
                 .toList();
         return new Terms(
                 new DeviceChoice(detected ? DeviceChoice.Kind.DETECTED : DeviceChoice.Kind.ASSUMED, slots),
-                new Needs(Needs.WHOLE, 0, 0, 0, "", true),
+                Needs.ONE_DEVICE.with(JobSettings.IGNORE_OUTSIDERS, true),
                 policy.with(Policy.Trait.TAKES_DEVICES));
     }
 
@@ -59,13 +59,12 @@ public final class DropIns {
         PoolRequest.Stay stay = new PoolRequest.Stay(0, 0, tasksPerJob, PoolRequest.Stay.DEFAULT.mostHandBacks());
         PoolRequest pool =
                 new PoolRequest(site, mostJobs, mostJobs, new Launch.Startup("", PoolRequest.UNSTATED, 0), stay);
-        Policy policy = new Policy(parallel, Retries.NONE, TimeLimits.NONE, Set.of(Policy.Trait.SEES_ALL_GPUS), "", "");
+        Policy policy = Policy.DEFAULT.with(JobSettings.JOBS, parallel).with(Policy.Trait.SEES_ALL_GPUS);
         JobRequest job = verbatim(file, new Terms(DeviceChoice.ANY, Needs.ONE_DEVICE.withThousandths(0), policy));
         return PoolRun.prepare(workspace, new SharedSetup.Request(null, job, false, same -> same, null), pool);
     }
 
     private static JobRequest verbatim(String file, Terms terms) {
-        WorkRequest work = new WorkRequest(null, file, List.of(), null, 0, false, null, true);
-        return new JobRequest("", work, terms, 0, List.of(), List.of(), false, false);
+        return JobRequest.of(WorkRequest.verbatimLines(file), terms);
     }
 }

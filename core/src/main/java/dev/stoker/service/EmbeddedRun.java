@@ -14,7 +14,7 @@ final class EmbeddedRun extends Run {
     private boolean givenUp;
 
     EmbeddedRun(Workspace workspace, JobRequest request) {
-        super(workspace, Submission.store(workspace, request, true));
+        super(workspace, Submission.store(workspace, request, Submission.Mode.FOREGROUND));
     }
 
     @Override

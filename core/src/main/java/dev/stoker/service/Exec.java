@@ -6,6 +6,7 @@ import dev.stoker.board.Post;
 import dev.stoker.model.Command;
 import dev.stoker.model.Hold;
 import dev.stoker.model.Inventory;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Party;
 import dev.stoker.model.Policy;
 import dev.stoker.model.StorageException;
@@ -57,7 +58,7 @@ public final class Exec {
         Grant grant;
         try (Allocator allocator = workspace.allocator()) {
             Party party = allocator.party(
-                    "exec " + program.getFileName(), terms.policy().has(Policy.Trait.URGENT));
+                    "exec " + program.getFileName(), terms.policy().has(JobSettings.URGENT));
             Leases.Manner manner =
                     new Leases.Manner(party, true, !admission.terms().devices().isAny());
             grant = Leases.acquire(workspace, allocator, admission, manner, place -> {

@@ -1,6 +1,7 @@
 package dev.stoker.service;
 
 import dev.stoker.model.Attempt;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Units;
@@ -106,7 +107,7 @@ final class FastAdvice {
     private Optional<String> sideBySide() {
         Long sms = mean(Usage::busySms);
         Long utilisation = mean(Usage::utilisation);
-        if (policy.has(Policy.Trait.MPS)
+        if (policy.has(JobSettings.MPS)
                 || sms == null
                 || sms > FEW_SMS
                 || utilisation == null
@@ -123,7 +124,7 @@ final class FastAdvice {
                 .filter(Ended::forkable)
                 .sorted(Comparator.comparingLong(Ended::time))
                 .toList();
-        if (policy.has(Policy.Trait.WARM)
+        if (policy.has(JobSettings.WARM)
                 || python.size() < Math.max(FEWEST_PYTHON_TASKS, FEWEST_ROUNDS * mostAtOnce(python))) {
             return Optional.empty();
         }

@@ -95,7 +95,7 @@ final class FunctionCall implements AutoCloseable {
     }
 
     static WorkRequest sweep(Command command, List<Axis> axes) {
-        return new WorkRequest(command, WorkRequest.STDIN, axes, null, 0, false, null, false);
+        return WorkRequest.of(command, WorkRequest.Sweep.over(axes));
     }
 
     /** The results in order, or the failure that ended the job. */

@@ -1,4 +1,5 @@
 package dev.stoker.service;
+import dev.stoker.model.JobSettings;
 
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
@@ -102,7 +103,7 @@ public abstract sealed class JobHandle permits QueueJob, DirectoryJob {
                         + ", which it came after, did not succeed";
             case RUNNING -> latest == null ? "" : whyRunning(latest);
             case CANCELLED ->
-                job.spec().policy().has(Policy.Trait.FAIL_FAST)
+                job.spec().policy().has(JobSettings.FAIL_FAST)
                                 && status().counts().failures() > 0
                         ? "another task failed, and the job has --fail-fast"
                         : "";

@@ -47,7 +47,7 @@ final class LabRun extends Run {
         }
         AgentSettings settings = new AgentSettings(devices, AgentSettings.NO_CAP, AgentSettings.Mode.BY_HAND);
         String cursor = workspace.lab().now();
-        Submission submission = Submission.store(workspace, request.withTerms(asked), false, true);
+        Submission submission = Submission.store(workspace, request.withTerms(asked), Submission.Mode.FOLLOWED);
         return new LabRun(workspace, submission, settings, cursor, everyLog);
     }
 

@@ -44,26 +44,29 @@ public final class LoadedWork implements AutoCloseable {
     private int tasks;
     private @Nullable CommandReader stream;
 
+    /** What becomes of commands that come through a pipe. */
+    enum Pipe {
+        READ_WHOLE,
+        /** They are left to arrive later. */
+        STREAMED
+    }
+
     private LoadedWork(WorkRequest request, Workspace workspace) {
         this.request = request;
         this.workspace = workspace;
         spool = new InputSpool(() -> workspace.home().prepare().directory());
-        work = new Work(request.template(), List.of(), 1, request.axes(), null, request.verbatim());
+        work = new Work(request.template(), List.of(), 1, request.sweep().axes(), null, request.verbatim());
     }
 
-    /**
-     * @param mayStream whether the lines of a pipe may be left to arrive later
-     * @param resume whether an earlier job's seed is reused
-     */
-    static LoadedWork load(Workspace workspace, WorkRequest request, boolean mayStream, boolean resume) {
-        LoadedWork loaded = new LoadedWork(request, workspace);
+    static LoadedWork load(Workspace workspace, JobRequest request, Pipe pipe) {
+        LoadedWork loaded = new LoadedWork(request.work(), workspace);
         try {
-            loaded.readCommands(mayStream);
+            loaded.readCommands(pipe == Pipe.STREAMED);
             loaded.readTable();
             loaded.placeholders
                     .review(loaded.work.names(), loaded.stream == null)
                     .forEach(workspace::note);
-            loaded.count(resume);
+            loaded.count(request.resume());
             return loaded;
         } catch (RuntimeException e) {
             loaded.close();
@@ -73,7 +76,7 @@ public final class LoadedWork implements AutoCloseable {
 
     /** Gives each task's command, as a line of bash, to {@code printer} until it returns false. */
     public static void dryRun(Workspace workspace, JobRequest request, Predicate<String> printer) {
-        try (LoadedWork loaded = load(workspace, request.work(), false, request.resume())) {
+        try (LoadedWork loaded = load(workspace, request, Pipe.READ_WHOLE)) {
             Predicate<Work.Point> skipped =
                     request.resume() ? Resumption.preview(workspace, loaded.work) : point -> false;
             Inputs inputs = loaded.spool.inputs();
@@ -144,7 +147,7 @@ public final class LoadedWork implements AutoCloseable {
         InputStream in = open(request.file());
         CommandReader reader = new CommandReader(in, name);
         boolean isFile = Files.isRegularFile(place(request.file()));
-        if (mayStream && (!isFile || request.verbatim()) && !request.isRandom() && !isNull(request.file())) {
+        if (mayStream && (!isFile || request.verbatim()) && !request.sweep().isRandom() && !isNull(request.file())) {
             stream = reader;
             return;
         }
@@ -168,7 +171,7 @@ public final class LoadedWork implements AutoCloseable {
     }
 
     private void readTable() {
-        String path = request.table();
+        String path = request.sweep().table();
         if (path == null) {
             return;
         }
@@ -199,23 +202,24 @@ public final class LoadedWork implements AutoCloseable {
 
     private void count(boolean resume) {
         long points = work.points(work.template() != null ? 1 : spool.count(Inputs.Kind.LINES));
-        long wanted = request.samples() > 0 ? Math.min(points, request.samples()) : points;
+        long wanted =
+                request.sweep().samples() > 0 ? Math.min(points, request.sweep().samples()) : points;
         if (wanted > Limits.TASKS || (stream != null && work.points(1) > Limits.TASKS)) {
             throw Limits.tooManyTasks();
         }
-        if (request.samples() > points) {
-            workspace.note("--samples " + request.samples() + " is more than the " + Text.count(points, "point")
+        if (request.sweep().samples() > points) {
+            workspace.note("--samples " + request.sweep().samples() + " is more than the " + Text.count(points, "point")
                     + " there are; all of them run");
         }
         tasks = (int) wanted;
-        if (request.isRandom()) {
+        if (request.sweep().isRandom()) {
             work = work.withShuffle(new Shuffle(seed(resume), points));
         }
         firstCommand().ifPresent(command -> checkLength(command, "the first task"));
     }
 
     private long seed(boolean resume) {
-        Long given = request.seed();
+        Long given = request.sweep().seed();
         if (given != null) {
             return given;
         }

@@ -14,7 +14,6 @@ import dev.stoker.model.Policy;
 import dev.stoker.model.Reading;
 import dev.stoker.model.Task;
 import dev.stoker.model.Text;
-import dev.stoker.model.TimeLimits;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
 import dev.stoker.model.Work;
@@ -33,7 +32,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
 
 /** The {@code octorun} drop-in: a config becomes a job in OctoRun's layout. */
@@ -81,7 +79,7 @@ public final class OctoRun {
     }
 
     public DirectoryRun start() {
-        Policy policy = new Policy(0, config.retries(), TimeLimits.NONE, Set.of(Policy.Trait.SEES_ALL_GPUS), "", "");
+        Policy policy = Policy.DEFAULT.with(config.retries()).with(Policy.Trait.SEES_ALL_GPUS);
         Terms terms = DropIns.terms(workspace, gpus, policy);
         Admission admission = Admission.of(workspace, terms, AgentSettings.DEFAULT, workspace.environment());
         Work work = work();

@@ -9,9 +9,9 @@ import dev.stoker.model.Device;
 import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Hold;
 import dev.stoker.model.Inventory;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Party;
-import dev.stoker.model.Policy;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Fd;
@@ -50,7 +50,7 @@ public final class Reservations {
         }
         refuseIfOwn(admission);
         try (Allocator allocator = workspace.allocator()) {
-            Party party = allocator.party(note, terms.policy().has(Policy.Trait.URGENT));
+            Party party = allocator.party(note, terms.policy().has(JobSettings.URGENT));
             return Leases.acquire(workspace, allocator, admission, new Leases.Manner(party, waits, false), place -> {
                 long now = System.currentTimeMillis();
                 allocator

@@ -4,10 +4,10 @@ import dev.stoker.json.Json;
 import dev.stoker.json.SpecJson;
 import dev.stoker.model.Command;
 import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.JobSpec;
 import dev.stoker.model.Origin;
 import dev.stoker.model.Placeholders;
-import dev.stoker.model.Policy;
 import dev.stoker.model.Shell;
 import dev.stoker.model.Shuffle;
 import dev.stoker.model.StorageException;
@@ -169,7 +169,10 @@ public record SharedSetup(SharedDirectory directory, Manifest manifest, JobSpec 
         Optional<SharedDirectory> named =
                 Optional.ofNullable(request.directory()).map(SharedDirectory::new);
         WorkRequest work = withSeedOf(patiently(workspace, () -> named.flatMap(SharedDirectory::manifest)), job.work());
-        try (LoadedWork loaded = LoadedWork.load(workspace, work, !work.verbatim(), false)) {
+        try (LoadedWork loaded = LoadedWork.load(
+                workspace,
+                JobRequest.of(work, terms),
+                work.verbatim() ? LoadedWork.Pipe.READ_WHOLE : LoadedWork.Pipe.STREAMED)) {
             if (loaded.stream() != null) {
                 throw new UsageException("a shared directory cannot take a stream; write the commands to a file first");
             }
@@ -226,7 +229,7 @@ public record SharedSetup(SharedDirectory directory, Manifest manifest, JobSpec 
 
     /** Machines that draw random points must draw the same, also when they start at the same moment. */
     private static WorkRequest withSeedOf(Optional<Manifest> manifest, WorkRequest work) {
-        if (!work.isRandom() || work.seed() != null) {
+        if (!work.sweep().isRandom() || work.sweep().seed() != null) {
             return work;
         }
         return work.withSeed(manifest.map(found -> found.spec().work().shuffle())
@@ -245,17 +248,17 @@ public record SharedSetup(SharedDirectory directory, Manifest manifest, JobSpec 
     private static void refuseQueueFeatures(JobRequest job) {
         Map<String, Boolean> features = new TreeMap<>(Map.of(
                 "--priority",
-                job.priority() != 0,
+                job.get(JobSettings.PRIORITY) != 0,
                 "--after",
-                !job.after().isEmpty(),
+                !job.get(JobSettings.AFTER).isEmpty(),
                 "--after-any",
-                !job.afterAny().isEmpty(),
+                !job.get(JobSettings.AFTER_ANY).isEmpty(),
                 "--preemptible",
-                job.terms().policy().has(Policy.Trait.PREEMPTIBLE),
+                job.terms().policy().has(JobSettings.PREEMPTIBLE),
                 "--on",
                 !job.terms().policy().host().isEmpty(),
                 "--snapshot",
-                job.snapshot()));
+                job.get(JobSettings.SNAPSHOT)));
         features.forEach((flag, given) -> {
             if (given) {
                 throw new UsageException(

@@ -3,6 +3,7 @@ package dev.stoker.service;
 import dev.stoker.input.CommandReader;
 import dev.stoker.model.Command;
 import dev.stoker.model.Job;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.JobSpec;
 import dev.stoker.model.Origin;
 import dev.stoker.model.Placeholders;
@@ -38,6 +39,16 @@ public final class Submission implements AutoCloseable {
     private @Nullable CommandReader stream;
     private long job;
 
+    /** Who serves the job. Unless it goes to the background, the caller adds the lines of a pipe as they arrive. */
+    enum Mode {
+        /** Any agent, while this process leaves. */
+        BACKGROUND,
+        /** Any agent, while this process follows it. */
+        FOLLOWED,
+        /** This process alone, which has the job's lock before anyone can see the job. */
+        FOREGROUND
+    }
+
     private Submission(Workspace workspace, JobRequest request, boolean foreground) {
         this.workspace = workspace;
         this.request = request;
@@ -48,7 +59,7 @@ public final class Submission implements AutoCloseable {
 
     /** Stores a job for the background agent, and starts that agent if none runs. */
     public static Job submit(Workspace workspace, JobRequest request) {
-        try (Submission submission = store(workspace, request, false)) {
+        try (Submission submission = store(workspace, request, Mode.BACKGROUND)) {
             if (submission.admission.terms().policy().has(Policy.Trait.CPU_STANDS_IN)) {
                 workspace.note("the job will run on " + submission.admission.describe());
             }
@@ -59,17 +70,13 @@ public final class Submission implements AutoCloseable {
         }
     }
 
-    /** Stores all of the job or none of it. A foreground job is locked for this process before anyone can see it. */
-    static Submission store(Workspace workspace, JobRequest request, boolean foreground) {
-        return store(workspace, request, foreground, foreground);
-    }
-
-    /** With {@code streams}, the lines of a pipe are left for the caller to add as they arrive. */
-    static Submission store(Workspace workspace, JobRequest request, boolean foreground, boolean streams) {
+    /** Stores all of the job or none of it. */
+    static Submission store(Workspace workspace, JobRequest request, Mode mode) {
         checkName(request.name());
-        Submission submission = new Submission(workspace, request, foreground);
+        Submission submission = new Submission(workspace, request, mode == Mode.FOREGROUND);
         workspace.board();
-        try (LoadedWork loaded = LoadedWork.load(workspace, request.work(), streams, request.resume())) {
+        try (LoadedWork loaded = LoadedWork.load(
+                workspace, request, mode == Mode.BACKGROUND ? LoadedWork.Pipe.READ_WHOLE : LoadedWork.Pipe.STREAMED)) {
             submission.stream = loaded.stream();
             submission.write(loaded, submission.draft(loaded));
             return submission;
@@ -127,10 +134,10 @@ public final class Submission implements AutoCloseable {
     private JobStore.Draft draft(LoadedWork loaded) {
         List<JobStore.Dependency> after = new ArrayList<>();
         Inspector inspector = new Inspector(workspace);
-        request.after()
+        request.get(JobSettings.AFTER)
                 .forEach(name -> after.add(new JobStore.Dependency(
                         inspector.queuedJob(name, "--after").id(), true)));
-        request.afterAny()
+        request.get(JobSettings.AFTER_ANY)
                 .forEach(name -> after.add(new JobStore.Dependency(
                         inspector.queuedJob(name, "--after").id(), false)));
         if (loaded.firstCommand().orElse(null) instanceof Command.Argv argv) {
@@ -147,7 +154,7 @@ public final class Submission implements AutoCloseable {
         Origin origin = Self.isEmbedded() && foreground
                 ? new Origin(Self.directory(), Self.directory(), Self.umask(), "", false, "")
                 : Origins.of(Self.directory(), Self.umask(), loaded.firstCommand(), workspace.environment());
-        if (request.snapshot()) {
+        if (request.get(JobSettings.SNAPSHOT)) {
             origin = Snapshots.freeze(workspace, origin);
             workspace.note("the job runs in a snapshot, where new files land: " + origin.runDirectory());
         }
@@ -155,7 +162,13 @@ public final class Submission implements AutoCloseable {
         JobSpec spec = new JobSpec(
                 request.name(), loaded.title(), loaded.work(), origin, terms.devices(), terms.needs(), terms.policy());
         return new JobStore.Draft(
-                spec, workspace.environment(), loaded.digest(), loaded.tasks(), request.priority(), foreground, after);
+                spec,
+                workspace.environment(),
+                loaded.digest(),
+                loaded.tasks(),
+                request.get(JobSettings.PRIORITY),
+                foreground,
+                after);
     }
 
     private void write(LoadedWork loaded, JobStore.Draft draft) {

@@ -1,12 +1,10 @@
 package dev.stoker.service;
 
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
-import dev.stoker.model.Retries;
-import dev.stoker.model.TimeLimits;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,12 +29,9 @@ public record TaskTerms(
     }
 
     Policy policy(long usualDelay) {
-        return new Policy(
-                0,
-                new Retries(retries, Objects.requireNonNullElse(retryDelay, usualDelay), Retries.NONE.successCodes()),
-                new TimeLimits(timeout, 0, TimeLimits.NONE.grace()),
-                Set.of(),
-                "",
-                "");
+        return Policy.DEFAULT
+                .with(JobSettings.RETRIES, retries)
+                .with(JobSettings.RETRY_DELAY, Objects.requireNonNullElse(retryDelay, usualDelay))
+                .with(JobSettings.TIMEOUT, timeout);
     }
 }

@@ -6,13 +6,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.stoker.model.Axis;
 import dev.stoker.model.Command;
 import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.JobSpec;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Origin;
 import dev.stoker.model.Policy;
-import dev.stoker.model.Retries;
+import dev.stoker.model.SettingValues;
 import dev.stoker.model.Shuffle;
-import dev.stoker.model.TimeLimits;
 import dev.stoker.model.Work;
 import java.util.List;
 import java.util.Set;
@@ -57,11 +57,11 @@ class SpecJsonTest {
                 DeviceChoice.gpus("2,0"),
                 new Needs(250, Needs.AUTO_VRAM, 4, 1L << 40, "H100", true),
                 new Policy(
-                        5,
-                        new Retries(3, 1500, Set.of(0, 120)),
-                        new TimeLimits(7, 8, 9),
-                        Set.of(Policy.Trait.values()),
-                        "notify",
-                        "gpu1"));
+                        SettingValues.read(
+                                JobSettings.policy(),
+                                setting -> setting.label().isEmpty()
+                                        ? "true"
+                                        : "" + setting.flag().length()),
+                        Set.of(Policy.Trait.values())));
     }
 }

@@ -5,18 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Booking;
 import dev.stoker.model.Ending;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.KeeperId;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.Policy;
-import dev.stoker.model.Retries;
 import dev.stoker.model.TaskId;
-import dev.stoker.model.TimeLimits;
 import dev.stoker.model.Units;
 import dev.stoker.model.Usage;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -97,7 +95,7 @@ class FastAdviceTest {
         trained(20, 1, used(4, 19L, 9L));
 
         assertThat(advice(AUTO, Policy.DEFAULT)).isEmpty();
-        assertThat(advice(Needs.ONE_DEVICE, new Policy(1, Retries.NONE, TimeLimits.NONE, Set.of(), "", "")))
+        assertThat(advice(Needs.ONE_DEVICE, Policy.DEFAULT.with(JobSettings.JOBS, 1)))
                 .isEmpty();
         assertThat(advice(Needs.ONE_DEVICE, Policy.DEFAULT.with(Policy.Trait.TAKES_DEVICES)))
                 .isEmpty();
@@ -140,7 +138,7 @@ class FastAdviceTest {
                 .singleElement()
                 .asString()
                 .contains("100% of the time", "37% of their SMs", "--mps");
-        assertThat(advice(AUTO, Policy.DEFAULT.with(Policy.Trait.MPS))).isEmpty();
+        assertThat(advice(AUTO, Policy.DEFAULT.with(JobSettings.MPS))).isEmpty();
     }
 
     @ParameterizedTest
@@ -159,7 +157,7 @@ class FastAdviceTest {
                 .singleElement()
                 .asString()
                 .contains("24 Python tasks took about 4s each", "--fast", "--warm");
-        assertThat(advice(Needs.ONE_DEVICE, Policy.DEFAULT.with(Policy.Trait.WARM)))
+        assertThat(advice(Needs.ONE_DEVICE, Policy.DEFAULT.with(JobSettings.WARM)))
                 .isEmpty();
     }
 

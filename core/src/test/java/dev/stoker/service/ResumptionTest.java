@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.stoker.model.Inputs;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.TaskState;
 import dev.stoker.source.InputBlock;
@@ -20,13 +21,13 @@ class ResumptionTest extends WorkspaceFixture {
     @Test
     void theLinesOfAStreamKeepTheirEarlierResultsWhenTheirTransactionIsMadeAgain() throws IOException {
         Path lines = Files.writeString(root.resolve("lines"), "true 1\ntrue 2\n");
-        WorkRequest work = new WorkRequest(null, lines.toString(), List.of(), null, 0, false, null, true);
-        JobRequest request = new JobRequest("", work, ON_CPU, 0, List.of(), List.of(), false, true);
+        WorkRequest work = WorkRequest.verbatimLines(lines.toString());
+        JobRequest request = JobRequest.of(work, ON_CPU).with(JobSettings.RESUME, true);
         try (Workspace workspace = workspace()) {
             try (Run first = Run.of(workspace, request, false)) {
                 first.execute(notes::add);
             }
-            try (Submission second = Submission.store(workspace, request, true)) {
+            try (Submission second = Submission.store(workspace, request, Submission.Mode.FOREGROUND)) {
                 Queue queue = workspace.queue();
                 long job = second.job().id();
                 Supplier<Boolean> append = () -> {

@@ -31,10 +31,10 @@ abstract class WorkspaceFixture {
 
     static long store(Workspace workspace, String line) {
         WorkRequest work =
-                new WorkRequest(new Command.Line(line), WorkRequest.STDIN, List.of(), null, 0, false, null, false);
+                WorkRequest.of(new Command.Line(line), WorkRequest.Sweep.NONE);
 
-        try (Submission submission = Submission.store(
-                workspace, new JobRequest("", work, ON_CPU, 0, List.of(), List.of(), false, false), false)) {
+        try (Submission submission =
+                Submission.store(workspace, JobRequest.of(work, ON_CPU), Submission.Mode.BACKGROUND)) {
             return submission.job().id();
         }
     }

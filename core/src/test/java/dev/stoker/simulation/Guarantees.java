@@ -1,6 +1,7 @@
 package dev.stoker.simulation;
 
 import dev.stoker.model.Attempt;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.Policy;
@@ -258,7 +259,7 @@ final class Guarantees {
             case CANCELLED -> job.cancelled;
             case TIMED_OUT ->
                 timeout > 0 && (run == null || run.main.host.wallClock() - attempt.startedAt() >= timeout);
-            case PREEMPTED -> policy.has(Policy.Trait.PREEMPTIBLE);
+            case PREEMPTED -> policy.has(JobSettings.PREEMPTIBLE);
             case HANDED_BACK, OUT_OF_TIME, STALLED -> false;
         };
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.stoker.json.Json;
 import dev.stoker.model.Job;
 import dev.stoker.model.Needs;
+import dev.stoker.model.Policy;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Units;
 import dev.stoker.os.Disk;
@@ -49,7 +50,7 @@ final class PoolScenario implements Scenario, Provider {
         this.world = world;
         login = new Host(world, 0);
         List<Needs> shapes = List.of(Needs.ONE_DEVICE, Needs.ONE_DEVICE.withThousandths(Needs.WHOLE / 2));
-        job = new SimJob(world, "job", world.random.nextInt(3, 8), shapes, Set.of());
+        job = new SimJob(world, "job", world.random.nextInt(3, 8), shapes, Policy.DEFAULT);
         job.shared = true;
         directory = new SharedDirectory(
                 Disk.privateDirectory(world.root.resolve("shared")).toString());

@@ -2,6 +2,7 @@ package dev.stoker.simulation;
 
 import dev.stoker.agent.Recovery;
 import dev.stoker.model.Job;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Units;
@@ -16,7 +17,6 @@ import dev.stoker.source.queue.Transitions;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -116,8 +116,8 @@ final class QueueScenario implements Scenario {
         }
 
         void submit(Queue queue, String name) {
-            Set<Policy.Trait> traits = world.oneIn(3) ? Set.of(Policy.Trait.PREEMPTIBLE) : Set.of();
-            SimJob job = new SimJob(world, name, world.random.nextInt(1, 4), SHAPES, traits);
+            Policy policy = Policy.DEFAULT.with(JobSettings.PREEMPTIBLE, world.oneIn(3));
+            SimJob job = new SimJob(world, name, world.random.nextInt(1, 4), SHAPES, policy);
             job.dependent = !jobs.isEmpty() && world.oneIn(5);
             boolean foreground = world.oneIn(5);
             JobStore.Draft draft = new JobStore.Draft(

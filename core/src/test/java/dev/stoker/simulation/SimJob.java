@@ -3,13 +3,13 @@ package dev.stoker.simulation;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Command;
 import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.JobSpec;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Origin;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Retries;
 import dev.stoker.model.Standing;
-import dev.stoker.model.TimeLimits;
 import dev.stoker.model.Units;
 import dev.stoker.model.Work;
 import java.util.List;
@@ -39,16 +39,13 @@ final class SimJob {
 
     record Stored(Standing standing, List<Attempt> attempts) {}
 
-    SimJob(World world, String name, int tasks, List<Needs> shapes, Set<Policy.Trait> traits) {
+    SimJob(World world, String name, int tasks, List<Needs> shapes, Policy base) {
         this.tasks = tasks;
         environment = Map.of("JOB", name, "ODD", "a\n'b'");
-        Policy policy = new Policy(
-                world.oneIn(5) ? 1 : 0,
-                new Retries(world.random.nextInt(3), 100, Set.of(0)),
-                new TimeLimits(world.oneIn(5) ? 600 : 0, 0, 200),
-                traits,
-                "",
-                "");
+        Policy policy = base.with(JobSettings.JOBS, world.oneIn(5) ? 1 : 0)
+                .with(new Retries(world.random.nextInt(3), 100, Set.of(0)))
+                .with(JobSettings.TIMEOUT, world.oneIn(5) ? 600L : 0L)
+                .with(JobSettings.GRACE, 200L);
         List<String> template =
                 Stream.concat(ARGUMENTS.stream(), Stream.of("{task}")).toList();
         spec = new JobSpec(

@@ -3,6 +3,7 @@ package dev.stoker.source.directory;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
 import dev.stoker.model.Ending;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Retries;
@@ -50,7 +51,7 @@ public final class StokerClaims implements Claims {
     public StokerClaims(SharedDirectory directory, Manifest manifest, Policy policy) {
         this.directory = directory;
         lease = manifest.lease();
-        failsFast = policy.has(Policy.Trait.FAIL_FAST);
+        failsFast = policy.has(JobSettings.FAIL_FAST);
         ledger = new Ledger(directory, manifest.tasks());
         staleness = new Staleness(lease, Moment::now);
         ledger.readAll();

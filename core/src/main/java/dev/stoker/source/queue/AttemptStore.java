@@ -4,8 +4,8 @@ import dev.stoker.json.AttemptJson;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Job;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Outcome;
-import dev.stoker.model.Policy;
 import dev.stoker.model.Standing;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.Task;
@@ -27,7 +27,7 @@ final class AttemptStore {
     }
 
     static boolean haltsJob(Job job, @Nullable Standing next) {
-        return next != null && next.state().isFailure() && job.spec().policy().has(Policy.Trait.FAIL_FAST);
+        return next != null && next.state().isFailure() && job.spec().policy().has(JobSettings.FAIL_FAST);
     }
 
     /** Marks a queued task that has a row as running, if this is its next attempt. */

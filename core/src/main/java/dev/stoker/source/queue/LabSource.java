@@ -4,6 +4,7 @@ import dev.stoker.json.Json;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Job;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Standing;
@@ -299,7 +300,7 @@ public final class LabSource extends QueueSource implements AutoCloseable {
                 .distinct()
                 .filter(job -> queue.jobs()
                         .find(job)
-                        .filter(found -> found.spec().policy().has(Policy.Trait.REPEATABLE))
+                        .filter(found -> found.spec().policy().has(JobSettings.REPEATABLE))
                         .isPresent())
                 .collect(Collectors.toSet());
         Predicate<Attempt> expendable = attempt -> attempt.stop() == StopReason.CANCELLED

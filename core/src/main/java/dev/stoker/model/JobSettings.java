@@ -1,0 +1,202 @@
+package dev.stoker.model;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Every setting of a job, in the order of the help. A setting's group decides who takes it and whether it is stored. */
+public final class JobSettings {
+    private static final List<Setting<?>> SWEEP = new ArrayList<>();
+    private static final List<Setting<?>> DEVICES = new ArrayList<>();
+    private static final List<Setting<?>> NEEDS = new ArrayList<>();
+    private static final List<Setting<?>> POLICY = new ArrayList<>();
+    private static final List<Setting<?>> SUBMISSION = new ArrayList<>();
+
+    public static final Setting<Integer> CHUNKS =
+            in(SWEEP, taskCount("chunks").help("N tasks, with {chunk} and {chunks}."));
+    public static final Setting<Integer> SAMPLES =
+            in(SWEEP, taskCount("samples").help("Runs N distinct random points."));
+    public static final Setting<Boolean> SHUFFLE =
+            in(SWEEP, Setting.toggle("shuffle").help("Runs the points in random order."));
+    public static final Setting<String> SEED =
+            in(SWEEP, Setting.text("seed", "S").help("The seed of --samples and --shuffle."));
+
+    public static final Setting<DeviceChoice> GPUS = in(
+            DEVICES,
+            new Setting<>("gpus", "LIST", DeviceChoice.ANY, DeviceChoice::gpus)
+                    .repeatable()
+                    .help("GPUs to use: 0,1,2 or 0-3 or UUIDs, as nvidia-smi numbers them."
+                            + " Default: an inherited CUDA_VISIBLE_DEVICES, else all."));
+    public static final Setting<DeviceChoice> IDS = in(
+            DEVICES,
+            new Setting<>("ids", "LIST", DeviceChoice.ANY, DeviceChoice::ids)
+                    .repeatable()
+                    .help("Opaque devices to use, such as A,B,C. No driver is touched."));
+
+    /** In thousandths of a device. */
+    public static final Setting<Integer> GPUS_PER_TASK = in(
+            NEEDS,
+            new Setting<>("gpus-per-task", "N", Needs.WHOLE, JobSettings::thousandths)
+                    .letter("-g")
+                    .alwaysStoredAs("thousandths")
+                    .help("Devices for each task: 1 by default, 0 for CPU tasks, 0.25 for a quarter."));
+
+    public static final Setting<Long> VRAM = in(
+            NEEDS,
+            new Setting<>("vram", "SIZE|auto", 0L, JobSettings::vram)
+                    .alwaysStoredAs("vram")
+                    .help("Shares GPUs by memory: declared, like 12G, or learned from the first tasks."));
+    public static final Setting<Integer> CPUS = in(
+            NEEDS, Setting.whole("cpus", 1, 8192).alwaysStoredAs("cpus").help("Pins each task to N cores of its own."));
+    public static final Setting<Long> MEM = in(
+            NEEDS,
+            new Setting<>("mem", "SIZE", 0L, text -> Values.size("--mem", text))
+                    .alwaysStoredAs("memory")
+                    .help("Books host memory for each task, like 32G."));
+    public static final Setting<String> GPU_MODEL = in(
+            NEEDS,
+            Setting.text("gpu-model", "TEXT").alwaysStoredAs("model").help("Uses only GPUs whose name contains TEXT."));
+    public static final Setting<Boolean> IGNORE_OUTSIDERS =
+            in(NEEDS, Setting.toggle("ignore-outsiders").help("Uses GPUs that other people's processes are on."));
+
+    public static final Setting<Boolean> URGENT =
+            in(POLICY, Setting.toggle("urgent").help("Goes ahead of colleagues too, and shows on the board."));
+    public static final Setting<Integer> JOBS = in(
+            POLICY,
+            new Setting<>("jobs", "N", 0, text -> Values.whole("-j", text, 1, Limits.DEVICES))
+                    .letter("-j")
+                    .alwaysStoredAs("parallel")
+                    .help("At most N tasks at once."));
+    public static final Setting<Boolean> FAST = in(
+            POLICY,
+            Setting.toggle("fast").help("More work from each GPU: --warm --mps --vram auto, each where it works."));
+    public static final Setting<Boolean> WARM = in(
+            POLICY, Setting.toggle("warm").help("Forks Python tasks from an interpreter that has made their imports."));
+    public static final Setting<Boolean> MPS =
+            in(POLICY, Setting.toggle("mps").help("Runs tasks that share an NVIDIA GPU under a private MPS daemon."));
+    public static final Setting<Integer> RETRIES = in(
+            POLICY,
+            Setting.whole("retries", 0, 1_000_000)
+                    .alwaysStoredAs("retries")
+                    .help("Runs a task that fails up to N more times. Default: 0."));
+    public static final Setting<Long> RETRY_DELAY = in(
+            POLICY,
+            Setting.duration("retry-delay", Retries.NONE.delay())
+                    .alwaysStoredAs("retry_delay")
+                    .help("The wait before the first retry; it doubles. Default: 1s."));
+    public static final Setting<Set<Integer>> SUCCESS_CODES = in(
+            POLICY,
+            new Setting<>("success-codes", "LIST", Retries.NONE.successCodes(), JobSettings::exitCodes)
+                    .alwaysStoredAs("success_codes")
+                    .help("Exit codes that count as success. Default: 0."));
+    public static final Setting<Long> TIMEOUT = in(
+            POLICY,
+            Setting.timeLimit("timeout").alwaysStoredAs("timeout").help("Ends a task that runs this long, like 2h."));
+    public static final Setting<Long> STALL = in(
+            POLICY,
+            Setting.timeLimit("stall")
+                    .alwaysStoredAs("stall")
+                    .help("Ends a task that writes no output for this long."));
+    public static final Setting<Long> GRACE = in(
+            POLICY,
+            Setting.duration("grace", TimeLimits.NONE.grace())
+                    .alwaysStoredAs("grace")
+                    .help("The time from TERM to KILL. Default: 30s."));
+    public static final Setting<Boolean> FAIL_FAST =
+            in(POLICY, Setting.toggle("fail-fast").help("Cancels the job when a task has failed for good."));
+    public static final Setting<Boolean> PREEMPTIBLE = in(
+            POLICY,
+            Setting.toggle("preemptible").help("Gives way to your jobs of higher priority, and runs again later."));
+    public static final Setting<Boolean> REPEATABLE =
+            in(POLICY, Setting.toggle("repeatable").help("States that two copies of a task would do no harm."));
+    public static final Setting<String> NOTIFY = in(
+            POLICY,
+            Setting.text("notify", "COMMAND")
+                    .alwaysStoredAs("notify")
+                    .help("A bash line to run when the job ends; see STOKER_OUTCOME and STOKER_SUMMARY."));
+    public static final Setting<String> ON = in(
+            POLICY,
+            Setting.text("on", "HOST")
+                    .alwaysStoredAs("host")
+                    .help("In a lab's queue: only that machine runs the job."));
+
+    public static final Setting<Boolean> RESUME = in(
+            SUBMISSION,
+            Setting.toggle("resume")
+                    .help("Skips tasks that already succeeded in this directory, and adopts those that still run."));
+    public static final Setting<String> NAME =
+            in(SUBMISSION, Setting.text("name", "NAME").help("A name to call the job by."));
+    public static final Setting<Integer> PRIORITY = in(
+            SUBMISSION,
+            Setting.whole("priority", -Limits.PRIORITY, Limits.PRIORITY)
+                    .help("Among your own jobs, higher goes first. Default: 0."));
+    public static final Setting<List<String>> AFTER =
+            in(SUBMISSION, jobs("after").help("Starts when JOB has succeeded, and is skipped if it does not."));
+    public static final Setting<List<String>> AFTER_ANY =
+            in(SUBMISSION, jobs("after-any").help("Starts when JOB has ended in any way."));
+    public static final Setting<Boolean> SNAPSHOT =
+            in(SUBMISSION, Setting.toggle("snapshot").help("Runs in a frozen copy of the git work tree."));
+
+    private JobSettings() {}
+
+    /** What {@code run}, {@code submit} and the HTTP API take. */
+    public static List<Setting<?>> all() {
+        return Stream.of(SWEEP, changeable(), SUBMISSION).flatMap(List::stream).toList();
+    }
+
+    /** What {@code retry} takes. */
+    public static List<Setting<?>> changeable() {
+        return Stream.of(DEVICES, NEEDS, POLICY).flatMap(List::stream).toList();
+    }
+
+    /** What {@code exec} takes. */
+    public static List<Setting<?>> ofOneProgram() {
+        return Stream.of(DEVICES, NEEDS, List.<Setting<?>>of(URGENT))
+                .flatMap(List::stream)
+                .toList();
+    }
+
+    public static List<Setting<?>> devices() {
+        return Collections.unmodifiableList(DEVICES);
+    }
+
+    /** What a job's {@link Needs} store. */
+    public static List<Setting<?>> needs() {
+        return Collections.unmodifiableList(NEEDS);
+    }
+
+    /** What a job's {@link Policy} stores. */
+    public static List<Setting<?>> policy() {
+        return Collections.unmodifiableList(POLICY);
+    }
+
+    private static <T> Setting<T> in(List<Setting<?>> group, Setting<T> setting) {
+        group.add(setting);
+        return setting;
+    }
+
+    private static Setting<Integer> taskCount(String name) {
+        return new Setting<>(name, "N", 0, text -> Values.taskCount("--" + name, text));
+    }
+
+    private static Setting<List<String>> jobs(String name) {
+        return new Setting<List<String>>(name, "JOB", List.of(), text -> List.of(text.split(",", 0))).repeatable();
+    }
+
+    private static Integer thousandths(String text) {
+        return Values.named("-g", () -> Needs.parseThousandths(text));
+    }
+
+    private static Long vram(String text) {
+        return text.equals("auto") ? Needs.AUTO_VRAM : Values.size("--vram", text);
+    }
+
+    private static Set<Integer> exitCodes(String text) {
+        return Stream.of(text.split(",", -1))
+                .map(code -> Values.whole("--success-codes", code.strip(), 0, 255))
+                .collect(Collectors.toUnmodifiableSet());
+    }
+}

@@ -1,0 +1,127 @@
+package dev.stoker.model;
+
+import java.util.Locale;
+import java.util.function.Function;
+
+/**
+ * Something that a user can say about a job. Its flag, its field in the HTTP API and its stored form all follow from its
+ * declaration in {@link JobSettings}.
+ */
+public final class Setting<T> {
+    private final String name;
+    private final String label;
+    private final T usual;
+    private final Function<String, T> reader;
+    private String help = "";
+    private String letter = "";
+    private String storedKey = "";
+    private boolean repeatable;
+
+    /**
+     * @param name as in {@code retry-delay}
+     * @param label stands for the value in the help, and is empty for a switch
+     * @param usual the value when the user says nothing
+     * @param reader reads the value as it was typed, or throws a {@link UsageException}
+     */
+    Setting(String name, String label, T usual, Function<String, T> reader) {
+        this.name = name;
+        this.label = label;
+        this.usual = usual;
+        this.reader = reader;
+    }
+
+    static Setting<Boolean> toggle(String name) {
+        return new Setting<>(name, "", false, text -> switch (text.toLowerCase(Locale.ROOT)) {
+            case "true" -> true;
+            case "false", "" -> false;
+            default -> throw new UsageException("--" + name + " is true or false, not " + Shell.quote(text));
+        });
+    }
+
+    static Setting<String> text(String name, String label) {
+        return new Setting<>(name, label, "", text -> text);
+    }
+
+    /** It is 0 unless given. */
+    static Setting<Integer> whole(String name, int least, int most) {
+        return new Setting<>(name, "N", 0, text -> Values.whole("--" + name, text, least, most));
+    }
+
+    static Setting<Long> duration(String name, long usual) {
+        return new Setting<>(name, "TIME", usual, text -> Values.duration("--" + name, text));
+    }
+
+    /** It is 0, which means no limit, unless given. */
+    static Setting<Long> timeLimit(String name) {
+        return new Setting<>(name, "TIME", 0L, text -> Values.positiveDuration("--" + name, text));
+    }
+
+    Setting<T> help(String text) {
+        help = text;
+        return this;
+    }
+
+    Setting<T> letter(String flag) {
+        letter = flag;
+        return this;
+    }
+
+    /** For a setting that every stored job has. Any other is stored under its {@link #field}, and may be missing. */
+    Setting<T> alwaysStoredAs(String key) {
+        storedKey = key;
+        return this;
+    }
+
+    /** Its flag may be given several times, which is the same as once with commas between the values. */
+    Setting<T> repeatable() {
+        repeatable = true;
+        return this;
+    }
+
+    public String flag() {
+        return "--" + name;
+    }
+
+    /** The short flag, or empty. */
+    public String letter() {
+        return letter;
+    }
+
+    /** Its name in JSON and wherever else a dash will not do. */
+    public String field() {
+        return name.replace('-', '_');
+    }
+
+    public String storedKey() {
+        return isAlwaysStored() ? storedKey : field();
+    }
+
+    public boolean isAlwaysStored() {
+        return !storedKey.isEmpty();
+    }
+
+    public String label() {
+        return label;
+    }
+
+    public String help() {
+        return help;
+    }
+
+    public boolean isRepeatable() {
+        return repeatable;
+    }
+
+    public T usual() {
+        return usual;
+    }
+
+    T read(String text) {
+        return reader.apply(text);
+    }
+
+    @Override
+    public String toString() {
+        return flag();
+    }
+}
