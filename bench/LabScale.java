@@ -11,8 +11,8 @@ import dev.stoker.os.ByteLocks;
 import dev.stoker.os.Poll;
 import dev.stoker.source.Source;
 import dev.stoker.source.postgres.Address;
-import dev.stoker.source.queue.Lab;
-import dev.stoker.source.queue.LabSource;
+import dev.stoker.source.lab.Lab;
+import dev.stoker.source.lab.LabSource;
 import dev.stoker.source.queue.Queue;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -31,7 +31,7 @@ import java.util.stream.IntStream;
  */
 final class LabScale implements LabSource.Duty {
     private static final int DEVICES = 8;
-    private static final Attempt.Seat SEAT = new Attempt.Seat(
+    private static final Attempt.Location SEAT = new Attempt.Location(
             "host", new Booking(List.of("id:a"), 1000, 0, List.of(), 0), List.of("a"), 0, new KeeperId("", 1, 1, 1), "");
 
     private final String name;

@@ -10,4 +10,18 @@ module dev.stoker.cli {
 
     opens dev.stoker.cli to
             info.picocli;
+    opens dev.stoker.cli.admin to
+            info.picocli;
+    opens dev.stoker.cli.base to
+            info.picocli;
+    opens dev.stoker.cli.dashboard to
+            info.picocli;
+    opens dev.stoker.cli.dropin to
+            info.picocli;
+    opens dev.stoker.cli.gpu to
+            info.picocli;
+    opens dev.stoker.cli.job to
+            info.picocli;
+    opens dev.stoker.cli.options to
+            info.picocli;
 }

@@ -22,6 +22,8 @@ module dev.stoker.core {
             dev.stoker.cli;
     exports dev.stoker.os to
             dev.stoker.cli;
+    exports dev.stoker.os.load to
+            dev.stoker.cli;
     exports dev.stoker.plan to
             dev.stoker.cli;
     exports dev.stoker.pool to
@@ -30,6 +32,30 @@ module dev.stoker.core {
             dev.stoker.cli;
     exports dev.stoker.process to
             dev.stoker.cli;
-    exports dev.stoker.service to
+    exports dev.stoker.service.admission to
+            dev.stoker.cli;
+    exports dev.stoker.service.daemon to
+            dev.stoker.cli;
+    exports dev.stoker.service.dropin to
+            dev.stoker.cli;
+    exports dev.stoker.service.hold to
+            dev.stoker.cli;
+    exports dev.stoker.service.home to
+            dev.stoker.cli;
+    exports dev.stoker.service.job to
+            dev.stoker.cli;
+    exports dev.stoker.service.machine to
+            dev.stoker.cli;
+    exports dev.stoker.service.pool to
+            dev.stoker.cli;
+    exports dev.stoker.service.report to
+            dev.stoker.cli;
+    exports dev.stoker.service.results to
+            dev.stoker.cli;
+    exports dev.stoker.service.run to
+            dev.stoker.cli;
+    exports dev.stoker.service.site to
+            dev.stoker.cli;
+    exports dev.stoker.service.submit to
             dev.stoker.cli;
 }

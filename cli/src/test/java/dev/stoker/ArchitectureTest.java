@@ -7,8 +7,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -37,18 +42,64 @@ class ArchitectureTest {
         "agent, model os plan process device board source mps warm",
         "call, ''",
         "api, model os call service",
-        "web, model json os input service cli",
-        "cli, model json os plan process agent pool service web"
+        "view, model json os plan process agent service",
+        "web, model json os input service view",
+        "cli, model json os process agent pool service view web"
     })
     void aPackageUsesOnlyThoseBelowIt(String name, String below) {
-        Set<String> used = CLASSES.stream()
-                .filter(type -> box(type.getPackageName()).equals(name))
-                .flatMap(type -> type.getDirectDependenciesFromSelf().stream())
-                .map(dependency -> box(dependency.getTargetClass().getPackageName()))
-                .filter(box -> !box.isEmpty())
-                .collect(Collectors.toSet());
+        assertThat(usedBy("dev.stoker.", name)).isSubsetOf((name + " " + below).split(" "));
+    }
 
-        assertThat(used).isSubsetOf((name + " " + below).split(" "));
+    @ParameterizedTest
+    @CsvSource({
+        "service, home, ''",
+        "service, admission, home",
+        "service, snapshot, home",
+        "service, site, home",
+        "service, machine, home admission",
+        "service, daemon, home admission machine",
+        "service, job, home admission snapshot site daemon",
+        "service, results, job",
+        "service, report, home machine job",
+        "service, submit, home admission snapshot daemon job",
+        "service, hold, home admission machine submit",
+        "service, run, home admission site daemon job submit",
+        "service, pool, home admission site daemon submit run",
+        "service, dropin, home admission snapshot site submit run pool",
+        "service, embed, home admission daemon job submit hold",
+        "source, directory, ''",
+        "source, postgres, ''",
+        "source, queue, ''",
+        "source, sqlite, queue",
+        "source, lab, queue postgres",
+        "cli, base, ''",
+        "cli, options, ''",
+        "cli, top, ''",
+        "cli, job, base options",
+        "cli, gpu, base options",
+        "cli, admin, base options job",
+        "cli, dashboard, base gpu top",
+        "cli, dropin, base options job gpu"
+    })
+    void aSubpackageUsesOnlyTheSiblingsBelowIt(String parent, String name, String below) {
+        assertThat(usedBy("dev.stoker." + parent + ".", name)).isSubsetOf((name + " " + below).split(" "));
+    }
+
+    @Test
+    void packagesAreSmallAndSayWhatTheyAreFor() throws IOException {
+        for (String module : List.of("core", "cli")) {
+            try (Stream<Path> files =
+                    Files.walk(Path.of(System.getProperty("stoker.project"), module, "src/main/java/dev"))) {
+                files.filter(Files::isRegularFile)
+                        .collect(Collectors.groupingBy(Path::getParent))
+                        .forEach((folder, sources) -> {
+                            assertThat(sources).contains(folder.resolve("package-info.java"));
+                            assertThat(sources)
+                                    .as("the files of %s", folder)
+                                    .hasSizeLessThanOrEqualTo(folder.endsWith("model") ? 60 : 28);
+                        });
+            }
+        }
     }
 
     @Test
@@ -58,7 +109,7 @@ class ArchitectureTest {
                 .resideInAPackage("dev.stoker.service..")
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage("dev.stoker.api", "dev.stoker.cli..", "dev.stoker.web..")
+                .resideInAnyPackage("dev.stoker.api", "dev.stoker.cli..", "dev.stoker.view..", "dev.stoker.web..")
                 .check(CLASSES);
     }
 
@@ -90,7 +141,19 @@ class ArchitectureTest {
                 .check(CLASSES);
     }
 
-    private static String box(String packageName) {
-        return packageName.startsWith("dev.stoker.") ? packageName.split("\\.")[2] : "";
+    /** The packages directly under {@code prefix} that the one called {@code name} uses. */
+    private static Set<String> usedBy(String prefix, String name) {
+        return CLASSES.stream()
+                .filter(type -> child(prefix, type.getPackageName()).equals(name))
+                .flatMap(type -> type.getDirectDependenciesFromSelf().stream())
+                .map(dependency -> child(prefix, dependency.getTargetClass().getPackageName()))
+                .filter(child -> !child.isEmpty())
+                .collect(Collectors.toSet());
+    }
+
+    private static String child(String prefix, String packageName) {
+        return packageName.startsWith(prefix)
+                ? packageName.substring(prefix.length()).split("\\.")[0]
+                : "";
     }
 }

@@ -1,5 +1,8 @@
 package dev.stoker.cli;
 
+import dev.stoker.cli.base.ExitCode;
+import dev.stoker.cli.base.Invocation;
+import dev.stoker.cli.base.Verb;
 import dev.stoker.model.Shell;
 import dev.stoker.model.UsageException;
 import picocli.AutoComplete;

@@ -1,6 +1,9 @@
 package dev.stoker.cli;
 
-import dev.stoker.service.WarmUp;
+import dev.stoker.cli.base.Root;
+import dev.stoker.cli.job.JobVerb;
+import dev.stoker.cli.job.StatusVerb;
+import dev.stoker.service.home.SlowLibraries;
 import java.lang.reflect.Field;
 import java.util.List;
 
@@ -24,6 +27,6 @@ final class Preload implements Runnable {
                 option.getDeclaredAnnotations();
             }
         }
-        WarmUp.load();
+        SlowLibraries.load();
     }
 }

@@ -1,7 +1,5 @@
 package dev.stoker.web;
 
-import dev.stoker.cli.view.GpusJson;
-import dev.stoker.cli.view.StatusJson;
 import dev.stoker.json.Json;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Ending;
@@ -9,11 +7,13 @@ import dev.stoker.model.Job;
 import dev.stoker.model.Units;
 import dev.stoker.os.Machine;
 import dev.stoker.os.Self;
-import dev.stoker.service.GpuHistory;
-import dev.stoker.service.Overview;
-import dev.stoker.service.Reservations;
-import dev.stoker.service.Timeline;
-import dev.stoker.service.Workspace;
+import dev.stoker.service.hold.Reservations;
+import dev.stoker.service.home.Workspace;
+import dev.stoker.service.job.Overview;
+import dev.stoker.service.machine.GpuHistory;
+import dev.stoker.service.report.Timeline;
+import dev.stoker.view.GpusJson;
+import dev.stoker.view.StatusJson;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.Function;
@@ -28,9 +28,9 @@ final class GpuRoutes {
     private final Workspaces workspaces;
     private final GpuHistory history;
     private final List<String> directories;
-    private final Bodies bodies;
+    private final RequestParser bodies;
 
-    GpuRoutes(Workspaces workspaces, GpuHistory history, List<String> directories, Bodies bodies) {
+    GpuRoutes(Workspaces workspaces, GpuHistory history, List<String> directories, RequestParser bodies) {
         this.workspaces = workspaces;
         this.history = history;
         this.directories = directories;
@@ -113,8 +113,8 @@ final class GpuRoutes {
                 .put("task", attempt.task().toString())
                 .put("attempt", attempt.number())
                 .put("state", entry.label())
-                .put("host", attempt.seat().host())
-                .put("gpus", attempt.seat().gpus())
+                .put("host", attempt.location().host())
+                .put("gpus", attempt.location().gpus())
                 .put("started_at", time(attempt.startedAt()))
                 .put("ended_at", ending == null ? null : time(ending.at()));
     }

@@ -4,7 +4,7 @@ import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
 import dev.stoker.model.Limits;
 import dev.stoker.model.Text;
-import dev.stoker.service.MetricsToken;
+import dev.stoker.service.home.MetricsToken;
 import java.io.IOException;
 import java.security.MessageDigest;
 import java.util.List;

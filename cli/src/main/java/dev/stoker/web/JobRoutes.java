@@ -1,18 +1,18 @@
 package dev.stoker.web;
 
-import dev.stoker.cli.view.StatusJson;
 import dev.stoker.json.Json;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Limits;
 import dev.stoker.model.Task;
 import dev.stoker.model.UsageException;
-import dev.stoker.service.Inspector;
-import dev.stoker.service.JobHandle;
-import dev.stoker.service.JobRequest;
-import dev.stoker.service.LogPiece;
-import dev.stoker.service.Overview;
-import dev.stoker.service.Submission;
-import dev.stoker.service.Target;
+import dev.stoker.service.job.Inspector;
+import dev.stoker.service.job.JobHandle;
+import dev.stoker.service.job.LogPiece;
+import dev.stoker.service.job.Overview;
+import dev.stoker.service.job.Target;
+import dev.stoker.service.submit.JobRequest;
+import dev.stoker.service.submit.Submission;
+import dev.stoker.view.StatusJson;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -28,9 +28,9 @@ final class JobRoutes {
 
     private final Workspaces workspaces;
     private final List<String> directories;
-    private final Bodies bodies;
+    private final RequestParser bodies;
 
-    JobRoutes(Workspaces workspaces, List<String> directories, Bodies bodies) {
+    JobRoutes(Workspaces workspaces, List<String> directories, RequestParser bodies) {
         this.workspaces = workspaces;
         this.directories = directories;
         this.bodies = bodies;

@@ -6,11 +6,11 @@ import dev.stoker.model.StokerException;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.os.Machine;
-import dev.stoker.service.GpuSheet;
-import dev.stoker.service.JobStatus;
-import dev.stoker.service.LabSheets;
-import dev.stoker.service.OtherMachines;
-import dev.stoker.service.Overview;
+import dev.stoker.service.job.JobStatus;
+import dev.stoker.service.job.Overview;
+import dev.stoker.service.machine.GpuStatus;
+import dev.stoker.service.machine.MachineReports;
+import dev.stoker.service.machine.OtherMachines;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
 import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
 import io.prometheus.metrics.model.snapshots.Labels;
@@ -49,7 +49,7 @@ final class Metrics {
         addJobs(gauges, workspaces.read(inspector -> new Overview(inspector, directories).jobs(ENDED_JOBS)));
         boolean readable = true;
         try {
-            GpuSheet sheet = workspaces.withGpus(GpuSheet::read);
+            GpuStatus sheet = workspaces.withGpus(GpuStatus::read);
             sheet.rows().forEach(row -> addGpu(gauges, Machine.host(), row));
             gauges.add(
                     "board_waiters",
@@ -64,7 +64,7 @@ final class Metrics {
                 "1 if the GPUs could be listed, and 0 if the driver or the board fails.",
                 Labels.EMPTY,
                 readable ? 1 : 0);
-        for (LabSheets.Sheet sheet : workspaces.withGpus(OtherMachines::heard)) {
+        for (MachineReports.Sheet sheet : workspaces.withGpus(OtherMachines::heard)) {
             sheet.gpus().rows().forEach(row -> addGpu(gauges, sheet.host(), row));
         }
         return gauges.reply();
@@ -100,7 +100,7 @@ final class Metrics {
         }
     }
 
-    private static void addGpu(Gauges gauges, String host, GpuSheet.Row row) {
+    private static void addGpu(Gauges gauges, String host, GpuStatus.Row row) {
         Device device = row.device();
         Reading reading = row.reading();
         Reading.Memory memory = reading.memory();
@@ -114,7 +114,7 @@ final class Metrics {
                 Text.wellFormed(device.key()),
                 "model",
                 Text.wellFormed(device.model()));
-        for (String state : GpuSheet.Row.STATES) {
+        for (String state : GpuStatus.Row.STATES) {
             gauges.add(
                     "gpu_state",
                     "1 for the state that the GPU is in.",

@@ -2,7 +2,7 @@ package dev.stoker.web;
 
 import dev.stoker.model.StokerException;
 import dev.stoker.model.UsageException;
-import dev.stoker.service.BusyException;
+import dev.stoker.service.hold.BusyException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 

@@ -1,12 +1,12 @@
 package dev.stoker.web;
 
-import dev.stoker.cli.view.ResultsView;
-import dev.stoker.cli.view.StatusJson;
 import dev.stoker.json.Json;
 import dev.stoker.model.Limits;
-import dev.stoker.service.Inspector;
-import dev.stoker.service.JobStatus;
-import dev.stoker.service.ResultPages;
+import dev.stoker.service.job.Inspector;
+import dev.stoker.service.job.JobStatus;
+import dev.stoker.service.results.ResultPages;
+import dev.stoker.view.ResultsView;
+import dev.stoker.view.StatusJson;
 
 /** A job's results, a page at a time. */
 final class ResultRoutes {

@@ -5,11 +5,11 @@ import com.sun.net.httpserver.HttpServer;
 import dev.stoker.json.Json;
 import dev.stoker.model.Limits;
 import dev.stoker.model.StokerException;
-import dev.stoker.service.GpuHistory;
-import dev.stoker.service.Inspector;
-import dev.stoker.service.MetricsToken;
-import dev.stoker.service.Overview;
-import dev.stoker.service.Workspace;
+import dev.stoker.service.home.MetricsToken;
+import dev.stoker.service.home.Workspace;
+import dev.stoker.service.job.Inspector;
+import dev.stoker.service.job.Overview;
+import dev.stoker.service.machine.GpuHistory;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -70,7 +70,7 @@ public final class WebServer implements AutoCloseable {
             Workspace workspace,
             @Nullable Integer port,
             List<String> directories,
-            Bodies bodies,
+            RequestParser bodies,
             Consumer<Throwable> faults) {
         this.faults = faults;
         // What cannot be shown is refused now, and not in the browser.

@@ -1,9 +1,9 @@
 package dev.stoker.web;
 
 import dev.stoker.json.Json;
-import dev.stoker.service.Inspector;
-import dev.stoker.service.Timeline;
-import dev.stoker.service.Workspace;
+import dev.stoker.service.home.Workspace;
+import dev.stoker.service.job.Inspector;
+import dev.stoker.service.report.Timeline;
 import java.util.Deque;
 import java.util.List;
 import java.util.Objects;

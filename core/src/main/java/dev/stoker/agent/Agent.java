@@ -8,7 +8,7 @@ import dev.stoker.model.Units;
 import dev.stoker.os.Bell;
 import dev.stoker.os.Fd;
 import dev.stoker.os.FileBell;
-import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import dev.stoker.os.Poll;
 import dev.stoker.os.Processes;
 import dev.stoker.plan.WaitReason;
@@ -20,7 +20,6 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -31,26 +30,26 @@ import org.jspecify.annotations.Nullable;
 public final class Agent implements AutoCloseable {
     private static final long HOUSEKEEPING = Units.SECOND;
     private static final long SHUTDOWN_NOTICE = Units.SECOND;
-    private static final long GATHERING = 2;
+    private static final long BATCH_DELAY_MILLIS = 2;
 
     private final Source source;
     private final Allocator allocator;
     private final AgentListener listener;
     private final List<Execution> executions = new ArrayList<>();
-    private final Map<Execution, Long> goneSince = new LinkedHashMap<>();
+    private final Map<Execution, Moment> goneSince = new LinkedHashMap<>();
     private final Packer packer = new Packer(executions);
     private final Orphans orphans = new Orphans();
     private final Bell bell = new Bell();
     private final @Nullable Fd requests;
     private final Dispatcher dispatcher;
-    private final Monitor monitor;
+    private final UsageMonitor monitor;
     private Collection<WaitReason> waits = List.of();
     private @Nullable String trouble;
     private boolean starting = true;
     private boolean killing;
-    private long lastEnding = Machine.monotonicMillis();
-    private long turnAt = Long.MIN_VALUE;
-    private long housekeepingAt = Machine.monotonicMillis() + HOUSEKEEPING / 4;
+    private Moment lastEnding = Moment.now();
+    private Moment turnAt = Moment.LONG_AGO;
+    private Moment housekeepingAt = Moment.in(HOUSEKEEPING / 4);
 
     /** {@code requestBell} is the file that other processes touch after storing a request. */
     public Agent(Source source, Allocator allocator, Path journals, Path requestBell, AgentListener listener) {
@@ -59,7 +58,7 @@ public final class Agent implements AutoCloseable {
         this.listener = listener;
         requests = FileBell.listen(requestBell);
         dispatcher = new Dispatcher(source, allocator, journals, listener, executions);
-        monitor = new Monitor(allocator.sampler(), listener);
+        monitor = new UsageMonitor(allocator.sampler(), listener);
         allocator.sampler().onSample(bell::ring);
     }
 
@@ -70,7 +69,7 @@ public final class Agent implements AutoCloseable {
 
     /** Calls {@code prepare} before each step and {@code done} after it. There is a step at least once a second. */
     public void runUntil(Runnable prepare, BooleanSupplier done) {
-        turnAt = Long.MIN_VALUE;
+        turnAt = Moment.LONG_AGO;
         do {
             List<Fd> ready = awaitEvents();
             // Cleared first, so that a wake-up for something that prepare has not seen is kept.
@@ -79,7 +78,7 @@ public final class Agent implements AutoCloseable {
             }
             if (requests != null && ready.contains(requests)) {
                 requests.read(4096);
-                turnAt = Long.MIN_VALUE;
+                turnAt = Moment.LONG_AGO;
             }
             prepare.run();
             step(ready);
@@ -95,11 +94,11 @@ public final class Agent implements AutoCloseable {
     public void useDevices(DeviceChoice choice, int most) {
         dispatcher.roster().useDevices(choice);
         allocator.limitDevices(most);
-        turnAt = Long.MIN_VALUE;
+        turnAt = Moment.LONG_AGO;
     }
 
     public void setStarting(boolean value) {
-        turnAt = value == starting ? turnAt : Long.MIN_VALUE;
+        turnAt = value == starting ? turnAt : Moment.LONG_AGO;
         starting = value;
     }
 
@@ -145,24 +144,24 @@ public final class Agent implements AutoCloseable {
     }
 
     private List<Fd> awaitEvents() {
-        long now = Machine.monotonicMillis();
-        long due = Math.min(turnAt, housekeepingAt);
+        Moment now = Moment.now();
+        Moment due = turnAt.orEarlier(housekeepingAt);
         List<Fd> watched = new ArrayList<>(List.of(bell.fd()));
         if (requests != null) {
             watched.add(requests);
         }
         for (Execution execution : executions) {
-            due = Math.min(due, mayBeShutdown(execution) ? now + SHUTDOWN_NOTICE / 10 : execution.dueAt(now));
+            due = due.orEarlier(mayBeShutdown(execution) ? now.plus(SHUTDOWN_NOTICE / 10) : execution.dueAt(now));
             Fd signal = execution.signal();
             if (signal != null) {
                 watched.add(signal);
             }
         }
-        return Poll.ready(watched, due <= now ? 0 : due - now);
+        return Poll.ready(watched, due.remaining());
     }
 
     private void step(List<Fd> ready) {
-        long now = Machine.monotonicMillis();
+        Moment now = Moment.now();
         boolean read = monitor.readGpus(executions);
         if (read && (allocator.awaitsReading() || waits.stream().anyMatch(Agent::dependsOnReadings))) {
             turnAt = now;
@@ -171,8 +170,8 @@ public final class Agent implements AutoCloseable {
             follow(execution, ready, now);
         }
         try {
-            if (now >= housekeepingAt) {
-                housekeepingAt = now + HOUSEKEEPING;
+            if (now.hasReached(housekeepingAt)) {
+                housekeepingAt = now.plus(HOUSEKEEPING);
                 keepHouse(now);
             }
             if (read && packer.observe(allocator.inventory(), now)) {
@@ -183,18 +182,18 @@ public final class Agent implements AutoCloseable {
             }
             List<Execution> ended = ended();
             if (!ended.isEmpty() && trouble == null) {
-                turnAt = Math.min(turnAt, expectsCompany(ended) ? now + GATHERING : now);
+                turnAt = turnAt.orEarlier(shouldBatchEndings(ended) ? now.plus(BATCH_DELAY_MILLIS) : now);
             }
-            if (now >= turnAt) {
+            if (now.hasReached(turnAt)) {
                 turn(ended, now);
             }
         } catch (StorageException e) {
             report(String.valueOf(e.getMessage()));
-            turnAt = now + HOUSEKEEPING;
+            turnAt = now.plus(HOUSEKEEPING);
         }
     }
 
-    private void follow(Execution execution, List<Fd> ready, long now) {
+    private void follow(Execution execution, List<Fd> ready, Moment now) {
         Fd signal = execution.signal();
         if (signal != null && ready.contains(signal)) {
             execution.hear(orphans, now);
@@ -207,7 +206,7 @@ public final class Agent implements AutoCloseable {
             execution.skipGrace(now);
         }
         execution.advance(orphans, now);
-        if (execution.isGone() && goneSince.putIfAbsent(execution, System.nanoTime()) == null) {
+        if (execution.isGone() && goneSince.putIfAbsent(execution, Moment.now()) == null) {
             allocator.vacate(execution.hold());
         }
     }
@@ -217,7 +216,7 @@ public final class Agent implements AutoCloseable {
         List<Execution> ended = new ArrayList<>();
         goneSince.forEach((execution, since) -> {
             if (!mayBeShutdown(execution)
-                    && (!Recorder.isFailure(execution) || !allocator.awaitsReadingOf(execution.hold(), since))) {
+                    && (!OutcomeRecorder.isFailure(execution) || !allocator.awaitsReadingOf(execution.hold(), since))) {
                 ended.add(execution);
             }
         });
@@ -225,7 +224,7 @@ public final class Agent implements AutoCloseable {
     }
 
     /** Brief tasks end close together, and one turn for several costs little more than a turn for one. */
-    private boolean expectsCompany(List<Execution> ended) {
+    private boolean shouldBatchEndings(List<Execution> ended) {
         return 2 * ended.size() < executions.size() && ended.stream().allMatch(Execution::wasBrief);
     }
 
@@ -234,14 +233,14 @@ public final class Agent implements AutoCloseable {
      * where after a reboot it means lost and not failed.
      */
     private boolean mayBeShutdown(Execution execution) {
-        Long since = goneSince.get(execution);
+        Moment since = goneSince.get(execution);
         return since != null
                 && execution.outcome() instanceof Outcome.Exited(int code)
                 && (code == Processes.SIGNALLED + Processes.TERM || code == Processes.SIGNALLED + Processes.HUP)
-                && TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - since) < SHUTDOWN_NOTICE;
+                && since.age() < SHUTDOWN_NOTICE;
     }
 
-    private void turn(List<Execution> ended, long now) {
+    private void turn(List<Execution> ended, Moment now) {
         // While the disk is in trouble, results are stored by themselves first: a start that fails would undo them.
         Dispatcher.Result result = dispatcher.turn(ended, starting && (trouble == null || ended.isEmpty()));
         ended.forEach(goneSince::remove);
@@ -256,27 +255,27 @@ public final class Agent implements AutoCloseable {
         if (result.again() || recovering || narrowed) {
             turnAt = now;
         } else if (trouble != null) {
-            turnAt = now + HOUSEKEEPING;
+            turnAt = now.plus(HOUSEKEEPING);
         } else {
             boolean external = allocator.awaitsReading() || waits.stream().anyMatch(WaitReason::isExternal);
             // After a task has ended, a device that went to a colleague's short task is soon back.
-            turnAt = external ? now + Math.clamp((now - lastEnding) / 4, 2, Allocator.RECHECK) : nextRetry(now);
+            turnAt = external ? now.plus(Math.clamp(now.since(lastEnding) / 4, 2, Allocator.RECHECK)) : nextRetry(now);
         }
         allocator.sampler().setEager(executions.stream().anyMatch(Agent::isBeingMeasured));
     }
 
-    private long nextRetry(long now) {
+    private Moment nextRetry(Moment now) {
         long wall = System.currentTimeMillis();
-        long due = Execution.NEVER;
+        Moment due = Moment.NEVER;
         for (ServedJob served : dispatcher.roster().all()) {
             if (served.nextAt() > wall) {
-                due = Math.min(due, now + served.nextAt() - wall + 1);
+                due = due.orEarlier(now.plus(served.nextAt() - wall + 1));
             }
         }
         return due;
     }
 
-    private void keepHouse(long now) {
+    private void keepHouse(Moment now) {
         long wall = System.currentTimeMillis();
         orphans.reap();
         dispatcher.keepHouse();
@@ -298,7 +297,7 @@ public final class Agent implements AutoCloseable {
             // A full disk must not keep a task alive; the reason is stored with its ending.
             report(String.valueOf(e.getMessage()));
         }
-        execution.stop(reason, Machine.monotonicMillis());
+        execution.stop(reason, Moment.now());
     }
 
     private void report(@Nullable String latest) {

@@ -21,6 +21,11 @@ public interface AgentListener {
 
     default void concluded(Job job) {}
 
+    /** A job asks for MPS, which this machine cannot give it. Called once for the job. */
+    default void withoutMps(Job job, String reason) {
+        notice("job " + job.reference() + " runs without MPS, because " + reason);
+    }
+
     /** Something that the user should know. */
     void notice(String message);
 }

@@ -15,6 +15,7 @@ import dev.stoker.os.Disk;
 import dev.stoker.os.Fd;
 import dev.stoker.os.FileBell;
 import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Self;
 import dev.stoker.plan.Demand;
@@ -31,7 +32,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -42,7 +42,7 @@ public final class Allocator implements AutoCloseable {
     /** How often to look again while the cause of a wait lies with another process. */
     public static final long RECHECK = 100;
 
-    private static final long OLDEST_READING = TimeUnit.MILLISECONDS.toNanos(1500);
+    private static final long OLDEST_READING = 1500;
     private static final long LOCK_TRY = 50;
     private static final int MOST_POSTED = 16;
 
@@ -58,11 +58,11 @@ public final class Allocator implements AutoCloseable {
     private int mostDevices = Integer.MAX_VALUE;
     private long lastGrant;
     private boolean ignoresColleagues;
-    private long awaitedSince;
-    private long lockedOutSince;
+    private @Nullable Moment awaitedSince;
+    private @Nullable Moment lockedOutSince;
     private Map<Long, WaitReason> lastWaits = Map.of();
 
-    private record Vacated(Hold hold, long at) {}
+    private record Vacated(Hold hold, Moment at) {}
 
     /** {@code lastGrantFile} carries the user's place in line from one process to the next. */
     public Allocator(Board board, Sampler sampler, Path lastGrantFile) {
@@ -116,15 +116,15 @@ public final class Allocator implements AutoCloseable {
         if (sampler.latest() != null) {
             for (String key : hold.booking().devices()) {
                 if (inventory().reading(key).memory() != null) {
-                    vacated.put(key, new Vacated(hold, System.nanoTime()));
+                    vacated.put(key, new Vacated(hold, Moment.now()));
                 }
             }
             sampler.refresh();
         }
     }
 
-    /** Whether a GPU of this hold has yet to be read after {@code since}, a time by {@link System#nanoTime}. */
-    boolean awaitsReadingOf(Hold hold, long since) {
+    /** Whether a GPU of this hold has yet to be read after {@code since}. */
+    boolean awaitsReadingOf(Hold hold, Moment since) {
         Sampler.Sample sample = sampler.latest();
         return sample != null
                 && hold.booking().devices().stream().anyMatch(sample.inventory().readings()::containsKey)
@@ -140,7 +140,7 @@ public final class Allocator implements AutoCloseable {
 
     /** Whether the last plan was put off or cut short, for a reading or for the board's lock. */
     boolean awaitsReading() {
-        return !vacated.isEmpty() || awaitedSince != 0 || lockedOutSince != 0;
+        return !vacated.isEmpty() || awaitedSince != null || lockedOutSince != null;
     }
 
     /** A free port that no task on the board has been promised. Valid inside a grant. */
@@ -159,8 +159,8 @@ public final class Allocator implements AutoCloseable {
             List<Demand> demands, List<Occupant> own, Map<Long, Map<String, String>> setAside, Consumer<Plan> grant) {
         if (demands.isEmpty() && own.stream().allMatch(occupant -> occupant.yieldsAbove() == Occupant.NEVER_YIELDS)) {
             vacated.clear();
-            awaitedSince = 0;
-            lockedOutSince = 0;
+            awaitedSince = null;
+            lockedOutSince = null;
             lastWaits = Map.of();
             board.showWaiters(List.of());
             return new Plan(List.of(), Set.of(), Map.of());
@@ -170,12 +170,12 @@ public final class Allocator implements AutoCloseable {
         }
         try (Fd lock = board.lock(LOCK_TRY)) {
             if (lock == null && !ignoresColleagues) {
-                lockedOutSince = lockedOutSince == 0 ? System.nanoTime() : lockedOutSince;
-                return millisSince(lockedOutSince) < Board.LOCK_PATIENCE
+                lockedOutSince = lockedOutSince == null ? Moment.now() : lockedOutSince;
+                return lockedOutSince.age() < Board.LOCK_PATIENCE
                         ? putOff(demands)
                         : refuse(demands, board.describeLocked());
             }
-            lockedOutSince = 0;
+            lockedOutSince = null;
             long now = System.currentTimeMillis();
             Board.View view = ignoresColleagues ? Board.View.EMPTY : board.read(now);
             if (!view.newer().isEmpty()) {
@@ -213,15 +213,17 @@ public final class Allocator implements AutoCloseable {
 
     private boolean isReadingStale() {
         Sampler.Sample sample = sampler.latest();
-        long now = System.nanoTime();
+        Moment now = Moment.now();
         boolean stale = sample != null
                 && sample.trouble() == null
-                && (awaitedSince == 0 ? now - sample.startedAt() > OLDEST_READING : isPending(sample, awaitedSince));
-        if (stale && awaitedSince == 0) {
+                && (awaitedSince == null
+                        ? now.since(sample.startedAt()) > OLDEST_READING
+                        : isPending(sample, awaitedSince));
+        if (stale && awaitedSince == null) {
             sampler.refresh();
             awaitedSince = now;
         } else if (!stale) {
-            awaitedSince = 0;
+            awaitedSince = null;
         }
         return stale;
     }
@@ -238,12 +240,8 @@ public final class Allocator implements AutoCloseable {
         return occupants;
     }
 
-    private boolean isPending(Sampler.Sample sample, long since) {
-        return sample.startedAt() - since < 0 && sample.trouble() == null && millisSince(since) < sampler.patience();
-    }
-
-    private static long millisSince(long nanoTime) {
-        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - nanoTime);
+    private boolean isPending(Sampler.Sample sample, Moment since) {
+        return since.isAfter(sample.startedAt()) && sample.trouble() == null && since.age() < sampler.patience();
     }
 
     /** Starts nothing, and leaves the reasons to wait as they were. */

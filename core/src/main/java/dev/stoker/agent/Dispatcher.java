@@ -1,5 +1,4 @@
 package dev.stoker.agent;
-import dev.stoker.model.JobSettings;
 
 import dev.stoker.device.Visibility;
 import dev.stoker.model.Attempt;
@@ -7,6 +6,7 @@ import dev.stoker.model.Device;
 import dev.stoker.model.Hold;
 import dev.stoker.model.Inventory;
 import dev.stoker.model.Job;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.JobSpec;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.Policy;
@@ -18,6 +18,7 @@ import dev.stoker.mps.Client;
 import dev.stoker.mps.Mps;
 import dev.stoker.os.Cores;
 import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import dev.stoker.plan.Demand;
 import dev.stoker.plan.Occupant;
 import dev.stoker.plan.Plan;
@@ -42,7 +43,7 @@ final class Dispatcher {
     private final Path journals;
     private final AgentListener listener;
     private final Roster roster;
-    private final Recorder recorder;
+    private final OutcomeRecorder recorder;
     private final Launchers launchers;
     private final Mps mps;
     private final List<Execution> executions;
@@ -75,7 +76,7 @@ final class Dispatcher {
         this.listener = listener;
         this.executions = executions;
         roster = new Roster(source, allocator);
-        recorder = new Recorder(source, allocator, listener);
+        recorder = new OutcomeRecorder(source, allocator, listener);
         mps = new Mps(allocator.board().directory(), listener::notice);
         launchers = new Launchers(journals.resolveSibling("warm"), listener);
     }
@@ -139,7 +140,7 @@ final class Dispatcher {
             Execution execution = Objects.requireNonNullElseGet(known.get(attempt.id()), () -> adopt(attempt, turn));
             StopReason stop = attempt.stop();
             if (stop != null) {
-                turn.actions.add(() -> execution.stop(stop, Machine.monotonicMillis()));
+                turn.actions.add(() -> execution.stop(stop, Moment.now()));
             }
         }
         mustReload = false;
@@ -147,7 +148,7 @@ final class Dispatcher {
 
     private Execution adopt(Attempt attempt, Turn turn) {
         ServedJob served = roster.get(attempt.task().job());
-        Slot slot = Slot.adopt(served, attempt.seat().keeper(), allocator.board(), journals);
+        Slot slot = Slot.adopt(served, attempt.location().keeper(), allocator.board(), journals);
         Work.Point point = source.point(served.job(), attempt.task().index());
         Execution execution = new Execution(attempt, point, slot, hold(served, attempt), Inventory.NO_DRIVER);
         if (served.policy().has(JobSettings.MPS)) {
@@ -178,7 +179,7 @@ final class Dispatcher {
             if (turn.plan.preempted().contains(execution.attempt().id())
                     && source.mayPreempt(execution.attempt(), turn.now)) {
                 source.noteStop(execution.attempt(), StopReason.PREEMPTED);
-                turn.actions.add(() -> execution.stop(StopReason.PREEMPTED, Machine.monotonicMillis()));
+                turn.actions.add(() -> execution.stop(StopReason.PREEMPTED, Moment.now()));
             }
         }
         for (Demand demand : demands) {
@@ -208,14 +209,14 @@ final class Dispatcher {
             turn.idle.add(slot);
         }
         List<String> ids = placement.devices().stream().map(Device::id).toList();
-        Attempt.Seat seat = new Attempt.Seat(
+        Attempt.Location location = new Attempt.Location(
                 Machine.host(),
                 placement.booking(),
                 ids,
                 allocator.port(),
                 slot.keeper().id(),
                 job.spec().origin().codeVersion());
-        Attempt attempt = served.claimNext(seat, turn.now);
+        Attempt attempt = served.claimNext(location, turn.now);
         if (attempt == null) {
             turn.again = true;
             return;
@@ -233,7 +234,7 @@ final class Dispatcher {
 
     private void admit(Execution execution, Plan.Placement placement) {
         Slot slot = execution.slot();
-        Optional<Client> client = wantsMps(slot.spec(), execution.attempt())
+        Optional<Client> client = wantsMps(execution)
                 ? mps.join(
                         execution.attempt(),
                         placement.devices(),
@@ -241,22 +242,30 @@ final class Dispatcher {
                         slot.environment(),
                         allocator.inventory())
                 : Optional.empty();
+        if (client.isEmpty() && wantsMps(execution) && slot.job().takeMpsNotice()) {
+            Mps.obstacle(placement.devices(), slot.spec().needs(), slot.environment())
+                    .ifPresent(reason -> listener.withoutMps(slot.job().job(), reason));
+        }
         client.ifPresentOrElse(
                 joined -> execution.startUnder(joined, added -> start(execution, placement, added)),
                 () -> start(execution, placement, Map.of()));
     }
 
-    static boolean wantsMps(JobSpec spec, Attempt attempt) {
+    /** A task that runs again alone gains nothing from MPS, and may be running again because of it. */
+    private static boolean wantsMps(Execution execution) {
+        JobSpec spec = execution.slot().spec();
+        Attempt attempt = execution.attempt();
         return spec.policy().has(JobSettings.MPS)
                 && spec.needs().packs()
-                && (attempt.number() == 1 || !attempt.seat().booking().isExclusive());
+                && (execution.slot().job().mayShare(attempt)
+                        || !attempt.location().booking().isExclusive());
     }
 
     private void start(Execution execution, Plan.Placement placement, Map<String, String> ofMps) {
         Attempt attempt = execution.attempt();
         Map<String, String> environment = execution.slot().environment();
-        Map<String, String> variables =
-                TaskEnvironment.ofPlace(environment, placement, attempt.seat().port(), allocator.inventory());
+        Map<String, String> variables = TaskEnvironment.ofPlace(
+                environment, placement, attempt.location().port(), allocator.inventory());
         variables.putAll(TaskEnvironment.ofAttempt(attempt));
         variables.putAll(ofMps);
         if (execution.slot().spec().policy().has(Policy.Trait.SEES_ALL_GPUS)) {
@@ -267,7 +276,7 @@ final class Dispatcher {
         }
         listener.starting(execution.task());
         if (!placement.booking().cpus().isEmpty()) {
-            Cores.pin(attempt.seat().keeper().pid(), placement.booking().cpus());
+            Cores.pin(attempt.location().keeper().pid(), placement.booking().cpus());
         }
         execution.start(
                 launchers
@@ -282,15 +291,15 @@ final class Dispatcher {
 
     private Hold hold(ServedJob served, Attempt attempt) {
         long longest = served.policy().limits().longest();
-        Attempt.Seat seat = attempt.seat();
+        Attempt.Location location = attempt.location();
         return new Hold(
                 Roster.party(allocator, served.job()),
-                seat.booking(),
-                seat.gpus(),
+                location.booking(),
+                location.gpus(),
                 attempt.startedAt(),
                 longest == 0 ? 0 : attempt.startedAt() + longest,
-                seat.keeper().mark(),
-                seat.port());
+                location.keeper().mark(),
+                location.port());
     }
 
     private void conclude(Turn turn) {

@@ -8,7 +8,7 @@ import dev.stoker.model.Inventory;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.Policy;
-import dev.stoker.model.Standing;
+import dev.stoker.model.RetryState;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
@@ -17,12 +17,12 @@ import dev.stoker.model.Work;
 import dev.stoker.mps.Client;
 import dev.stoker.os.Disk;
 import dev.stoker.os.Fd;
-import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Processes;
 import dev.stoker.plan.Occupant;
-import dev.stoker.process.Family;
 import dev.stoker.process.Orphans;
+import dev.stoker.process.TaskProcesses;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.List;
 import java.util.Map;
@@ -32,9 +32,8 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A running attempt, from its start until the last of its processes is gone. Times are monotonic milliseconds. */
+/** A running attempt, from its start until the last of its processes is gone. */
 final class Execution {
-    static final long NEVER = Long.MAX_VALUE;
 
     /** Lets what outlives a task by design, such as a {@code tee}, finish by itself. */
     private static final long STRAGGLER_TIME = 500;
@@ -47,9 +46,9 @@ final class Execution {
     private final Work.Point point;
     private final Slot slot;
     private final Meter meter;
-    private final Family family;
+    private final TaskProcesses family;
     private final TimeLimits limits;
-    private final long startedAt;
+    private final Moment startedAt;
     private Hold hold;
     private boolean shared;
     private @Nullable Client mps;
@@ -60,12 +59,12 @@ final class Execution {
     private boolean mayHaveStrays = true;
     private boolean gone;
     private long endedAtWall;
-    private long termAt = NEVER;
-    private long killAt = NEVER;
-    private long lookAt;
+    private Moment termAt = Moment.NEVER;
+    private Moment killAt = Moment.NEVER;
+    private Moment lookAt;
     private long lookDelay = 1;
     private long logSize = -1;
-    private long logGrewAt;
+    private Moment logGrewAt;
 
     Execution(Attempt attempt, Work.Point point, Slot slot, Hold hold, Inventory before) {
         this.attempt = attempt;
@@ -73,14 +72,14 @@ final class Execution {
         this.slot = slot;
         this.hold = hold;
         shared = isShare(hold.booking());
-        meter = new Meter(attempt.seat(), before);
-        family = new Family(attempt.seat().keeper());
+        meter = new Meter(attempt.location(), before);
+        family = new TaskProcesses(attempt.location().keeper());
         limits = slot.spec().policy().limits();
-        logGrewAt = Machine.monotonicMillis();
-        startedAt = logGrewAt - attempt.elapsed(System.currentTimeMillis());
+        logGrewAt = Moment.now();
+        startedAt = logGrewAt.plus(-attempt.elapsed(System.currentTimeMillis()));
         // The agent that stored the reason may have sent its signals.
         interrupted = attempt.stop() != null;
-        lookAt = slot.keeper().signal() == null ? 0 : NEVER;
+        lookAt = slot.keeper().signal() == null ? Moment.LONG_AGO : Moment.NEVER;
     }
 
     Attempt attempt() {
@@ -88,7 +87,7 @@ final class Execution {
     }
 
     Task task() {
-        return new Task(attempt.task(), point, Standing.FRESH.in(TaskState.RUNNING), attempt);
+        return new Task(attempt.task(), point, RetryState.FRESH.in(TaskState.RUNNING), attempt);
     }
 
     Work.Point point() {
@@ -162,7 +161,7 @@ final class Execution {
     void startUnder(Client client, Consumer<Map<String, String>> starter) {
         mps = client;
         this.starter = starter;
-        awaitAdmission(client, starter, Machine.monotonicMillis());
+        awaitAdmission(client, starter, Moment.now());
     }
 
     void start(List<String> arguments, Map<String, String> variables) {
@@ -170,12 +169,12 @@ final class Execution {
             outcome = new Outcome.NotStarted();
             mayHaveStrays = false;
             gone = mps == null;
-            lookAt = 0;
+            lookAt = Moment.LONG_AGO;
         }
     }
 
     /** Takes the keeper's report, if it has one. */
-    void hear(Orphans orphans, long now) {
+    void hear(Orphans orphans, Moment now) {
         outcome = slot.keeper().report(attempt);
         if (outcome != null) {
             boolean reusable = slot.keeper().isReusable();
@@ -184,8 +183,8 @@ final class Execution {
             // A warm task is no descendant of its keeper.
             mayHaveStrays = !reusable
                     || slot.spec().policy().has(JobSettings.WARM)
-                    || orphans.mayInclude(attempt.seat().keeper());
-            termAt = killAt == NEVER ? now + STRAGGLER_TIME : termAt;
+                    || orphans.mayInclude(attempt.location().keeper());
+            termAt = killAt.equals(Moment.NEVER) ? now.plus(STRAGGLER_TIME) : termAt;
             lookAt = now;
             lookDelay = 1;
         }
@@ -193,11 +192,11 @@ final class Execution {
 
     /** The limit that the attempt has passed, if it is not ending already. */
     @Nullable
-    StopReason overrun(long now) {
+    StopReason overrun(Moment now) {
         if (isStopping()) {
             return null;
         }
-        if (limits.timeout() > 0 && now >= startedAt + limits.timeout()) {
+        if (limits.timeout() > 0 && now.hasReached(startedAt.plus(limits.timeout()))) {
             return StopReason.TIMED_OUT;
         }
         if (limits.stall() > 0 && starter == null) {
@@ -206,30 +205,30 @@ final class Execution {
                     .orElse(-1L);
             logGrewAt = size == logSize ? logGrewAt : now;
             logSize = size;
-            return now >= logGrewAt + limits.stall() ? StopReason.STALLED : null;
+            return now.hasReached(logGrewAt.plus(limits.stall())) ? StopReason.STALLED : null;
         }
         return null;
     }
 
-    void stop(StopReason reason, long now) {
-        if (stop == null && killAt == NEVER) {
+    void stop(StopReason reason, Moment now) {
+        if (stop == null && killAt.equals(Moment.NEVER)) {
             termAt = now;
             lookAt = now;
         }
         stop = stop == null || reason == StopReason.CANCELLED ? reason : stop;
     }
 
-    void skipGrace(long now) {
-        termAt = NEVER;
-        if (killAt > now) {
+    void skipGrace(Moment now) {
+        termAt = Moment.NEVER;
+        if (killAt.isAfter(now)) {
             killAt = now;
             lookAt = now;
         }
     }
 
     /** Sends the signals that are due, and notices when nothing is left. */
-    void advance(Orphans orphans, long now) {
-        if (gone || now < lookAt) {
+    void advance(Orphans orphans, Moment now) {
+        if (gone || lookAt.isAfter(now)) {
             return;
         }
         if (outcome == null && mps != null && starter != null) {
@@ -242,29 +241,30 @@ final class Execution {
         if (outcome != null && (!mayHaveStrays || isFamilyGone())) {
             mayHaveStrays = false;
             gone = mps == null || mps.leave(now);
-            lookAt = now + MPS_LOOK;
+            lookAt = now.plus(MPS_LOOK);
             return;
         }
         // Finding nobody means that the keeper has yet to start the task, or is about to report.
-        if (now >= termAt && send(Processes.TERM, now)) {
+        if (now.hasReached(termAt) && send(Processes.TERM, now)) {
             interrupted |= outcome == null;
-            termAt = NEVER;
-            killAt = now + limits.grace();
-        } else if (now >= killAt && send(Processes.KILL, now)) {
+            termAt = Moment.NEVER;
+            killAt = now.plus(limits.grace());
+        } else if (now.hasReached(killAt) && send(Processes.KILL, now)) {
             interrupted |= outcome == null;
         }
-        boolean mustLook = outcome != null || slot.keeper().signal() == null || now >= termAt || now >= killAt;
+        boolean mustLook =
+                outcome != null || slot.keeper().signal() == null || now.hasReached(termAt) || now.hasReached(killAt);
         lookDelay = Math.min(SLOWEST_LOOK, 2 * lookDelay);
-        lookAt = mustLook ? now + lookDelay : Math.min(termAt, killAt);
+        lookAt = mustLook ? now.plus(lookDelay) : termAt.orEarlier(killAt);
     }
 
     /** When {@link #overrun} or {@link #advance} next has something to do. */
-    long dueAt(long now) {
-        long due = gone ? NEVER : lookAt;
+    Moment dueAt(Moment now) {
+        Moment due = gone ? Moment.NEVER : lookAt;
         if (!isStopping() && limits.timeout() > 0) {
-            due = Math.min(due, startedAt + limits.timeout());
+            due = due.orEarlier(startedAt.plus(limits.timeout()));
         }
-        return !isStopping() && limits.stall() > 0 ? Math.min(due, now + Math.max(10, limits.stall() / 4)) : due;
+        return !isStopping() && limits.stall() > 0 ? due.orEarlier(now.plus(Math.max(10, limits.stall() / 4))) : due;
     }
 
     /** How the attempt ended, before its place is taken into account. */
@@ -279,7 +279,7 @@ final class Execution {
         return new Ending(judged, endedAtWall, meter.usage());
     }
 
-    private void awaitAdmission(Client client, Consumer<Map<String, String>> start, long now) {
+    private void awaitAdmission(Client client, Consumer<Map<String, String>> start, Moment now) {
         if (stop != null) {
             outcome = new Outcome.Stopped(stop);
             interrupted = true;
@@ -288,7 +288,7 @@ final class Execution {
             return;
         }
         Optional<Map<String, String>> variables = client.admission(now);
-        lookAt = variables.isPresent() ? NEVER : now + MPS_LOOK;
+        lookAt = variables.isPresent() ? Moment.NEVER : now.plus(MPS_LOOK);
         if (variables.isPresent()) {
             starter = null;
             logGrewAt = now;
@@ -297,7 +297,7 @@ final class Execution {
     }
 
     /** Says whether anybody got the signal. */
-    private boolean send(int signal, long now) {
+    private boolean send(int signal, Moment now) {
         if (mps != null && !mps.isReadyFor(signal, family, now)) {
             // A task that loses its GPU may exit before the signal comes.
             interrupted |= outcome == null;

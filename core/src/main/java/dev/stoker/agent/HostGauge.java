@@ -1,9 +1,10 @@
 package dev.stoker.agent;
 
-import dev.stoker.os.Consumption;
 import dev.stoker.os.Cores;
-import dev.stoker.os.CpuTimes;
 import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
+import dev.stoker.os.load.Consumption;
+import dev.stoker.os.load.CpuTimes;
 import dev.stoker.plan.HostRoom;
 import java.util.DoubleSummaryStatistics;
 import java.util.HashMap;
@@ -21,7 +22,7 @@ final class HostGauge {
 
     private Map<Long, Long> cpuMillisByAttempt = Map.of();
     private Map<Integer, CpuTimes> coreTimes = Map.of();
-    private long readAt;
+    private Moment readAt = Moment.LONG_AGO;
     private double cores;
     private long memory;
 
@@ -31,13 +32,14 @@ final class HostGauge {
     }
 
     /** Also tells each job what its tasks use. */
-    void read(List<Execution> executions, long now) {
+    void read(List<Execution> executions, Moment now) {
         Map<Long, Consumption> byMark = Consumption.byMark(
                 executions.stream().map(execution -> execution.hold().mark()).collect(Collectors.toSet()),
                 executions.stream()
-                        .map(execution -> execution.attempt().seat().keeper().pid())
+                        .map(execution ->
+                                execution.attempt().location().keeper().pid())
                         .collect(Collectors.toSet()));
-        double elapsed = (double) Math.max(1, now - readAt);
+        double elapsed = (double) Math.max(1, now.since(readAt));
         Map<Long, Long> cpuMillis = new HashMap<>();
         Map<ServedJob, DoubleSummaryStatistics> coresByJob = new HashMap<>();
         double used = 0;

@@ -6,6 +6,7 @@ import dev.stoker.model.Device;
 import dev.stoker.model.Inventory;
 import dev.stoker.model.Reading;
 import dev.stoker.model.Usage;
+import dev.stoker.os.Moment;
 import java.util.HashMap;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
@@ -15,8 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Measures one attempt from the readings that pass by. */
 final class Meter {
-    private final Attempt.Seat seat;
-    private final long startedAt = System.nanoTime();
+    private final Attempt.Location location;
+    private final Moment startedAt = Moment.now();
     private final Map<String, Long> usedBefore = new HashMap<>();
     private @Nullable Long peakVram;
     private @Nullable Long peakMemory;
@@ -25,22 +26,22 @@ final class Meter {
     private boolean alone;
     private boolean strayed;
 
-    Meter(Attempt.Seat seat, Inventory before) {
-        this.seat = seat;
-        alone = seat.booking().isExclusive();
-        for (String key : seat.booking().devices()) {
+    Meter(Attempt.Location location, Inventory before) {
+        this.location = location;
+        alone = location.booking().isExclusive();
+        for (String key : location.booking().devices()) {
             Reading.Memory memory = before.reading(key).memory();
             usedBefore.put(key, memory == null ? 0 : memory.used());
         }
     }
 
     void observe(Sampler.Sample sample) {
-        if (sample.startedAt() - startedAt < 0) {
+        if (startedAt.isAfter(sample.startedAt())) {
             return;
         }
         usedBefore.forEach((key, before) -> {
             Reading reading = sample.inventory().reading(key);
-            long used = reading.memoryOf(seat.keeper().mark());
+            long used = reading.memoryOf(location.keeper().mark());
             // Where the driver hides pids, whatever appears on a GPU that the task has to itself is the task's.
 
             if (used == 0 && alone && reading.memory() != null) {
@@ -80,7 +81,7 @@ final class Meter {
                         .filter(device -> !usedBefore.containsKey(device.key()))
                         .filter(device -> inventory.reading(device.key()).processes().stream()
                                 .anyMatch(process ->
-                                        process.mark() == seat.keeper().mark()))
+                                        process.mark() == location.keeper().mark()))
                         .findFirst();
         strayed |= found.isPresent();
         return found;

@@ -1,12 +1,12 @@
 package dev.stoker.agent;
-import dev.stoker.model.JobSettings;
 
 import dev.stoker.model.Booking;
 import dev.stoker.model.Device;
 import dev.stoker.model.Inventory;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Needs;
-import dev.stoker.model.Policy;
 import dev.stoker.model.Reading;
+import dev.stoker.os.Moment;
 import dev.stoker.plan.Headroom;
 import dev.stoker.plan.HostRoom;
 import dev.stoker.plan.Ramp;
@@ -22,6 +22,7 @@ import java.util.stream.Collectors;
 final class Packer {
     private final List<Execution> executions;
     private final HostGauge gauge = new HostGauge();
+    private final Moment began = Moment.now();
 
     private record Place(ServedJob job, String device) {
         Ramp ramp() {
@@ -34,7 +35,7 @@ final class Packer {
     }
 
     /** Called about once a second. Memory that grows in a running task counts for the next task at once. */
-    void keepHouse(long now) {
+    void keepHouse(Moment now) {
         List<Execution> packed = packed();
         if (!packed.isEmpty()) {
             gauge.read(packed, now);
@@ -43,7 +44,7 @@ final class Packer {
     }
 
     /** Takes a fresh reading, and says whether there may be room for more tasks. */
-    boolean observe(Inventory inventory, long now) {
+    boolean observe(Inventory inventory, Moment now) {
         Map<Place, List<Execution>> places = new LinkedHashMap<>();
         for (Execution execution : packed()) {
             for (String device : execution.hold().booking().devices()) {
@@ -125,9 +126,9 @@ final class Packer {
                 && (reading.memory() == null || vram < reading.memory().capacity());
     }
 
-    private static Ramp.Sight sight(Place place, List<Execution> tasks, Inventory inventory, long now) {
+    private Ramp.Sight sight(Place place, List<Execution> tasks, Inventory inventory, Moment now) {
         return new Ramp.Sight(
-                now,
+                now.since(began),
                 inventory.reading(place.device),
                 tasks.stream()
                         .collect(Collectors.toMap(

@@ -1,18 +1,18 @@
 package dev.stoker.agent;
-import dev.stoker.model.JobSettings;
 
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Job;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.KeeperId;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.Policy;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.Usage;
 import dev.stoker.mps.Symptoms;
-import dev.stoker.process.Family;
 import dev.stoker.process.Journal;
 import dev.stoker.process.Keeper;
+import dev.stoker.process.TaskProcesses;
 import dev.stoker.source.Source;
 import java.nio.file.Path;
 import java.util.Map;
@@ -24,14 +24,14 @@ public final class Recovery {
 
     /** Whether the attempt's keeper and all its processes are gone. */
     public static boolean hasEnded(Attempt attempt) {
-        KeeperId keeper = attempt.seat().keeper();
-        return !Keeper.isAlive(keeper) && new Family(keeper).members().isEmpty();
+        KeeperId keeper = attempt.location().keeper();
+        return !Keeper.isAlive(keeper) && new TaskProcesses(keeper).members().isEmpty();
     }
 
     public static void settle(Source source, Path journals) {
         Map<Long, Job> jobs = source.jobs().stream().collect(Collectors.toMap(Job::id, job -> job));
         for (Attempt attempt : source.running()) {
-            KeeperId keeper = attempt.seat().keeper();
+            KeeperId keeper = attempt.location().keeper();
             Job job = jobs.get(attempt.task().job());
             if (job == null || !hasEnded(attempt)) {
                 continue;
@@ -57,7 +57,7 @@ public final class Recovery {
     private static Outcome judge(Job job, Attempt attempt, Outcome reported) {
         Policy policy = job.spec().policy();
         boolean mayHaveShared = job.spec().needs().packs()
-                && (attempt.number() == 1 || !attempt.seat().booking().isExclusive());
+                && (attempt.number() == 1 || !attempt.location().booking().isExclusive());
         return policy.has(JobSettings.MPS)
                         && mayHaveShared
                         && reported instanceof Outcome.Exited(int code)

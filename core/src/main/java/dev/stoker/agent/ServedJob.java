@@ -35,6 +35,7 @@ final class ServedJob {
     private @Nullable List<String> deviceKeys;
     private Optional<WaitReason> reason = Optional.empty();
     private boolean explained;
+    private boolean mpsNoticeTaken;
     private boolean dormancyTaken;
     private boolean stale = true;
     private boolean mayHaveMore;
@@ -159,7 +160,7 @@ final class ServedJob {
 
     /** Claims the first task in hand that is still to be had, among those with the same needs. */
     @Nullable
-    Attempt claimNext(Attempt.Seat seat, long now) {
+    Attempt claimNext(Attempt.Location location, long now) {
         while (alike > 0) {
             alike--;
             Source.Candidate candidate = source.choose(job, ready.removeFirst(), now);
@@ -169,7 +170,7 @@ final class ServedJob {
             TaskId task = job.task(candidate.index());
             long id = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
             Attempt attempt = new Attempt(
-                    id, task, candidate.number(), now, seat, source.log(task, candidate.number()), null, null);
+                    id, task, candidate.number(), now, location, source.log(task, candidate.number()), null, null);
             if (source.claim(attempt)) {
                 if (job.spec().needs().learnsVram()
                         && learnedVram == 0
@@ -198,6 +199,13 @@ final class ServedJob {
         boolean unchecked = isDormant() && !dormancyTaken;
         dormancyTaken |= unchecked;
         return unchecked;
+    }
+
+    /** True the first time, so that the reason to run without MPS is told once. */
+    boolean takeMpsNotice() {
+        boolean first = !mpsNoticeTaken;
+        mpsNoticeTaken = true;
+        return first;
     }
 
     /** The needs of the next task, with the memory that its siblings have taught. */

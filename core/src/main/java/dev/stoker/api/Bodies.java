@@ -1,7 +1,7 @@
 package dev.stoker.api;
 
 import dev.stoker.call.Body;
-import dev.stoker.service.CallRequest;
+import dev.stoker.service.embed.CallRequest;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

@@ -2,7 +2,7 @@ package dev.stoker.api;
 
 import dev.stoker.model.TaskState;
 import dev.stoker.model.UsageException;
-import dev.stoker.service.CallFailure;
+import dev.stoker.service.embed.CallFailure;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;

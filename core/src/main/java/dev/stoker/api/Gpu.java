@@ -2,7 +2,7 @@ package dev.stoker.api;
 
 import dev.stoker.model.Device;
 import dev.stoker.model.Reading;
-import dev.stoker.service.LocalGpus;
+import dev.stoker.service.embed.LocalGpus;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;

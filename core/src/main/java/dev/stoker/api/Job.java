@@ -1,6 +1,6 @@
 package dev.stoker.api;
 
-import dev.stoker.service.Calls;
+import dev.stoker.service.embed.Calls;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package dev.stoker.api;
 
-import dev.stoker.service.OwnHold;
+import dev.stoker.service.embed.OwnHold;
 import java.util.List;
 
 /**

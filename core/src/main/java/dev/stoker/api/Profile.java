@@ -1,7 +1,7 @@
 package dev.stoker.api;
 
 import dev.stoker.model.Units;
-import dev.stoker.service.Measured;
+import dev.stoker.service.embed.ProfiledResult;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -12,9 +12,9 @@ import org.jspecify.annotations.Nullable;
  * @param <T> the result
  */
 public final class Profile<T extends @Nullable Object> {
-    private final Measured<T> measured;
+    private final ProfiledResult<T> measured;
 
-    Profile(Measured<T> measured) {
+    Profile(ProfiledResult<T> measured) {
         this.measured = measured;
     }
 

@@ -1,6 +1,6 @@
 package dev.stoker.api;
 
-import dev.stoker.service.HostMeter;
+import dev.stoker.service.embed.HostMeter;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;

@@ -1,9 +1,9 @@
 package dev.stoker.api;
 
 import dev.stoker.os.Cores;
-import dev.stoker.service.Calls;
-import dev.stoker.service.Embedding;
-import dev.stoker.service.Measured;
+import dev.stoker.service.embed.Calls;
+import dev.stoker.service.embed.Embedding;
+import dev.stoker.service.embed.ProfiledResult;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -352,7 +352,7 @@ public final class Stoker implements AutoCloseable {
      */
     public <T extends @Nullable Object, X extends Exception> Profile<T> profile(Call<T, X> function) throws X {
         embedding.open();
-        return Failures.<Profile<T>, X>translating(() -> new Profile<>(Measured.<T>call(function::call)));
+        return Failures.<Profile<T>, X>translating(() -> new Profile<>(ProfiledResult.<T>call(function::call)));
     }
 
     /**

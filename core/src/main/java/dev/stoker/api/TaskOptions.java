@@ -1,6 +1,6 @@
 package dev.stoker.api;
 
-import dev.stoker.service.TaskTerms;
+import dev.stoker.service.embed.CallSettings;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
 import java.util.List;
@@ -100,8 +100,8 @@ public final class TaskOptions {
         return changed(copy -> copy.jvmOptions = List.of(options));
     }
 
-    TaskTerms terms() {
-        return new TaskTerms(name, needs.amounts, needs.among, priority, retries, retryDelay, timeout, jvmOptions);
+    CallSettings terms() {
+        return new CallSettings(name, needs.amounts, needs.among, priority, retries, retryDelay, timeout, jvmOptions);
     }
 
     private TaskOptions changed(Consumer<TaskOptions> change) {

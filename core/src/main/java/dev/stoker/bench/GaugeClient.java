@@ -8,7 +8,7 @@ import dev.stoker.model.StokerException;
 import dev.stoker.model.Units;
 import dev.stoker.os.ChildJvm;
 import dev.stoker.os.Cores;
-import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import dev.stoker.os.Poll;
 import dev.stoker.os.Processes;
 import java.util.ArrayList;
@@ -82,8 +82,8 @@ public final class GaugeClient {
 
     /** The device is free only when the process has gone, but one that is stuck in the driver may never go. */
     private void awaitEnd(int pid) {
-        long deadline = Machine.monotonicMillis() + TIME_TO_LEAVE;
-        while (Processes.stat(pid).filter(Processes.Stat::alive).isPresent() && Machine.monotonicMillis() < deadline) {
+        Moment deadline = Moment.in(TIME_TO_LEAVE);
+        while (Processes.stat(pid).filter(Processes.Stat::alive).isPresent() && !deadline.hasCome()) {
             Poll.pause(5);
         }
     }

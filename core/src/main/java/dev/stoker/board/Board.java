@@ -12,6 +12,7 @@ import dev.stoker.os.Errno;
 import dev.stoker.os.Fd;
 import dev.stoker.os.Machine;
 import dev.stoker.os.Marks;
+import dev.stoker.os.Moment;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Poll;
 import dev.stoker.os.Self;
@@ -101,9 +102,9 @@ public final class Board {
             ensureDirectory(directory);
             lock = Fd.open(directory, Fd.READ | Fd.NON_BLOCKING);
         }
-        long deadline = Machine.monotonicMillis() + patience;
+        Moment deadline = Moment.in(patience);
         while (!lock.tryLock(true)) {
-            if (Machine.monotonicMillis() > deadline) {
+            if (deadline.hasCome()) {
                 lock.close();
                 return null;
             }

@@ -1,6 +1,6 @@
 package dev.stoker.device;
 
-import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import dev.stoker.os.Poll;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -25,7 +25,7 @@ final class Gpm {
     private final long card;
     private long older;
     private long newer;
-    private long sampledAt;
+    private Moment sampledAt = Moment.LONG_AGO;
     private boolean sampled;
     private boolean compared;
     private @Nullable Long busySms;
@@ -76,7 +76,7 @@ final class Gpm {
     }
 
     private long untilDue() {
-        return sampledAt + SHORTEST_SPAN - Machine.monotonicMillis();
+        return sampledAt.plus(SHORTEST_SPAN).remaining();
     }
 
     private void sample() {
@@ -84,7 +84,7 @@ final class Gpm {
         older = newer;
         newer = spare;
         sampled = nvml.call("nvmlGpmSampleGet", card, newer) == Nvml.SUCCESS;
-        sampledAt = Machine.monotonicMillis();
+        sampledAt = Moment.now();
     }
 
     private @Nullable Long compare() {

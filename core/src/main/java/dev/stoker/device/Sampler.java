@@ -3,8 +3,8 @@ package dev.stoker.device;
 import dev.stoker.model.Inventory;
 import dev.stoker.model.Reading;
 import dev.stoker.model.Units;
-import dev.stoker.os.Machine;
 import dev.stoker.os.Marks;
+import dev.stoker.os.Moment;
 import dev.stoker.os.Poll;
 import java.util.HashMap;
 import java.util.Map;
@@ -29,18 +29,17 @@ public final class Sampler implements AutoCloseable {
     private volatile boolean eager;
     private volatile boolean wanted;
     private volatile boolean closed;
-    private volatile long askedAt;
+    private volatile Moment askedAt = Moment.LONG_AGO;
     private volatile long patience = LEAST_PATIENCE;
     private volatile String firstTrouble = "it does not answer";
 
     /**
      * One reading of all devices.
      *
-     * @param startedAt by {@link System#nanoTime}
      * @param trouble why the readings are unknown, or null
      */
     public record Sample(
-            Inventory inventory, long startedAt, @Nullable String trouble) {}
+            Inventory inventory, Moment startedAt, @Nullable String trouble) {}
 
     /**
      * The latest inventory; the first call waits for it.
@@ -80,13 +79,9 @@ public final class Sampler implements AutoCloseable {
         if (sample == null || !sample.inventory.hasDriver()) {
             return null;
         }
-        long asked = askedAt;
-        boolean overdue = asked != 0
-                && asked - sample.startedAt > 0
-                && TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - asked) > patience;
-        return overdue && sample.trouble == null
-                ? withoutReadings(sample, System.nanoTime(), "it does not answer")
-                : sample;
+        Moment asked = askedAt;
+        boolean overdue = asked.isAfter(sample.startedAt) && asked.age() > patience;
+        return overdue && sample.trouble == null ? withoutReadings(sample, Moment.now(), "it does not answer") : sample;
     }
 
     public void onSample(Runnable listener) {
@@ -108,17 +103,17 @@ public final class Sampler implements AutoCloseable {
         LockSupport.unpark(thread);
     }
 
-    /** Like {@link #latest}, but begun at or after a {@link System#nanoTime}, unless the driver fails or is too slow. */
-    public @Nullable Sample freshSince(long since) {
-        long deadline = Machine.monotonicMillis() + patience;
+    /** Like {@link #latest}, but begun at or after {@code since}, unless the driver fails or is too slow. */
+    public @Nullable Sample freshSince(Moment since) {
+        Moment deadline = Moment.in(patience);
         Sample sample = latest();
-        if (sample != null && sample.startedAt - since < 0) {
+        if (sample != null && since.isAfter(sample.startedAt)) {
             refresh();
         }
         while (sample != null
-                && sample.startedAt - since < 0
+                && since.isAfter(sample.startedAt)
                 && sample.trouble == null
-                && Machine.monotonicMillis() < deadline
+                && !deadline.hasCome()
                 && !Thread.currentThread().isInterrupted()) {
             Poll.pause(1);
             sample = latest();
@@ -139,7 +134,7 @@ public final class Sampler implements AutoCloseable {
             return false;
         }
         if (Probe.installedReader().isEmpty()) {
-            latest = new Sample(Inventory.NO_DRIVER, System.nanoTime(), null);
+            latest = new Sample(Inventory.NO_DRIVER, Moment.now(), null);
             firstTry.complete(null);
         } else {
             thread = Thread.ofPlatform().daemon().name("stoker-sampler").start(this::keepSampling);
@@ -154,16 +149,15 @@ public final class Sampler implements AutoCloseable {
         while (!closed) {
             // A slow reader, such as nvidia-smi, is asked less often.
             long interval = eager ? Math.max(EAGER_INTERVAL, 2 * cost) : Math.max(USUAL_INTERVAL, 50 * cost);
-            long due = Machine.monotonicMillis()
-                    + Math.min(LONGEST_INTERVAL, failures > 0 ? failures * USUAL_INTERVAL : interval);
-            while (!closed && !(wanted && failures == 0) && Machine.monotonicMillis() < due) {
-                Poll.pause(due - Machine.monotonicMillis());
+            Moment due = Moment.in(Math.min(LONGEST_INTERVAL, failures > 0 ? failures * USUAL_INTERVAL : interval));
+            while (!closed && !(wanted && failures == 0) && !due.hasCome()) {
+                Poll.pause(due.remaining());
             }
             if (!closed) {
                 wanted = false;
-                long start = Machine.monotonicMillis();
+                Moment start = Moment.now();
                 failures = sample() ? 0 : failures + 1;
-                cost = Machine.monotonicMillis() - start;
+                cost = start.age();
                 patience = failures > 0 ? patience : Math.clamp(3 * cost, LEAST_PATIENCE, LONGEST_INTERVAL);
                 onSample.run();
             }
@@ -172,14 +166,14 @@ public final class Sampler implements AutoCloseable {
     }
 
     private boolean sample() {
-        long start = System.nanoTime();
+        Moment start = Moment.now();
         Sample last = latest;
         askedAt = start;
         try {
             Inventory found = probe.read();
             // The first reading begins only when the probe has started up.
             latest = last == null
-                    ? new Sample(found, System.nanoTime(), null)
+                    ? new Sample(found, Moment.now(), null)
                     : new Sample(found.recalling(last.inventory), start, null);
             return true;
         } catch (RuntimeException e) {
@@ -190,12 +184,12 @@ public final class Sampler implements AutoCloseable {
             }
             return false;
         } finally {
-            askedAt = 0;
+            askedAt = Moment.LONG_AGO;
         }
     }
 
     /** Faults and outsiders are taken to last; everything else may have changed. */
-    private static Sample withoutReadings(Sample last, long at, String trouble) {
+    private static Sample withoutReadings(Sample last, Moment at, String trouble) {
         Map<String, Reading> kept = new HashMap<>();
         last.inventory
                 .readings()

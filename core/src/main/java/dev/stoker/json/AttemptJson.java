@@ -30,20 +30,20 @@ public final class AttemptJson {
                 json.number("memory"));
     }
 
-    public static Json of(Attempt.Seat seat) {
-        return of(seat.booking())
-                .put("host", seat.host())
-                .put("gpus", seat.gpus())
-                .put("port", seat.port())
-                .put("code", seat.code())
-                .put("boot", seat.keeper().boot())
-                .put("pid", seat.keeper().pid())
-                .put("ticks", seat.keeper().startTicks())
-                .put("mark", seat.keeper().mark());
+    public static Json of(Attempt.Location location) {
+        return of(location.booking())
+                .put("host", location.host())
+                .put("gpus", location.gpus())
+                .put("port", location.port())
+                .put("code", location.code())
+                .put("boot", location.keeper().boot())
+                .put("pid", location.keeper().pid())
+                .put("ticks", location.keeper().startTicks())
+                .put("mark", location.keeper().mark());
     }
 
-    public static Attempt.Seat seat(Json json) {
-        return new Attempt.Seat(
+    public static Attempt.Location location(Json json) {
+        return new Attempt.Location(
                 json.string("host"),
                 booking(json),
                 json.strings("gpus"),

@@ -17,28 +17,28 @@ public record Attempt(
         TaskId task,
         int number,
         long startedAt,
-        Seat seat,
+        Location location,
         String log,
         @Nullable StopReason stop,
         @Nullable Ending ending) {
 
     /** Where an attempt runs. {@code gpus} are the ids of the booked devices; {@code code} is the version it ran. */
-    public record Seat(String host, Booking booking, List<String> gpus, int port, KeeperId keeper, String code) {
+    public record Location(String host, Booking booking, List<String> gpus, int port, KeeperId keeper, String code) {
         public String gpuList() {
             return String.join(",", gpus);
         }
     }
 
     public Attempt stopping(@Nullable StopReason reason) {
-        return new Attempt(id, task, number, startedAt, seat, log, reason, ending);
+        return new Attempt(id, task, number, startedAt, location, log, reason, ending);
     }
 
     public Attempt withLog(String path) {
-        return new Attempt(id, task, number, startedAt, seat, path, stop, ending);
+        return new Attempt(id, task, number, startedAt, location, path, stop, ending);
     }
 
     public Attempt ended(Ending end) {
-        return new Attempt(id, task, number, startedAt, seat, log, stop, end);
+        return new Attempt(id, task, number, startedAt, location, log, stop, end);
     }
 
     public long elapsed(long now) {

@@ -31,6 +31,14 @@ public record Axis(String name, List<Segment> segments) {
 
     /** Whole numbers, padded with zeros to {@code width} digits. */
     public record Range(long first, long step, long size, int width) implements Segment {
+        private static final int MOST_DIGITS = 19;
+
+        public Range {
+            if (width < 0 || width > MOST_DIGITS) {
+                throw new UsageException("a range is padded to " + width + " digits");
+            }
+        }
+
         @Override
         public String value(long position) {
             String number = Long.toString(first + position * step);

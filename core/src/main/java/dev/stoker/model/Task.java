@@ -7,10 +7,10 @@ import org.jspecify.annotations.Nullable;
 public record Task(
         TaskId id,
         Work.Point point,
-        Standing standing,
+        RetryState retryState,
         @Nullable Attempt latest) {
     public TaskState state() {
-        return standing.state();
+        return retryState.state();
     }
 
     public int attempts() {
@@ -26,8 +26,8 @@ public record Task(
         return point.command(Map.of(
                 "job", Long.toString(attempt.task().job()),
                 "task", Integer.toString(attempt.task().index()),
-                "gpu", attempt.seat().gpuList(),
-                "port", Integer.toString(attempt.seat().port())));
+                "gpu", attempt.location().gpuList(),
+                "port", Integer.toString(attempt.location().port())));
     }
 
     /** What tells this task from its siblings: its parameters in a sweep, else its command. */

@@ -6,8 +6,9 @@ import dev.stoker.model.Reading;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Units;
 import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import dev.stoker.os.Processes;
-import dev.stoker.process.Family;
+import dev.stoker.process.TaskProcesses;
 import java.math.BigInteger;
 import java.nio.file.Path;
 import java.util.List;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One attempt's use of its GPU's daemon, from the wait for the daemon to the attempt's end. A step that takes time is
- * asked for again until it is done, and each has a deadline. {@code now} is in monotonic milliseconds.
+ * asked for again until it is done, and each has a deadline.
  */
 public final class Client {
     /** Longer than the supervisor waits, so that its reason is the one told. */
@@ -52,16 +53,16 @@ public final class Client {
 
     private sealed interface Stage {}
 
-    private record Waiting(Launch launch, long until) implements Stage {}
+    private record Waiting(Launch launch, Moment until) implements Stage {}
 
     /** An adopted attempt has no {@code launch}. */
     private record Admitted(@Nullable Launch launch) implements Stage {}
 
-    private record Leaving(long until) implements Stage {}
+    private record Leaving(Moment until) implements Stage {}
 
     private record Without() implements Stage {}
 
-    private record Termination(int signal, Future<Integer> result, long until) {}
+    private record Termination(int signal, Future<Integer> result, Moment until) {}
 
     private Client(Gpu gpu, Attempt attempt, long cap, Stage stage) {
         this.gpu = gpu;
@@ -73,7 +74,7 @@ public final class Client {
     }
 
     static Client waiting(Gpu gpu, Attempt attempt, long cap, Launch launch) {
-        return new Client(gpu, attempt, cap, new Waiting(launch, Machine.monotonicMillis() + START_PATIENCE));
+        return new Client(gpu, attempt, cap, new Waiting(launch, Moment.in(START_PATIENCE)));
     }
 
     static Client adopted(Gpu gpu, Attempt attempt, long cap) {
@@ -81,7 +82,7 @@ public final class Client {
     }
 
     /** The variables to start the task with, which are none if MPS has failed; nothing while the task must wait. */
-    public Optional<Map<String, String>> admission(long now) {
+    public Optional<Map<String, String>> admission(Moment now) {
         if (stage instanceof Waiting waiting) {
             try {
                 approach(waiting, now);
@@ -107,7 +108,7 @@ public final class Client {
      * Whether the family can be signalled without harm to the GPU's other tasks. Until then, the GPU work of the
      * processes that the signal would end is being ended. One that handles TERM keeps its GPU, to save its state.
      */
-    public boolean isReadyFor(int signal, Family family, long now) {
+    public boolean isReadyFor(int signal, TaskProcesses family, Moment now) {
         if (!(stage instanceof Admitted)) {
             return true;
         }
@@ -120,14 +121,14 @@ public final class Client {
                 return true;
             }
             try {
-                termination = new Termination(signal, daemon.endClients(doomed), now + END_PATIENCE);
+                termination = new Termination(signal, daemon.endClients(doomed), now.plus(END_PATIENCE));
             } catch (StorageException e) {
                 tellOfRoughEnd();
                 return true;
             }
         }
         boolean done = termination.result.isDone();
-        if (done ? termination.result.resultNow() > 0 : now >= termination.until) {
+        if (done ? termination.result.resultNow() > 0 : now.hasReached(termination.until)) {
             tellOfRoughEnd();
             return true;
         }
@@ -138,17 +139,17 @@ public final class Client {
      * Call it once the task's processes are gone, until it is true. A GPU that admits only one process is not free
      * before an idle daemon has left it.
      */
-    public boolean leave(long now) {
+    public boolean leave(Moment now) {
         if (stage instanceof Waiting || stage instanceof Admitted) {
             if (stage instanceof Admitted && daemon.report() instanceof Report.Failed failed) {
                 gpu.fail(failed.reason());
             }
             daemon.removeTicket(attempt);
-            stage = stage instanceof Admitted ? new Leaving(now + END_PATIENCE) : new Without();
+            stage = stage instanceof Admitted ? new Leaving(now.plus(END_PATIENCE)) : new Without();
         }
         try {
-            return !(stage instanceof Leaving(long until))
-                    || now >= until
+            return !(stage instanceof Leaving(Moment until))
+                    || now.hasReached(until)
                     || !daemon.isInHurry()
                     || daemon.isInUse()
                     || !daemon.isSupervised();
@@ -173,7 +174,8 @@ public final class Client {
                 && termination == null) {
             lastRound = ready.round();
             boolean unlisted = inventory.reading(gpu.device().key()).processes().stream()
-                    .filter(process -> process.mark() == attempt.seat().keeper().mark())
+                    .filter(process ->
+                            process.mark() == attempt.location().keeper().mark())
                     .anyMatch(process -> !ready.clients().contains(process.pid()));
             roundsUnlisted = unlisted ? roundsUnlisted + 1 : 0;
             if (isBypassing()) {
@@ -200,7 +202,7 @@ public final class Client {
         return cap > 0 && !(stage instanceof Without) && !isBypassing() && (memory == null || memory.free() >= cap);
     }
 
-    private void approach(Waiting waiting, long now) {
+    private void approach(Waiting waiting, Moment now) {
         if (gpu.isResting()) {
             return;
         }
@@ -209,7 +211,7 @@ public final class Client {
         long wall = System.currentTimeMillis();
         if (report instanceof Report.Failed failed && failed.at() >= attempt.startedAt() - FILE_TIME_LAG) {
             gpu.fail(failed.reason());
-        } else if (now >= waiting.until || launches > MOST_LAUNCHES) {
+        } else if (now.hasReached(waiting.until) || launches > MOST_LAUNCHES) {
             gpu.fail("its daemon does not get ready");
         } else if (daemon.launch(waiting.launch.control, waiting.launch.environment)) {
             launches++;

@@ -169,7 +169,7 @@ final class Daemon {
     }
 
     private Path ticket(Attempt attempt) {
-        KeeperId keeper = attempt.seat().keeper();
+        KeeperId keeper = attempt.location().keeper();
         return directory.resolve("tickets/" + keeper.pid() + "-" + keeper.startTicks() + "-" + attempt.id());
     }
 

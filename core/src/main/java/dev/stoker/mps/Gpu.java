@@ -2,7 +2,7 @@ package dev.stoker.mps;
 
 import dev.stoker.model.Device;
 import dev.stoker.model.Units;
-import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -15,7 +15,7 @@ final class Gpu {
     private final Daemon daemon;
     private final Consumer<String> notices;
     private final Set<String> told = new HashSet<>();
-    private long restsUntil = Long.MIN_VALUE;
+    private Moment restsUntil = Moment.LONG_AGO;
 
     Gpu(Device device, Daemon daemon, Consumer<String> notices) {
         this.device = device;
@@ -32,12 +32,12 @@ final class Gpu {
     }
 
     boolean isResting() {
-        return Machine.monotonicMillis() < restsUntil;
+        return !restsUntil.hasCome();
     }
 
     /** Tasks start without the daemon for a while. */
     void fail(String reason) {
-        restsUntil = Machine.monotonicMillis() + REST;
+        restsUntil = Moment.in(REST);
         tellOnce("failure", "MPS failed on GPU " + device.id() + ": " + reason + ". Tasks run without it.");
     }
 

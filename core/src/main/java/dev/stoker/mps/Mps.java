@@ -24,31 +24,37 @@ public final class Mps implements AutoCloseable {
     static final String MEMORY_LIMIT = "CUDA_MPS_PINNED_DEVICE_MEM_LIMIT";
 
     private static final String CONTROL = "nvidia-cuda-mps-control";
-    private static final String MISSING = CONTROL + " is not installed";
+    public static final String NO_GPU = "the tasks use no GPU";
+
     private static final Path SYSTEM_PIPES = Path.of("/tmp/nvidia-mps");
 
     private final Path board;
     private final Consumer<String> notices;
     private final Map<String, Gpu> gpus = new HashMap<>();
-    private boolean toldOfMissing;
 
     public Mps(Path board, Consumer<String> notices) {
         this.board = board;
         this.notices = notices;
     }
 
-    /** Why Stoker would start no daemon for tasks with these needs on any of these devices, as a clause. */
-    public static Optional<String> obstacle(List<Device> devices, Needs needs, Map<String, String> environment) {
+    /** Why Stoker would start no daemon for tasks with these needs on any machine, as a clause. */
+    public static Optional<String> obstacle(Needs needs) {
         if (needs.deviceCount() != 1) {
-            return Optional.of(needs.deviceCount() == 0 ? "the tasks use no GPU" : "each task takes several GPUs");
+            return Optional.of(needs.deviceCount() == 0 ? NO_GPU : "each task takes several GPUs");
+        }
+        return needs.packs() ? Optional.empty() : Optional.of("the tasks share no GPU without --vram or a share in -g");
+    }
+
+    /** Why it would start none on any of these devices. */
+    public static Optional<String> obstacle(List<Device> devices, Needs needs, Map<String, String> environment) {
+        if (obstacle(needs).isPresent()) {
+            return obstacle(needs);
         }
         if (devices.stream().noneMatch(Mps::supports)) {
             boolean sliced = devices.stream().anyMatch(device -> device.kind() == Device.Kind.MIG);
             return Optional.of(sliced ? "the GPUs are MIG slices" : "there is no NVIDIA GPU");
         }
-        if (!needs.packs()) {
-            return Optional.of("the tasks share no GPU without --vram or a share in -g");
-        }
+
         String inherited = environment.getOrDefault(PIPES, "");
         if (!inherited.isEmpty() && !Daemon.isPrivate(inherited)) {
             return Optional.of("the tasks are left to the daemon that " + PIPES + " names");
@@ -56,7 +62,7 @@ public final class Mps implements AutoCloseable {
         if (hasSystemDaemon()) {
             return Optional.of("the tasks are left to the machine's own MPS daemon");
         }
-        return control(environment).isPresent() ? Optional.empty() : Optional.of(MISSING);
+        return control(environment).isPresent() ? Optional.empty() : Optional.of(CONTROL + " is not installed");
     }
 
     /** A job that a task submits must not inherit that task's daemon, which serves one GPU and soon leaves. */
@@ -73,12 +79,7 @@ public final class Mps implements AutoCloseable {
     /** The way under the daemon for an attempt that has yet to start, unless there is an {@link #obstacle}. */
     public Optional<Client> join(
             Attempt attempt, List<Device> devices, Needs needs, Map<String, String> environment, Inventory inventory) {
-        Optional<String> obstacle = obstacle(devices, needs, environment);
-        if (obstacle.isPresent()) {
-            if (obstacle.get().equals(MISSING) && !toldOfMissing) {
-                toldOfMissing = true;
-                notices.accept(MISSING + ", so tasks run without MPS");
-            }
+        if (obstacle(devices, needs, environment).isPresent()) {
             return Optional.empty();
         }
         Device device = devices.getFirst();
@@ -90,12 +91,12 @@ public final class Mps implements AutoCloseable {
 
     /** The client of an attempt that an earlier agent started under a daemon. */
     public Optional<Client> adopt(Attempt attempt, Needs needs) {
-        List<String> keys = attempt.seat().booking().devices();
+        List<String> keys = attempt.location().booking().devices();
         if (keys.size() != 1) {
             return Optional.empty();
         }
         return Optional.of(new Device(
-                        Device.Kind.NVIDIA, keys.getFirst(), attempt.seat().gpuList(), "", List.of(), Map.of()))
+                        Device.Kind.NVIDIA, keys.getFirst(), attempt.location().gpuList(), "", List.of(), Map.of()))
                 .filter(Mps::supports)
                 .map(this::gpu)
                 .filter(gpu -> gpu.daemon().hasTicket(attempt))

@@ -21,7 +21,7 @@ public record Captured(int code, byte[] stdout, String stderr) {
 
     /** The first argument is the program's path. */
     public static Captured run(List<String> arguments, Map<String, String> environment, long timeoutMillis) {
-        long deadline = Machine.monotonicMillis() + timeoutMillis;
+        Moment deadline = Moment.in(timeoutMillis);
         Fd.Pipe out = Fd.pipe(0);
         Fd.Pipe err = Fd.pipe(0);
         try (Fd outReader = out.reader();
@@ -38,7 +38,7 @@ public record Captured(int code, byte[] stdout, String stderr) {
             ByteArrayOutputStream stderr = new ByteArrayOutputStream();
             List<Fd> open = new ArrayList<>(List.of(outReader, errReader));
             OptionalInt code = OptionalInt.empty();
-            while (code.isEmpty() && Machine.monotonicMillis() < deadline) {
+            while (code.isEmpty() && !deadline.hasCome()) {
                 List<Fd> ready = Poll.ready(open, open.isEmpty() ? 1 : 100);
                 for (Fd stream : ready) {
                     byte[] bytes = stream.read(CHUNK);

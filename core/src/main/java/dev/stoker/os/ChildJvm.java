@@ -55,7 +55,7 @@ public final class ChildJvm implements AutoCloseable {
 
     /** Skips what a driver may print among the replies. */
     public String nextReply(long patience) {
-        long deadline = Machine.monotonicMillis() + patience;
+        Moment deadline = Moment.in(patience);
         while (true) {
             int start = received.indexOf("\n{");
             int end = start < 0 ? -1 : received.indexOf("\n", start + 1);
@@ -64,7 +64,7 @@ public final class ChildJvm implements AutoCloseable {
                 received.delete(0, end);
                 return reply;
             }
-            long left = deadline - Machine.monotonicMillis();
+            long left = deadline.remaining();
             if (left <= 0) {
                 throw new StokerException("it gave no answer in " + Units.duration(patience));
             }

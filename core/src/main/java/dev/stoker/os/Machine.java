@@ -7,7 +7,6 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 
 /** Facts about this machine. */
 public final class Machine {
@@ -27,11 +26,6 @@ public final class Machine {
     /** Changes at every boot. */
     public static String boot() {
         return BOOT;
-    }
-
-    /** Milliseconds from a clock that is never set. */
-    public static long monotonicMillis() {
-        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
     }
 
     /** The login name, or the number where there is none. */

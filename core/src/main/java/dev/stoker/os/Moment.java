@@ -48,7 +48,11 @@ public final class Moment implements Comparable<Moment> {
     }
 
     public boolean hasCome() {
-        return !isAfter(now());
+        return now().hasReached(this);
+    }
+
+    public boolean hasReached(Moment other) {
+        return nanos >= other.nanos;
     }
 
     public boolean isAfter(Moment other) {

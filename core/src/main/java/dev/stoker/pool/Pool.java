@@ -44,7 +44,7 @@ public final class Pool {
     private static final String UNLISTED = "waiting, as the allocations cannot be listed: ";
 
     private final Provider provider;
-    private final Tags tags;
+    private final AllocationLog tags;
     private final Settings settings;
     private final Consumer<String> notices;
     private final Set<Integer> started = new HashSet<>();
@@ -85,7 +85,7 @@ public final class Pool {
     /** What an agent said when it came up, and when the pool first saw that. */
     private record Report(int slots, Moment at) {}
 
-    public Pool(Provider provider, Tags tags, Settings settings, Consumer<String> notices) {
+    public Pool(Provider provider, AllocationLog tags, Settings settings, Consumer<String> notices) {
         this.provider = provider;
         this.tags = tags;
         this.settings = settings;
@@ -157,7 +157,7 @@ public final class Pool {
      * @throws UsageException if the provider refuses the very first allocation
      */
     public void step(Counts counts, Moment now) {
-        NavigableMap<Integer, Set<Tags.Event>> events = tags.read();
+        NavigableMap<Integer, Set<AllocationLog.Event>> events = tags.read();
         long departed = events.values().stream().filter(Pool::hasLeft).count();
         boolean surplus = counts.of(TaskState.QUEUED) == 0 && own.stream().anyMatch(Provider.Allocation::pending);
         interval = departed != departures || surplus || counts.unsettled() > unsettled ? FIRST_INTERVAL : interval;
@@ -185,7 +185,8 @@ public final class Pool {
         // Agents that are not the pool's can make progress too, which says nothing for its own.
         if (progress
                 && events.values().stream()
-                        .anyMatch(each -> each.contains(Tags.Event.UP) && !each.contains(Tags.Event.GONE))) {
+                        .anyMatch(each ->
+                                each.contains(AllocationLog.Event.UP) && !each.contains(AllocationLog.Event.GONE))) {
             deaths = 0;
         }
         int doubtful = reconcile(events, now);
@@ -200,8 +201,8 @@ public final class Pool {
     }
 
     /** Stops the allocations that may exist, and says whether all the requests got through. */
-    public static boolean stop(Provider provider, Tags tags, Scope scope) {
-        NavigableMap<Integer, Set<Tags.Event>> events = tags.read();
+    public static boolean stop(Provider provider, AllocationLog tags, Scope scope) {
+        NavigableMap<Integer, Set<AllocationLog.Event>> events = tags.read();
         Set<Integer> open = new TreeSet<>(tags.open());
         if (open.isEmpty()) {
             return true;
@@ -234,20 +235,20 @@ public final class Pool {
     }
 
     /** Closes the books on what has ended, and counts what may exist without being listed. */
-    private int reconcile(NavigableMap<Integer, Set<Tags.Event>> events, Moment now) {
+    private int reconcile(NavigableMap<Integer, Set<AllocationLog.Event>> events, Moment now) {
         Set<String> listed = own.stream().map(Provider.Allocation::tag).collect(Collectors.toSet());
         Set<Integer> over = new HashSet<>();
         int doubtful = 0;
-        for (Map.Entry<Integer, Set<Tags.Event>> entry : events.entrySet()) {
+        for (Map.Entry<Integer, Set<AllocationLog.Event>> entry : events.entrySet()) {
             int number = entry.getKey();
-            Set<Tags.Event> happened = entry.getValue();
+            Set<AllocationLog.Event> happened = entry.getValue();
             boolean isListed = listed.contains(tags.tag(number));
-            if (isListed || !happened.contains(Tags.Event.GONE)) {
+            if (isListed || !happened.contains(AllocationLog.Event.GONE)) {
                 hear(number, happened, now);
             }
             if (isListed) {
                 doubtedSince.remove(number);
-            } else if (happened.contains(Tags.Event.GONE)) {
+            } else if (happened.contains(AllocationLog.Event.GONE)) {
                 over.add(number);
             } else if (now.since(doubtedSince.computeIfAbsent(number, _ -> now)) < doubt(number, happened)) {
                 doubtful++;
@@ -262,37 +263,38 @@ public final class Pool {
         return doubtful;
     }
 
-    private long doubt(int number, Set<Tags.Event> happened) {
+    private long doubt(int number, Set<AllocationLog.Event> happened) {
         long lag = provider.lag(tags.tag(number));
         // The events were read before the listing, so what they call accepted would be in it if it lived.
         return hasExisted(number, happened) ? lag : Math.max(lag, started.contains(number) ? DOUBT : STRANGERS_DOUBT);
     }
 
     /** Whoever started an allocation may have died before it heard the answer, so a listing counts as one. */
-    private static void confirm(Tags tags, Map<Integer, Set<Tags.Event>> events, List<Provider.Allocation> listed) {
+    private static void confirm(
+            AllocationLog tags, Map<Integer, Set<AllocationLog.Event>> events, List<Provider.Allocation> listed) {
         for (Provider.Allocation each : listed) {
-            Set<Tags.Event> happened = events.get(tags.number(each.tag()));
+            Set<AllocationLog.Event> happened = events.get(tags.number(each.tag()));
             if (happened != null
-                    && !happened.contains(Tags.Event.ACCEPTED)
+                    && !happened.contains(AllocationLog.Event.ACCEPTED)
                     && !each.state().equals(Provider.Allocation.UNREACHABLE)) {
-                tags.note(tags.number(each.tag()), Tags.Event.ACCEPTED, "");
+                tags.note(tags.number(each.tag()), AllocationLog.Event.ACCEPTED, "");
             }
         }
     }
 
-    private boolean hasExisted(int number, Set<Tags.Event> happened) {
-        return happened.contains(Tags.Event.ACCEPTED)
-                || (happened.contains(Tags.Event.DECIDED) && !tags.isWithdrawn(number));
+    private boolean hasExisted(int number, Set<AllocationLog.Event> happened) {
+        return happened.contains(AllocationLog.Event.ACCEPTED)
+                || (happened.contains(AllocationLog.Event.DECIDED) && !tags.isWithdrawn(number));
     }
 
-    private void hear(int number, Set<Tags.Event> happened, Moment now) {
-        if (happened.contains(Tags.Event.UP) && !reports.containsKey(number)) {
-            String told = tags.detail(number, Tags.Event.UP);
+    private void hear(int number, Set<AllocationLog.Event> happened, Moment now) {
+        if (happened.contains(AllocationLog.Event.UP) && !reports.containsKey(number)) {
+            String told = tags.detail(number, AllocationLog.Event.UP);
             slots = told.matches("[1-9]\\d{0,6}") ? Integer.parseInt(told) : slots;
             reports.put(number, new Report(slots, now));
         }
-        if (happened.contains(Tags.Event.UNFIT) && started.contains(number)) {
-            String why = tags.detail(number, Tags.Event.UNFIT);
+        if (happened.contains(AllocationLog.Event.UNFIT) && started.contains(number)) {
+            String why = tags.detail(number, AllocationLog.Event.UNFIT);
             started.remove(number);
             if (provider.tryElsewhere(tags.tag(number))) {
                 sayOnce("trying other machines: " + why);
@@ -303,15 +305,18 @@ public final class Pool {
     }
 
     private void bury(int number, boolean existed, Moment now) {
-        tags.note(number, Tags.Event.GONE, "");
-        Set<Tags.Event> happened = tags.read().getOrDefault(number, Set.of());
+        tags.note(number, AllocationLog.Event.GONE, "");
+        Set<AllocationLog.Event> happened = tags.read().getOrDefault(number, Set.of());
         hear(number, happened, now);
         String tag = tags.tag(number);
-        if (!started.remove(number) || !existed || happened.contains(Tags.Event.DOWN) || provider.wasTakenAway(tag)) {
+        if (!started.remove(number)
+                || !existed
+                || happened.contains(AllocationLog.Event.DOWN)
+                || provider.wasTakenAway(tag)) {
             return;
         }
         Report report = reports.get(number);
-        if (report == null || happened.contains(Tags.Event.FAILED)) {
+        if (report == null || happened.contains(AllocationLog.Event.FAILED)) {
             if (provider.tryElsewhere(tag)) {
                 notices.accept("trying other machines, as an agent was of no use." + lastWords(number));
                 return;
@@ -326,7 +331,7 @@ public final class Pool {
     }
 
     private String lastWords(int number) {
-        String why = tags.detail(number, Tags.Event.FAILED);
+        String why = tags.detail(number, AllocationLog.Event.FAILED);
         List<String> lines = provider.log(tags.tag(number)).strip().lines().toList();
         return (why.isEmpty() ? "" : " The last one " + why + ".")
                 + (lines.isEmpty() ? "" : " The log of " + tags.tag(number) + " ends:")
@@ -337,18 +342,20 @@ public final class Pool {
     }
 
     /** A machine ends itself after its agent. This is for one that fails to, or on which no agent ever comes up. */
-    private boolean giveBackIfSpent(Provider.Allocation allocation, Map<Integer, Set<Tags.Event>> events, Moment now) {
+    private boolean giveBackIfSpent(
+            Provider.Allocation allocation, Map<Integer, Set<AllocationLog.Event>> events, Moment now) {
         int number = tags.number(allocation.tag());
-        Set<Tags.Event> happened = events.getOrDefault(number, Set.of());
+        Set<AllocationLog.Event> happened = events.getOrDefault(number, Set.of());
         if (!provider.outlivesAgent() || allocation.pending()) {
             return false;
         }
-        boolean spent = hasLeft(happened) || (happened.contains(Tags.Event.DECIDED) && tags.isWithdrawn(number));
+        boolean spent =
+                hasLeft(happened) || (happened.contains(AllocationLog.Event.DECIDED) && tags.isWithdrawn(number));
         if (!spent
-                && !happened.contains(Tags.Event.DECIDED)
+                && !happened.contains(AllocationLog.Event.DECIDED)
                 && now.since(awaitedSince.computeIfAbsent(number, _ -> now)) >= settings.startWithin
                 && tags.withdraw(number)) {
-            tags.note(number, Tags.Event.FAILED, "had no agent after " + Units.duration(settings.startWithin));
+            tags.note(number, AllocationLog.Event.FAILED, "had no agent after " + Units.duration(settings.startWithin));
             spent = true;
         }
         if (spent && !provider.stop(allocation.tag(), false)) {
@@ -397,17 +404,17 @@ public final class Pool {
         switch (result) {
             case Provider.Start.Accepted _ -> {
                 optionsTrusted = true;
-                tags.note(number, Tags.Event.ACCEPTED, "");
+                tags.note(number, AllocationLog.Event.ACCEPTED, "");
             }
             case Provider.Start.Unknown unknown ->
                 sayOnce("waiting to see whether an allocation was made: " + unknown.why());
             case Provider.Start.Later later -> {
-                tags.note(number, Tags.Event.GONE, "");
+                tags.note(number, AllocationLog.Event.GONE, "");
                 sayOnce("waiting to submit more: " + later.why());
                 return false;
             }
             case Provider.Start.Refused refused -> {
-                tags.note(number, Tags.Event.GONE, "");
+                tags.note(number, AllocationLog.Event.GONE, "");
                 if (!optionsTrusted) {
                     throw new UsageException(refused.why());
                 }
@@ -420,8 +427,8 @@ public final class Pool {
         return result instanceof Provider.Start.Accepted;
     }
 
-    private static boolean hasLeft(Set<Tags.Event> happened) {
-        return happened.contains(Tags.Event.DOWN) || happened.contains(Tags.Event.FAILED);
+    private static boolean hasLeft(Set<AllocationLog.Event> happened) {
+        return happened.contains(AllocationLog.Event.DOWN) || happened.contains(AllocationLog.Event.FAILED);
     }
 
     private void sayOnce(String message) {

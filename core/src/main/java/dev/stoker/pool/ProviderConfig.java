@@ -16,7 +16,8 @@ public interface ProviderConfig {
     long PAID_CUT_OFF = 30 * Units.MINUTE;
 
     /** What a pool lends its provider. {@code folder} is for scripts and logs, if the machines share its file system. */
-    record Context(Map<String, String> environment, Tags tags, Supplier<Path> folder, Consumer<String> notices) {}
+    record Context(
+            Map<String, String> environment, AllocationLog tags, Supplier<Path> folder, Consumer<String> notices) {}
 
     ProviderKind kind();
 

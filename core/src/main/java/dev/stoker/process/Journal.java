@@ -48,7 +48,7 @@ public record Journal(Path file) {
         if (content != null && NEWER.matcher(content).matches()) {
             throw new StokerException(OsPaths.text(file) + " was written by a newer Stoker; upgrade this one");
         }
-        boolean rebooted = !attempt.seat().keeper().boot().equals(Machine.boot());
+        boolean rebooted = !attempt.location().keeper().boot().equals(Machine.boot());
         Outcome outcome = interpret(content, attempt.id(), rebooted);
         if (content == null || LINE.matcher(content).matches()) {
             return outcome;

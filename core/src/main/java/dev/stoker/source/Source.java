@@ -3,7 +3,7 @@ package dev.stoker.source;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Job;
-import dev.stoker.model.Standing;
+import dev.stoker.model.RetryState;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.TaskId;
 import dev.stoker.model.Work;
@@ -69,7 +69,7 @@ public interface Source {
 
     /** Stores an ending. Null if the attempt no longer owns its task. */
     @Nullable
-    Standing finish(Job job, Attempt attempt, Ending ending);
+    RetryState finish(Job job, Attempt attempt, Ending ending);
 
     /** Takes back a task's last failure, which turned out to be its device's. */
     void excuse(Job job, int index);

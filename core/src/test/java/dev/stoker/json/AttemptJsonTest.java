@@ -46,14 +46,14 @@ class AttemptJsonTest {
 
     @Test
     void aSeatSurvivesStorage() {
-        Attempt.Seat seat = new Attempt.Seat(
+        Attempt.Location location = new Attempt.Location(
                 "node1",
                 new Booking(List.of("GPU-a", "GPU-b"), 500, 1L << 33, List.of(2, 3), 1L << 34),
                 List.of("0", "1"),
                 29_500,
                 new KeeperId("boot", 4242, 1L << 35, Long.MIN_VALUE),
                 "1a2b3c4d5e+edits");
-        assertThat(AttemptJson.seat(Json.parse(AttemptJson.of(seat).toString())))
-                .isEqualTo(seat);
+        assertThat(AttemptJson.location(Json.parse(AttemptJson.of(location).toString())))
+                .isEqualTo(location);
     }
 }

@@ -11,6 +11,7 @@ import dev.stoker.model.KeeperId;
 import dev.stoker.model.Needs;
 import dev.stoker.model.TaskId;
 import dev.stoker.model.Units;
+import dev.stoker.os.Moment;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,7 +34,7 @@ class MpsTest {
             new TaskId(1, 0),
             1,
             0,
-            new Attempt.Seat(
+            new Attempt.Location(
                     "host",
                     new Booking(List.of("GPU-1"), 0, Units.GIB, List.of(), 0),
                     List.of("1"),
@@ -79,8 +80,7 @@ class MpsTest {
         Mps mps = new Mps(directory, notices::add);
         Map<String, String> bare = Map.of("PATH", directory.resolve("empty").toString());
         assertThat(mps.join(ATTEMPT, GPU, PACKED, bare, Inventory.NO_DRIVER)).isEmpty();
-        assertThat(mps.join(ATTEMPT, GPU, PACKED, bare, Inventory.NO_DRIVER)).isEmpty();
-        assertThat(notices).containsExactly("nvidia-cuda-mps-control is not installed, so tasks run without MPS");
+        assertThat(Mps.obstacle(GPU, PACKED, bare)).contains("nvidia-cuda-mps-control is not installed");
     }
 
     @Test
@@ -88,7 +88,7 @@ class MpsTest {
         Mps mps = new Mps(directory.resolve("x".repeat(80)), notices::add);
         Client client =
                 mps.join(ATTEMPT, GPU, PACKED, installed, Inventory.NO_DRIVER).orElseThrow();
-        assertThat(client.admission(0)).hasValue(Map.of());
+        assertThat(client.admission(Moment.now())).hasValue(Map.of());
         assertThat(notices).singleElement().asString().contains("shorten STOKER_BOARD");
     }
 

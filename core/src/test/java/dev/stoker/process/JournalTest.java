@@ -92,7 +92,7 @@ class JournalTest {
                 new TaskId(1, 0),
                 1,
                 0,
-                new Attempt.Seat("host", booking, List.of(), 0, keeper, ""),
+                new Attempt.Location("host", booking, List.of(), 0, keeper, ""),
                 "log",
                 null,
                 null);

@@ -10,6 +10,7 @@ import dev.stoker.model.KeeperId;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Usage;
+import dev.stoker.service.home.Workspace;
 import dev.stoker.source.Source;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -39,9 +40,9 @@ class AttemptOwnershipTest extends WorkspaceFixture {
     }
 
     private static Attempt attempt(Source source, Job job, long id, int number) {
-        Attempt.Seat seat = new Attempt.Seat(
+        Attempt.Location location = new Attempt.Location(
                 "host", new Booking(List.of(), 0, 0, List.of(), 0), List.of(), 0, new KeeperId("boot", 1, 1, id), "");
-        return new Attempt(id, job.task(0), number, 1, seat, source.log(job.task(0), number), null, null);
+        return new Attempt(id, job.task(0), number, 1, location, source.log(job.task(0), number), null, null);
     }
 
     private static Ending ending(Outcome outcome) {

@@ -4,6 +4,12 @@ import dev.stoker.model.Command;
 import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
+import dev.stoker.model.RunSettings;
+import dev.stoker.service.home.Home;
+import dev.stoker.service.home.Workspace;
+import dev.stoker.service.submit.JobRequest;
+import dev.stoker.service.submit.Submission;
+import dev.stoker.service.submit.WorkRequest;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -11,27 +17,27 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A home and a board of the test's own. */
-abstract class WorkspaceFixture {
-    static final Terms ON_CPU = new Terms(DeviceChoice.ANY, Needs.ONE_DEVICE.withThousandths(0), Policy.DEFAULT);
+public abstract class WorkspaceFixture {
+    public static final RunSettings ON_CPU =
+            new RunSettings(DeviceChoice.ANY, Needs.ONE_DEVICE.withThousandths(0), Policy.DEFAULT);
 
     @TempDir
-    Path root;
+    public Path root;
 
-    final List<String> notes = new CopyOnWriteArrayList<>();
+    public final List<String> notes = new CopyOnWriteArrayList<>();
 
-    Workspace workspace() {
+    public Workspace workspace() {
         Map<String, String> environment = Map.of(
                 "PATH", "/usr/bin:/bin", "STOKER_BOARD", root.resolve("board").toString());
         return new Workspace(new Home(root.resolve("home")), environment, notes::add);
     }
 
-    static long store(Workspace workspace) {
+    public static long store(Workspace workspace) {
         return store(workspace, "true");
     }
 
-    static long store(Workspace workspace, String line) {
-        WorkRequest work =
-                WorkRequest.of(new Command.Line(line), WorkRequest.Sweep.NONE);
+    public static long store(Workspace workspace, String line) {
+        WorkRequest work = WorkRequest.of(new Command.Line(line), WorkRequest.Sweep.NONE);
 
         try (Submission submission =
                 Submission.store(workspace, JobRequest.of(work, ON_CPU), Submission.Mode.BACKGROUND)) {

@@ -5,7 +5,7 @@ import dev.stoker.model.JobSettings;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.Policy;
-import dev.stoker.model.Standing;
+import dev.stoker.model.RetryState;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.TaskState;
 import dev.stoker.os.Fd;
@@ -32,7 +32,7 @@ final class Guarantees {
     private final Map<Long, TaskRun> runs = new LinkedHashMap<>();
     private final Map<Long, Outcome> results = new HashMap<>();
     private final Map<Integer, KeeperModel> keepers = new HashMap<>();
-    private final Map<Subject, Standing> standings = new HashMap<>();
+    private final Map<Subject, RetryState> standings = new HashMap<>();
     private final Set<Subject> changed = new LinkedHashSet<>();
 
     private record Subject(SimJob job, int index) {
@@ -100,7 +100,8 @@ final class Guarantees {
     }
 
     boolean allSettled() {
-        return standings.values().stream().allMatch(standing -> standing.state().isSettled());
+        return standings.values().stream()
+                .allMatch(retryState -> retryState.state().isSettled());
     }
 
     List<String> unsettled() {
@@ -117,6 +118,10 @@ final class Guarantees {
         Map<String, String> environment = new HashMap<>(run.keeper.environment);
         environment.putAll(order.variables());
         environment.keySet().removeIf(name -> name.matches("(STOKER|CUDA)_.*|(PET_)?MASTER_PORT|PYTHONUNBUFFERED"));
+        if (run.job.spec.needs().packs()) {
+            environment.remove("XLA_PYTHON_CLIENT_PREALLOCATE", "false");
+            environment.remove("TF_FORCE_GPU_ALLOW_GROWTH", "true");
+        }
         require(6, environment.equals(run.job.environment), run, "has the environment " + environment);
         require(6, run.keeper.origin.equals(run.job.spec.origin()), run, "runs in " + run.keeper.origin);
     }
@@ -141,7 +146,7 @@ final class Guarantees {
 
     private void check(Subject task) {
         SimJob.Stored stored = task.job.store.apply(task.index);
-        Standing before = standings.put(task, stored.standing());
+        RetryState before = standings.put(task, stored.retryState());
         List<Long> ids = stored.attempts().stream().map(Attempt::id).toList();
         for (TaskRun run : runsOf(task)) {
             require(1, ids.contains(run.attempt.id()), run, "ran, and is not on record");
@@ -160,14 +165,14 @@ final class Guarantees {
                 before == null
                         || !before.state().isSettled()
                         || before.state() == TaskState.FAILED
-                        || before.state() == stored.standing().state(),
+                        || before.state() == stored.retryState().state(),
                 task,
-                "was settled, and is now " + stored.standing().state());
+                "was settled, and is now " + stored.retryState().state());
         checkStanding(task, stored);
     }
 
     private void checkStanding(Subject task, SimJob.Stored stored) {
-        Standing standing = stored.standing();
+        RetryState retryState = stored.retryState();
         List<Outcome> outcomes = stored.attempts().stream()
                 .filter(attempt -> attempt.ending() != null)
                 .map(attempt -> attempt.ending().outcome())
@@ -182,28 +187,28 @@ final class Guarantees {
         long lost = outcomes.stream().filter(Outcome.Lost.class::isInstance).count();
         require(
                 4,
-                successes == (standing.state() == TaskState.SUCCEEDED ? 1 : 0),
+                successes == (retryState.state() == TaskState.SUCCEEDED ? 1 : 0),
                 task,
-                "is " + standing + " after " + outcomes);
+                "is " + retryState + " after " + outcomes);
         // Only a task that has had more than its share of mishaps answers for them.
-        long blamed = displaced + lost > Standing.MOST_MISHAPS ? displaced : 0;
+        long blamed = displaced + lost > RetryState.MOST_MISHAPS ? displaced : 0;
         require(
                 7,
-                standing.failures() <= failures + blamed,
+                retryState.failures() <= failures + blamed,
                 task,
-                "has spent retries, " + standing + ", on " + outcomes);
-        boolean justified = switch (standing.state()) {
+                "has spent retries, " + retryState + ", on " + outcomes);
+        boolean justified = switch (retryState.state()) {
             case QUEUED, SUCCEEDED -> !open;
             case RUNNING -> open;
             case HELD -> false;
             case FAILED ->
-                standing.failures() > task.job.spec.policy().retries().count();
+                retryState.failures() > task.job.spec.policy().retries().count();
             case TIMED_OUT -> new Outcome.Stopped(StopReason.TIMED_OUT).equals(last);
             case CANCELLED -> task.job.cancelled;
             case SKIPPED -> task.job.dependent && stored.attempts().isEmpty();
-            case LOST -> last instanceof Outcome.Lost && displaced + lost > Standing.MOST_MISHAPS;
+            case LOST -> last instanceof Outcome.Lost && displaced + lost > RetryState.MOST_MISHAPS;
         };
-        require(1, justified, task, "is " + standing.state().label() + " for no reason, after " + outcomes);
+        require(1, justified, task, "is " + retryState.state().label() + " for no reason, after " + outcomes);
     }
 
     private void checkResult(Subject task, Attempt attempt) {
@@ -216,7 +221,7 @@ final class Guarantees {
         world.note("stored " + outcome.getClass().getSimpleName(), subject + ": " + outcome.describe());
         require(4, earlier == null || outcome instanceof Outcome.Displaced, subject, "had the result " + earlier);
         TaskRun run = runs.get(attempt.id());
-        KeeperModel keeper = keepers.get(attempt.seat().keeper().pid());
+        KeeperModel keeper = keepers.get(attempt.location().keeper().pid());
         require(
                 5,
                 run == null || !run.isAlive(),

@@ -181,7 +181,7 @@ public final class MachineStandIns {
                 .orElseThrow();
     }
 
-    @Replaces("dev.stoker.process.Family")
+    @Replaces("dev.stoker.process.TaskProcesses")
     public static Map<Long, Long> residentBytes(Set<Long> marks, Set<Integer> keepers) {
         return Map.of();
     }

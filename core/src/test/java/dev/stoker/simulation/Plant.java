@@ -7,7 +7,7 @@ import dev.stoker.model.Ending;
 import dev.stoker.model.KeeperId;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.Retries;
-import dev.stoker.model.Standing;
+import dev.stoker.model.RetryState;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.TaskState;
 import dev.stoker.process.Bash;
@@ -45,8 +45,8 @@ public enum Plant {
         return DOUBLE_BOOKING.isIn() ? Board.View.EMPTY : board.read(now);
     }
 
-    @Replaces("dev.stoker.model.Standing")
-    public static Standing after(Standing before, Ending ending, Retries retries) {
+    @Replaces("dev.stoker.model.RetryState")
+    public static RetryState after(RetryState before, Ending ending, Retries retries) {
         if (LOST_TASK.isIn() && ending.outcome() instanceof Outcome.Lost) {
             return before.in(TaskState.SKIPPED);
         }
@@ -58,7 +58,7 @@ public enum Plant {
     public static List<Attempt> running(Source source) {
         return source.running().stream()
                 .filter(attempt -> !FORGOTTEN_ATTEMPT.isIn()
-                        || Keeper.isAlive(attempt.seat().keeper()))
+                        || Keeper.isAlive(attempt.location().keeper()))
                 .toList();
     }
 

@@ -10,10 +10,10 @@ import dev.stoker.model.StorageException;
 import dev.stoker.model.Units;
 import dev.stoker.os.Disk;
 import dev.stoker.os.Moment;
-import dev.stoker.pool.FileNotebook;
+import dev.stoker.pool.AllocationLog;
+import dev.stoker.pool.FileNoteStore;
 import dev.stoker.pool.Pool;
 import dev.stoker.pool.Provider;
-import dev.stoker.pool.Tags;
 import dev.stoker.source.InputSpool;
 import dev.stoker.source.directory.DirectorySource;
 import dev.stoker.source.directory.Manifest;
@@ -39,7 +39,7 @@ final class PoolScenario implements Scenario, Provider {
     private final SimJob job;
     private final SharedDirectory directory;
     private final Manifest manifest;
-    private final Tags tags;
+    private final AllocationLog tags;
     private final Map<String, Allocation> allocations = new LinkedHashMap<>();
     private final Set<String> used = new HashSet<>();
     private final Map<String, Host> machines = new HashMap<>();
@@ -56,14 +56,14 @@ final class PoolScenario implements Scenario, Provider {
                 Disk.privateDirectory(world.root.resolve("shared")).toString());
         InputSpool spool = new InputSpool(() -> world.root);
         manifest = directory.publish(new Manifest(job.spec, job.tasks, spool.digest(""), LEASE, World.EPOCH), spool);
-        tags = new Tags(new FileNotebook(directory.root().resolve("pool")), "job");
+        tags = new AllocationLog(new FileNoteStore(directory.root().resolve("pool")), "job");
         outlivesAgent = world.random.nextBoolean();
     }
 
     @Override
     public void begin() {
         SharedJob observer = new SharedJob(directory, manifest);
-        job.store = index -> new SimJob.Stored(observer.task(index).standing(), observer.attempts(index));
+        job.store = index -> new SimJob.Stored(observer.task(index).retryState(), observer.attempts(index));
         world.note(
                 "job accepted", job + " with " + job.tasks + " tasks, " + job.spec.needs() + ", " + job.spec.policy());
         world.guarantees.accept(job);
@@ -186,7 +186,7 @@ final class PoolScenario implements Scenario, Provider {
         if (!tags.arrive(number)) {
             return;
         }
-        tags.note(number, Tags.Event.UP, Integer.toString(host.gpus.size()));
+        tags.note(number, AllocationLog.Event.UP, Integer.toString(host.gpus.size()));
         DirectorySource source = new DirectorySource(
                 Job.shared(directory.name(), job.spec, job.tasks, host.wallClock(), false),
                 directory.inputs(manifest),
@@ -195,6 +195,6 @@ final class PoolScenario implements Scenario, Provider {
         long leaveAt = world.now() + LINGER;
         Scenario.serve(source, host.directory, () -> source.isOver() || world.now() > leaveAt);
         source.close();
-        tags.note(number, Tags.Event.DOWN, "");
+        tags.note(number, AllocationLog.Event.DOWN, "");
     }
 }

@@ -2,7 +2,7 @@ package dev.stoker.simulation;
 
 import dev.stoker.os.Disk;
 import dev.stoker.source.queue.Queue;
-import dev.stoker.source.queue.Sqlite;
+import dev.stoker.source.sqlite.Sqlite;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.ResultSet;

@@ -10,10 +10,10 @@ import dev.stoker.os.ByteLocks;
 import dev.stoker.os.Disk;
 import dev.stoker.source.InputSpool;
 import dev.stoker.source.Source;
-import dev.stoker.source.queue.EmbeddedSource;
 import dev.stoker.source.queue.JobStore;
 import dev.stoker.source.queue.Queue;
 import dev.stoker.source.queue.Transitions;
+import dev.stoker.source.sqlite.EmbeddedSource;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -189,7 +189,7 @@ final class QueueScenario implements Scenario {
                 throw new AssertionError("guarantee 1 is broken: " + job + " is stored as " + found);
             }
             return new SimJob.Stored(
-                    observer.tasks().get(found, index).standing(),
+                    observer.tasks().get(found, index).retryState(),
                     observer.tasks().attempts(found.task(index)));
         }
 

@@ -9,7 +9,7 @@ import dev.stoker.model.Needs;
 import dev.stoker.model.Origin;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Retries;
-import dev.stoker.model.Standing;
+import dev.stoker.model.RetryState;
 import dev.stoker.model.Units;
 import dev.stoker.model.Work;
 import java.util.List;
@@ -37,7 +37,7 @@ final class SimJob {
     boolean dependent;
     boolean shared;
 
-    record Stored(Standing standing, List<Attempt> attempts) {}
+    record Stored(RetryState retryState, List<Attempt> attempts) {}
 
     SimJob(World world, String name, int tasks, List<Needs> shapes, Policy base) {
         this.tasks = tasks;

@@ -1,9 +1,9 @@
 package dev.stoker.cli.top;
 
-import dev.stoker.cli.view.Console;
-import dev.stoker.cli.view.Style;
 import dev.stoker.os.Keyboard;
 import dev.stoker.os.Terminal;
+import dev.stoker.view.Console;
+import dev.stoker.view.Style;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,6 +1,6 @@
 package dev.stoker.cli.top;
 
-import dev.stoker.service.Trends;
+import dev.stoker.service.machine.Trends;
 import java.util.ArrayList;
 import java.util.List;
 

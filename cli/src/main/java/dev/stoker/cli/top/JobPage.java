@@ -1,9 +1,9 @@
 package dev.stoker.cli.top;
 
 import dev.stoker.model.Task;
-import dev.stoker.service.JobStatus;
-import dev.stoker.service.Outline;
-import dev.stoker.service.Target;
+import dev.stoker.service.job.JobStatus;
+import dev.stoker.service.job.Outline;
+import dev.stoker.service.job.Target;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -2,7 +2,7 @@ package dev.stoker.cli.top;
 
 import dev.stoker.model.Counts;
 import dev.stoker.model.TaskState;
-import dev.stoker.service.Outline;
+import dev.stoker.service.job.Outline;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -1,15 +1,15 @@
 package dev.stoker.cli.top;
 
-import dev.stoker.cli.view.Phrases;
-import dev.stoker.cli.view.Style;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.Task;
 import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
 import dev.stoker.process.LogTail;
-import dev.stoker.service.JobStatus;
-import dev.stoker.service.Outline;
+import dev.stoker.service.job.JobStatus;
+import dev.stoker.service.job.Outline;
+import dev.stoker.view.Phrases;
+import dev.stoker.view.Style;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

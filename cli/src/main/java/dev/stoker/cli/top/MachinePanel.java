@@ -1,17 +1,17 @@
 package dev.stoker.cli.top;
 
-import dev.stoker.cli.view.GpusView;
-import dev.stoker.cli.view.Phrases;
-import dev.stoker.cli.view.Style;
-import dev.stoker.cli.view.Words;
 import dev.stoker.model.Party;
 import dev.stoker.model.Reading;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
-import dev.stoker.os.HostLoad;
-import dev.stoker.service.GpuSheet;
-import dev.stoker.service.Trends;
+import dev.stoker.os.load.HostLoad;
+import dev.stoker.service.machine.GpuStatus;
+import dev.stoker.service.machine.Trends;
+import dev.stoker.view.GpusView;
+import dev.stoker.view.Phrases;
+import dev.stoker.view.Style;
+import dev.stoker.view.Words;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -62,7 +62,7 @@ final class MachinePanel {
     }
 
     private List<String> devices(int rows, int columns) {
-        List<GpuSheet.Row> all = trends.rows();
+        List<GpuStatus.Row> all = trends.rows();
         List<String> lines = new ArrayList<>();
         if (all.isEmpty() || rows < 2) {
             return lines;
@@ -92,7 +92,7 @@ final class MachinePanel {
                                 + (withSms ? cell(graph > 2 ? "BUSY SMS" : "SMS", graph + FIGURE_COLUMNS) : "")
                                 + "MEMORY"
                         : "")));
-        for (GpuSheet.Row row : all.subList(0, shown)) {
+        for (GpuStatus.Row row : all.subList(0, shown)) {
             List<String> words = about(row, height, about);
             Reading reading = row.reading();
             Reading.Memory memory = reading.memory();
@@ -113,7 +113,7 @@ final class MachinePanel {
             }
         }
         if (shown < all.size()) {
-            long free = all.stream().skip(shown).filter(GpuSheet.Row::free).count();
+            long free = all.stream().skip(shown).filter(GpuStatus.Row::free).count();
             lines.add(style.dim("and " + (all.size() - shown) + " more, " + free + " of them free; d shows all"));
         }
         return lines;
@@ -128,7 +128,7 @@ final class MachinePanel {
                 .toList();
     }
 
-    private List<String> about(GpuSheet.Row row, int height, int columns) {
+    private List<String> about(GpuStatus.Row row, int height, int columns) {
         Reading reading = row.reading();
         Long power = reading.power();
         String model = Words.model(row.device());
@@ -141,7 +141,7 @@ final class MachinePanel {
         };
     }
 
-    private String holder(GpuSheet.Row row) {
+    private String holder(GpuStatus.Row row) {
         String fault = row.reading().fault();
         if (fault != null) {
             return style.paint(TaskState.FAILED, Text.printable(fault));

@@ -1,8 +1,8 @@
 package dev.stoker.cli.top;
 
 import dev.stoker.model.Counts;
-import dev.stoker.service.Inspector;
-import dev.stoker.service.Outline;
+import dev.stoker.service.job.Inspector;
+import dev.stoker.service.job.Outline;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -1,6 +1,6 @@
 package dev.stoker.cli.top;
 
-import dev.stoker.service.Outline;
+import dev.stoker.service.job.Outline;
 import java.util.List;
 import java.util.Optional;
 

@@ -1,7 +1,5 @@
 package dev.stoker.cli.top;
 
-import dev.stoker.cli.view.GpusView;
-import dev.stoker.cli.view.Style;
 import dev.stoker.model.Counts;
 import dev.stoker.model.Job;
 import dev.stoker.model.Task;
@@ -11,11 +9,13 @@ import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Machine;
 import dev.stoker.os.Moment;
-import dev.stoker.service.Inspector;
-import dev.stoker.service.Outline;
-import dev.stoker.service.Target;
-import dev.stoker.service.Trends;
-import dev.stoker.service.Workspace;
+import dev.stoker.service.home.Workspace;
+import dev.stoker.service.job.Inspector;
+import dev.stoker.service.job.Outline;
+import dev.stoker.service.job.Target;
+import dev.stoker.service.machine.Trends;
+import dev.stoker.view.GpusView;
+import dev.stoker.view.Style;
 import java.time.LocalTime;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;

@@ -2,8 +2,6 @@ package dev.stoker.cli.top;
 
 import static dev.stoker.cli.top.MachinePanel.cell;
 
-import dev.stoker.cli.view.Style;
-import dev.stoker.cli.view.Words;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
 import dev.stoker.model.Job;
@@ -13,11 +11,13 @@ import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
 import dev.stoker.process.LogTail;
-import dev.stoker.service.Inspector;
-import dev.stoker.service.JobHandle;
-import dev.stoker.service.JobStatus;
-import dev.stoker.service.Outline;
-import dev.stoker.service.Trends;
+import dev.stoker.service.job.Inspector;
+import dev.stoker.service.job.JobHandle;
+import dev.stoker.service.job.JobStatus;
+import dev.stoker.service.job.Outline;
+import dev.stoker.service.machine.Trends;
+import dev.stoker.view.Style;
+import dev.stoker.view.Words;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -166,7 +166,7 @@ final class TaskTable {
                         ? style.paint(TaskState.LOST, "silent")
                         : style.state(task.state()),
                 priority,
-                attempt == null ? "" : place(attempt.seat()),
+                attempt == null ? "" : place(attempt.location()),
                 attempt == null ? "" : Words.wholeSeconds(attempt.elapsed(now)),
                 label,
                 "",
@@ -185,7 +185,7 @@ final class TaskTable {
     }
 
     private String why(Outline.Entry entry, Task task) {
-        return task.state() == TaskState.QUEUED && task.standing().notBefore() <= System.currentTimeMillis()
+        return task.state() == TaskState.QUEUED && task.retryState().notBefore() <= System.currentTimeMillis()
                 ? reason(entry.status())
                 : entry.status().handle().why(task);
     }
@@ -194,8 +194,8 @@ final class TaskTable {
         return reasons.computeIfAbsent(status.job().reference(), _ -> status.whyWaiting());
     }
 
-    private static String place(Attempt.Seat seat) {
-        return Text.printable(Trends.place(seat.host(), seat.gpus().isEmpty() ? "cpu" : seat.gpuList()));
+    private static String place(Attempt.Location location) {
+        return Text.printable(Trends.place(location.host(), location.gpus().isEmpty() ? "cpu" : location.gpuList()));
     }
 
     private static String clip(String text) {

@@ -1,6 +1,6 @@
 package dev.stoker.cli.top;
 
-import dev.stoker.cli.view.Style;
+import dev.stoker.view.Style;
 import java.util.List;
 import java.util.function.Supplier;
 

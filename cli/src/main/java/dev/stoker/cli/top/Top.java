@@ -1,7 +1,5 @@
 package dev.stoker.cli.top;
 
-import dev.stoker.cli.view.Console;
-import dev.stoker.cli.view.Style;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
@@ -11,7 +9,9 @@ import dev.stoker.os.Poll;
 import dev.stoker.os.Processes;
 import dev.stoker.os.Signals;
 import dev.stoker.os.Terminal;
-import dev.stoker.service.Workspace;
+import dev.stoker.service.home.Workspace;
+import dev.stoker.view.Console;
+import dev.stoker.view.Style;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;

@@ -2,7 +2,7 @@ package dev.stoker.cli.top;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.stoker.service.Trends;
+import dev.stoker.service.machine.Trends;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

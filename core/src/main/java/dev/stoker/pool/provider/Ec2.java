@@ -7,12 +7,12 @@ import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Captured;
 import dev.stoker.os.Poll;
+import dev.stoker.pool.AllocationLog;
 import dev.stoker.pool.Launch;
 import dev.stoker.pool.Provider;
 import dev.stoker.pool.ProviderConfig;
 import dev.stoker.pool.ProviderKind;
 import dev.stoker.pool.ProviderOption;
-import dev.stoker.pool.Tags;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -47,7 +47,7 @@ final class Ec2 implements Provider {
 
     private final Config options;
     private final Tool aws;
-    private final Tags tags;
+    private final AllocationLog tags;
     private final Launch launch;
 
     private List<Instance> known = List.of();

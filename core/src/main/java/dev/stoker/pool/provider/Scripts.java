@@ -11,12 +11,12 @@ import dev.stoker.os.Captured;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Processes;
 import dev.stoker.os.Self;
+import dev.stoker.pool.AllocationLog;
 import dev.stoker.pool.Launch;
 import dev.stoker.pool.Provider;
 import dev.stoker.pool.ProviderConfig;
 import dev.stoker.pool.ProviderKind;
 import dev.stoker.pool.ProviderOption;
-import dev.stoker.pool.Tags;
 import dev.stoker.process.Bash;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -39,7 +39,7 @@ final class Scripts implements Provider {
 
     private final Config commands;
     private final Map<String, String> environment;
-    private final Tags tags;
+    private final AllocationLog tags;
     private final Launch launch;
     private final Set<String> dead = new HashSet<>();
 

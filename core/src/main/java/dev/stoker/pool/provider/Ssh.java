@@ -6,12 +6,12 @@ import dev.stoker.model.StorageException;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Moment;
+import dev.stoker.pool.AllocationLog;
 import dev.stoker.pool.Launch;
 import dev.stoker.pool.Provider;
 import dev.stoker.pool.ProviderConfig;
 import dev.stoker.pool.ProviderKind;
 import dev.stoker.pool.ProviderOption;
-import dev.stoker.pool.Tags;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -36,7 +36,7 @@ final class Ssh implements Provider {
 
     private final List<String> hosts;
     private final Tool ssh;
-    private final Tags tags;
+    private final AllocationLog tags;
     private final Launch launch;
     private final Consumer<String> notices;
     private final Map<String, Contact> contacts = new HashMap<>();
@@ -148,7 +148,7 @@ final class Ssh implements Provider {
                     .put("host", name)
                     .put("machine", identity.machine())
                     .put("boot", identity.boot());
-            tags.note(number, Tags.Event.PLACED, place.toString());
+            tags.note(number, AllocationLog.Event.PLACED, place.toString());
             taken.add(name);
             try {
                 host.start(tag, launch.from(folder).line(number));
@@ -285,7 +285,7 @@ final class Ssh implements Provider {
     }
 
     private Optional<Json> place(String tag) {
-        return Optional.of(tags.detail(tags.number(tag), Tags.Event.PLACED))
+        return Optional.of(tags.detail(tags.number(tag), AllocationLog.Event.PLACED))
                 .filter(text -> !text.isEmpty())
                 .map(Json::parse);
     }

@@ -4,7 +4,7 @@ import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Retries;
-import dev.stoker.model.Standing;
+import dev.stoker.model.RetryState;
 import dev.stoker.model.StopReason;
 import dev.stoker.source.Source;
 import java.util.List;
@@ -29,7 +29,7 @@ public interface Claims {
 
     /** Null if another agent has taken the task over. Repeating the call changes nothing. */
     @Nullable
-    Standing finish(Attempt attempt, Ending ending, Retries retries);
+    RetryState finish(Attempt attempt, Ending ending, Retries retries);
 
     /** Takes back a failure that was the device's. */
     void excuse(int index);

@@ -5,7 +5,7 @@ import dev.stoker.model.Counts;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Inputs;
 import dev.stoker.model.Job;
-import dev.stoker.model.Standing;
+import dev.stoker.model.RetryState;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.TaskId;
@@ -26,7 +26,7 @@ public final class DirectorySource implements Source, AutoCloseable {
     private final Inputs inputs;
     private final Map<String, String> environment;
     private final Claims claims;
-    private final Lease lease;
+    private final LeaseRenewer lease;
     private final long pollInterval;
     private final Map<Long, Attempt> own = new HashMap<>();
     private final List<Attempt> claimedNow = new ArrayList<>();
@@ -44,7 +44,7 @@ public final class DirectorySource implements Source, AutoCloseable {
         this.claims = claims;
         pollInterval = Math.min(Units.SECOND, claims.lease() / 10);
         counts = claims.counts();
-        lease = new Lease(claims.lease(), claims::renew);
+        lease = new LeaseRenewer(claims.lease(), claims::renew);
         lease.start();
     }
 
@@ -73,9 +73,9 @@ public final class DirectorySource implements Source, AutoCloseable {
         } finally {
             ended.forEach(attempt -> own.remove(attempt.id()));
             for (Attempt attempt : ended) {
-                long mark = attempt.seat().keeper().mark();
+                long mark = attempt.location().keeper().mark();
                 if (own.values().stream()
-                        .noneMatch(other -> other.seat().keeper().mark() == mark)) {
+                        .noneMatch(other -> other.location().keeper().mark() == mark)) {
                     lease.uncover(mark);
                 }
             }
@@ -141,7 +141,7 @@ public final class DirectorySource implements Source, AutoCloseable {
 
     @Override
     public boolean claim(Attempt attempt) {
-        long mark = attempt.seat().keeper().mark();
+        long mark = attempt.location().keeper().mark();
         lease.cover(mark);
         boolean claimed = false;
         try {
@@ -163,7 +163,7 @@ public final class DirectorySource implements Source, AutoCloseable {
     public void noteStop(Attempt attempt, StopReason reason) {}
 
     @Override
-    public @Nullable Standing finish(Job ignored, Attempt attempt, Ending ending) {
+    public @Nullable RetryState finish(Job ignored, Attempt attempt, Ending ending) {
         finishedNow.add(attempt);
         return claims.finish(attempt, ending, job.spec().policy().retries());
     }

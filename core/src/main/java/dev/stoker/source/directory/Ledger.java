@@ -1,7 +1,7 @@
 package dev.stoker.source.directory;
 
 import dev.stoker.model.Counts;
-import dev.stoker.model.Standing;
+import dev.stoker.model.RetryState;
 import dev.stoker.model.TaskState;
 import java.util.BitSet;
 import java.util.EnumMap;
@@ -92,7 +92,7 @@ final class Ledger {
             if (entry.matches() && Integer.parseInt(entry.group(1)) < tasks) {
                 int index = Integer.parseInt(entry.group(1));
                 if (entry.group(2).equals("done")) {
-                    note(index, TaskRecord.UNTOUCHED.next("", Standing.FRESH.in(TaskState.SUCCEEDED), null));
+                    note(index, TaskRecord.UNTOUCHED.next("", RetryState.FRESH.in(TaskState.SUCCEEDED), null));
                 } else {
                     lastSteps.merge(index, Integer.parseInt(entry.group(2)), Math::max);
                 }

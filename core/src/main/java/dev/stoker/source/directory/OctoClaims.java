@@ -4,7 +4,7 @@ import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Retries;
-import dev.stoker.model.Standing;
+import dev.stoker.model.RetryState;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
@@ -46,10 +46,10 @@ public final class OctoClaims implements Claims {
     private final Set<Integer> elsewhere = new TreeSet<>();
     private final Map<Integer, Long> held = new ConcurrentHashMap<>();
     private final Set<Long> usurped = ConcurrentHashMap.newKeySet();
-    private final Map<Long, Standing> recorded = new HashMap<>();
+    private final Map<Long, RetryState> recorded = new HashMap<>();
     private int frontier;
 
-    private record Task(Standing standing, int attempts) {}
+    private record Task(RetryState retryState, int attempts) {}
 
     /** {@code commands} gives an attempt's command for the header of its log. */
     public OctoClaims(OctoLayout layout, int chunks, Function<Attempt, String> commands) {
@@ -86,8 +86,8 @@ public final class OctoClaims implements Claims {
         for (int chunk : disowned) {
             tried.computeIfPresent(
                     chunk,
-                    (key, task) -> task.standing.state() == TaskState.RUNNING
-                            ? new Task(task.standing.in(TaskState.QUEUED), task.attempts)
+                    (key, task) -> task.retryState.state() == TaskState.RUNNING
+                            ? new Task(task.retryState.in(TaskState.QUEUED), task.attempts)
                             : task);
             unlock(chunk);
         }
@@ -100,8 +100,8 @@ public final class OctoClaims implements Claims {
         Set<Integer> found = new LinkedHashSet<>();
         long now = System.currentTimeMillis();
         tried.forEach((chunk, task) -> {
-            if (task.standing.state() == TaskState.QUEUED
-                    && task.standing.notBefore() <= now
+            if (task.retryState.state() == TaskState.QUEUED
+                    && task.retryState.notBefore() <= now
                     && !elsewhere.contains(chunk)) {
                 found.add(chunk);
             }
@@ -141,20 +141,20 @@ public final class OctoClaims implements Claims {
             unlock(chunk);
             return false;
         }
-        tried.put(chunk, new Task(task(chunk).standing.in(TaskState.RUNNING), attempt.number()));
+        tried.put(chunk, new Task(task(chunk).retryState.in(TaskState.RUNNING), attempt.number()));
         OctoLayout.append(
                 layout.log(chunk),
-                "=== Starting process on GPU " + attempt.seat().gpuList() + ", chunk " + chunk + " ("
+                "=== Starting process on GPU " + attempt.location().gpuList() + ", chunk " + chunk + " ("
                         + OctoLayout.timestamp() + ") ===\nCommand: " + commands.apply(attempt) + "\n" + "-".repeat(50)
                         + "\n");
         return true;
     }
 
     @Override
-    public @Nullable Standing finish(Attempt attempt, Ending ending, Retries retries) {
+    public @Nullable RetryState finish(Attempt attempt, Ending ending, Retries retries) {
         int chunk = attempt.task().index();
-        Standing next = recorded.computeIfAbsent(
-                attempt.id(), id -> task(chunk).standing.after(ending, retries));
+        RetryState next = recorded.computeIfAbsent(
+                attempt.id(), id -> task(chunk).retryState.after(ending, retries));
         if (next.state() == TaskState.SUCCEEDED) {
             SharedFiles.create(
                     layout.marker(chunk), Machine.host() + "\n" + OctoLayout.timestamp() + "\n" + Self.pid() + "\n");
@@ -189,8 +189,8 @@ public final class OctoClaims implements Claims {
         Map<TaskState, Integer> counts = new EnumMap<>(TaskState.class);
         counts.put(TaskState.SUCCEEDED, completed.cardinality());
         counts.put(TaskState.RUNNING, elsewhere.size());
-        tried.forEach(
-                (chunk, task) -> counts.merge(task.standing.state(), elsewhere.contains(chunk) ? 0 : 1, Integer::sum));
+        tried.forEach((chunk, task) ->
+                counts.merge(task.retryState.state(), elsewhere.contains(chunk) ? 0 : 1, Integer::sum));
         counts.merge(TaskState.QUEUED, chunks - new Counts(counts).total(), Integer::sum);
         return new Counts(counts);
     }
@@ -206,7 +206,7 @@ public final class OctoClaims implements Claims {
     }
 
     private Task task(int chunk) {
-        return tried.getOrDefault(chunk, new Task(Standing.FRESH, 0));
+        return tried.getOrDefault(chunk, new Task(RetryState.FRESH, 0));
     }
 
     private boolean isCompleted(int chunk) {

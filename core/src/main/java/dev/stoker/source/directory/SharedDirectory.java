@@ -63,6 +63,12 @@ public final class SharedDirectory {
                 : Optional.empty();
     }
 
+    public Manifest requireManifest() {
+        return manifest()
+                .orElseThrow(() -> new UsageException(name() + " holds no job; start one with `stoker run --shared "
+                        + Shell.quote(name()) + "` and its commands"));
+    }
+
     /** The manifest of a directory that must hold a job. */
     public Manifest existing() {
         return manifest()
@@ -167,7 +173,7 @@ public final class SharedDirectory {
         } catch (Json.MalformedException damaged) {
             // A stray file with a large number has no steps before it.
             TaskRecord before = read(index, SharedFiles.exists(step(index, step - 1)) ? step - 1 : 0);
-            return new TaskRecord(step, "", before.standing().in(TaskState.RUNNING), before.attempt());
+            return new TaskRecord(step, "", before.retryState().in(TaskState.RUNNING), before.attempt());
         }
     }
 

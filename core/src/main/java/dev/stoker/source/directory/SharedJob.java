@@ -6,7 +6,7 @@ import dev.stoker.model.Ending;
 import dev.stoker.model.Inputs;
 import dev.stoker.model.Job;
 import dev.stoker.model.Retries;
-import dev.stoker.model.Standing;
+import dev.stoker.model.RetryState;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskId;
 import dev.stoker.model.TaskState;
@@ -157,7 +157,7 @@ public final class SharedJob {
                 return 1;
             }
             directory.prepareFolder(index);
-            if (ledger.append(index, known.next(author, known.standing().in(TaskState.CANCELLED), attempt))) {
+            if (ledger.append(index, known.next(author, known.retryState().in(TaskState.CANCELLED), attempt))) {
                 return 1;
             }
         }
@@ -187,7 +187,7 @@ public final class SharedJob {
         }
         new TreeMap<>(ledger.open()).forEach((index, record) -> {
             if (record.state().isSettled() && (only == null || only.equals(index))) {
-                ledger.append(index, record.next(author, Standing.FRESH, record.attempt()));
+                ledger.append(index, record.next(author, RetryState.FRESH, record.attempt()));
             }
         });
         int queued = ledger.counts().of(TaskState.QUEUED);
@@ -199,11 +199,11 @@ public final class SharedJob {
     }
 
     private Task task(int index, TaskRecord record) {
-        Standing standing = record.standing().in(ledger.shown(record.state()));
+        RetryState retryState = record.retryState().in(ledger.shown(record.state()));
         return new Task(
                 new TaskId(0, index, directory.name()),
                 manifest.spec().work().point(index, inputs),
-                standing,
+                retryState,
                 record.attempt());
     }
 
@@ -222,7 +222,7 @@ public final class SharedJob {
         long at = Math.max(death.getAsLong(), attempt == null ? 0 : attempt.startedAt());
         TaskRecord ended =
                 record.ended(record.author(), new Ending(TaskRecord.CANCELLED, at, Usage.UNKNOWN), Retries.NONE);
-        return new TaskRecord(record.step(), record.author(), ended.standing(), ended.attempt());
+        return new TaskRecord(record.step(), record.author(), ended.retryState(), ended.attempt());
     }
 
     /** The time of an agent's last renewal, if that is a whole lease ago. */

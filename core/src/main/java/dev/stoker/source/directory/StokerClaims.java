@@ -7,7 +7,7 @@ import dev.stoker.model.JobSettings;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Retries;
-import dev.stoker.model.Standing;
+import dev.stoker.model.RetryState;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Usage;
@@ -128,7 +128,7 @@ public final class StokerClaims implements Claims {
                 .map(entry -> new Source.Candidate(
                         entry.getKey(),
                         entry.getValue().attempts() + 1,
-                        entry.getValue().standing().alone()));
+                        entry.getValue().retryState().alone()));
         return Stream.concat(again, untouched.stream()).limit(most).toList();
     }
 
@@ -147,7 +147,7 @@ public final class StokerClaims implements Claims {
             prepared.add(directory.folder(index));
         }
         SharedFiles.refuseLink(directory.log(index, attempt.number()));
-        TaskRecord claim = known.next(agent, known.standing().in(TaskState.RUNNING), attempt);
+        TaskRecord claim = known.next(agent, known.retryState().in(TaskState.RUNNING), attempt);
         boolean won = ledger.append(index, claim);
         if (won) {
             claims.put(attempt.id(), claim);
@@ -156,11 +156,12 @@ public final class StokerClaims implements Claims {
     }
 
     @Override
-    public @Nullable Standing finish(Attempt attempt, Ending ending, Retries retries) {
+    public @Nullable RetryState finish(Attempt attempt, Ending ending, Retries retries) {
         int index = attempt.task().index();
         TaskRecord result = Objects.requireNonNull(claims.get(attempt.id())).ended(agent, ending, retries);
         if (result.ranOutOfTime() && handBacks(index, result.step()) >= mostHandBacks) {
-            result = new TaskRecord(result.step(), agent, result.standing().in(TaskState.TIMED_OUT), result.attempt());
+            result =
+                    new TaskRecord(result.step(), agent, result.retryState().in(TaskState.TIMED_OUT), result.attempt());
         }
         if (!ledger.append(index, result)) {
             return null;
@@ -169,16 +170,16 @@ public final class StokerClaims implements Claims {
             Requests.add(directory.requests(), true, null);
             ledger.readRequests();
         }
-        return result.standing();
+        return result.retryState();
     }
 
     @Override
     public void excuse(int index) {
         TaskRecord known = ledger.known(index);
-        Standing standing = known.standing();
-        if (known.state() == TaskState.FAILED && standing.mishaps() < Standing.MOST_MISHAPS) {
-            Standing spared = new Standing(
-                    TaskState.QUEUED, standing.failures() - 1, standing.mishaps() + 1, standing.alone(), 0);
+        RetryState retryState = known.retryState();
+        if (known.state() == TaskState.FAILED && retryState.mishaps() < RetryState.MOST_MISHAPS) {
+            RetryState spared = new RetryState(
+                    TaskState.QUEUED, retryState.failures() - 1, retryState.mishaps() + 1, retryState.alone(), 0);
             if (ledger.append(index, known.next(agent, spared, known.attempt()))) {
                 Requests.add(directory.requests(), null, null);
             }

@@ -6,7 +6,7 @@ import dev.stoker.model.Attempt;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.Retries;
-import dev.stoker.model.Standing;
+import dev.stoker.model.RetryState;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.TaskId;
 import dev.stoker.model.TaskState;
@@ -24,9 +24,9 @@ import org.jspecify.annotations.Nullable;
 record TaskRecord(
         int step,
         String author,
-        Standing standing,
+        RetryState retryState,
         @Nullable Attempt attempt) {
-    static final TaskRecord UNTOUCHED = new TaskRecord(0, "", Standing.FRESH, null);
+    static final TaskRecord UNTOUCHED = new TaskRecord(0, "", RetryState.FRESH, null);
 
     /** How an attempt ends that was cancelled after its agent had died. */
     static final Outcome CANCELLED = new Outcome.Stopped(StopReason.CANCELLED);
@@ -35,7 +35,7 @@ record TaskRecord(
     private static final int MOST_LOSSES = 10;
 
     TaskState state() {
-        return standing.state();
+        return retryState.state();
     }
 
     boolean ranOutOfTime() {
@@ -50,17 +50,17 @@ record TaskRecord(
 
     /** The retry delay, which each agent waits out by its own clock. */
     long delay() {
-        return attempt == null || attempt.ending() == null || standing.notBefore() == 0
+        return attempt == null || attempt.ending() == null || retryState.notBefore() == 0
                 ? 0
-                : standing.notBefore() - attempt.ending().at();
+                : retryState.notBefore() - attempt.ending().at();
     }
 
-    TaskRecord next(String agent, Standing newStanding, @Nullable Attempt latest) {
+    TaskRecord next(String agent, RetryState newStanding, @Nullable Attempt latest) {
         return new TaskRecord(step + 1, agent, newStanding, latest);
     }
 
     TaskRecord ended(String agent, Ending ending, Retries retries) {
-        Standing after = standing.after(ending, retries);
+        RetryState after = retryState.after(ending, retries);
         if (after.state() == TaskState.LOST && after.mishaps() <= MOST_LOSSES) {
             after = after.in(TaskState.QUEUED);
         }
@@ -71,15 +71,15 @@ record TaskRecord(
         Json json = new Json()
                 .put("author", author)
                 .put("state", state())
-                .put("failures", standing.failures())
-                .put("mishaps", standing.mishaps())
-                .put("alone", standing.alone())
-                .put("not_before", standing.notBefore());
+                .put("failures", retryState.failures())
+                .put("mishaps", retryState.mishaps())
+                .put("alone", retryState.alone())
+                .put("not_before", retryState.notBefore());
         if (attempt != null) {
             json.put("id", attempt.id())
                     .put("number", attempt.number())
                     .put("started_at", attempt.startedAt())
-                    .put("seat", AttemptJson.of(attempt.seat()))
+                    .put("seat", AttemptJson.of(attempt.location()))
                     .put("ending", attempt.ending() == null ? null : AttemptJson.of(attempt.ending()));
         }
         return json + "\n";
@@ -87,7 +87,7 @@ record TaskRecord(
 
     static TaskRecord parse(int step, String text, TaskId task, IntFunction<String> logs) {
         Json json = Json.parse(text);
-        Standing standing = new Standing(
+        RetryState retryState = new RetryState(
                 json.choice("state", TaskState.class),
                 json.integer("failures"),
                 json.integer("mishaps"),
@@ -99,19 +99,19 @@ record TaskRecord(
                         task,
                         json.integer("number"),
                         json.number("started_at"),
-                        AttemptJson.seat(json.object("seat")),
+                        AttemptJson.location(json.object("seat")),
                         logs.apply(json.integer("number")),
                         null,
                         json.has("ending") ? AttemptJson.ending(json.object("ending")) : null)
                 : null;
-        boolean sound = standing.state() != TaskState.HELD
-                && standing.failures() >= 0
-                && standing.mishaps() >= 0
+        boolean sound = retryState.state() != TaskState.HELD
+                && retryState.failures() >= 0
+                && retryState.mishaps() >= 0
                 && (attempt == null || (attempt.number() > 0 && attempt.number() < Integer.MAX_VALUE));
 
         if (!sound) {
             throw new Json.MalformedException("a value is out of range");
         }
-        return new TaskRecord(step, json.string("author"), standing, attempt);
+        return new TaskRecord(step, json.string("author"), retryState, attempt);
     }
 }

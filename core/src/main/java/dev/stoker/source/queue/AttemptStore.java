@@ -6,7 +6,7 @@ import dev.stoker.model.Ending;
 import dev.stoker.model.Job;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.Outcome;
-import dev.stoker.model.Standing;
+import dev.stoker.model.RetryState;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskId;
@@ -15,7 +15,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Writes attempts, and what they mean for their tasks. Each write counts only if the attempt still owns its task. */
-final class AttemptStore {
+public final class AttemptStore {
     private static final String OWNED = " WHERE job = ? AND idx = ? AND number = ? AND id = ? AND ending IS NULL";
 
     private final Database database;
@@ -26,12 +26,12 @@ final class AttemptStore {
         this.tasks = tasks;
     }
 
-    static boolean haltsJob(Job job, @Nullable Standing next) {
+    public static boolean haltsJob(Job job, @Nullable RetryState next) {
         return next != null && next.state().isFailure() && job.spec().policy().has(JobSettings.FAIL_FAST);
     }
 
     /** Marks a queued task that has a row as running, if this is its next attempt. */
-    boolean takeQueued(Attempt attempt) {
+    public boolean takeQueued(Attempt attempt) {
         return database.update(
                         "UPDATE tasks SET state = 'running', attempts = ?3, not_before = 0"
                                 + " WHERE job = ?1 AND idx = ?2 AND state = 'queued' AND attempts = ?3 - 1",
@@ -42,14 +42,14 @@ final class AttemptStore {
     }
 
     /** The values of job, idx, number, id, started_at, seat and log. */
-    Object[] columns(Attempt attempt) {
+    public Object[] columns(Attempt attempt) {
         return new Object[] {
             attempt.task().job(),
             attempt.task().index(),
             attempt.number(),
             attempt.id(),
             attempt.startedAt(),
-            AttemptJson.of(attempt.seat()).toString(),
+            AttemptJson.of(attempt.location()).toString(),
             tasks.storedLog(attempt.log())
         };
     }
@@ -66,8 +66,7 @@ final class AttemptStore {
     }
 
     /** Null if the attempt no longer owns its task. */
-    @Nullable
-    Standing finish(Job job, Attempt attempt, Ending ending) {
+    public @Nullable RetryState finish(Job job, Attempt attempt, Ending ending) {
         int index = attempt.task().index();
         boolean counts = !(ending.outcome() instanceof Outcome.NotStarted);
         String cancelled = " RETURNING coalesce(stop, '') = 'CANCELLED'";
@@ -91,7 +90,8 @@ final class AttemptStore {
         if (owned.isEmpty()) {
             return null;
         }
-        Standing next = standing(job, index).after(ending, job.spec().policy().retries());
+        RetryState next =
+                retryState(job, index).after(ending, job.spec().policy().retries());
         if (next.state() == TaskState.QUEUED && owned.get()) {
             next = next.in(TaskState.CANCELLED);
         } else if (next.state() == TaskState.QUEUED && tasks.rest(job.id()) == TaskState.HELD) {
@@ -103,14 +103,14 @@ final class AttemptStore {
 
     void excuse(Job job, int index) {
         Task task = tasks.get(job, index);
-        Standing standing = task.standing();
+        RetryState retryState = task.retryState();
         Attempt latest = task.latest();
         Ending ending = latest == null ? null : latest.ending();
         TaskState rest = tasks.rest(job.id());
-        boolean open = standing.state() == TaskState.FAILED || standing.state() == TaskState.QUEUED;
+        boolean open = retryState.state() == TaskState.FAILED || retryState.state() == TaskState.QUEUED;
         if (open
                 && !rest.isSettled()
-                && standing.mishaps() < Standing.MOST_MISHAPS
+                && retryState.mishaps() < RetryState.MOST_MISHAPS
                 && ending != null
                 && ending.outcome() instanceof Outcome.Exited exited) {
             Outcome displaced = new Outcome.Displaced(exited.code(), Outcome.Displaced.Cause.FAULTY_DEVICE);
@@ -124,30 +124,34 @@ final class AttemptStore {
             store(
                     job,
                     index,
-                    new Standing(
-                            rest, Math.max(0, standing.failures() - 1), standing.mishaps() + 1, standing.alone(), 0),
+                    new RetryState(
+                            rest,
+                            Math.max(0, retryState.failures() - 1),
+                            retryState.mishaps() + 1,
+                            retryState.alone(),
+                            0),
                     task.attempts());
         }
     }
 
-    private Standing standing(Job job, int index) {
+    private RetryState retryState(Job job, int index) {
         return database.one(
                         "SELECT " + TaskStore.STANDING + " FROM tasks t WHERE job = ? AND idx = ?",
-                        row -> TaskStore.standing(row, 1),
+                        row -> TaskStore.retryState(row, 1),
                         job.id(),
                         index)
                 .orElseThrow();
     }
 
-    private void store(Job job, int index, Standing standing, int attempts) {
+    private void store(Job job, int index, RetryState retryState, int attempts) {
         database.update(
                 "UPDATE tasks SET state = ?, failures = ?, mishaps = ?, alone = ?, not_before = ?, attempts = ?"
                         + " WHERE job = ? AND idx = ?",
-                standing.state(),
-                standing.failures(),
-                standing.mishaps(),
-                standing.alone(),
-                standing.notBefore(),
+                retryState.state(),
+                retryState.failures(),
+                retryState.mishaps(),
+                retryState.alone(),
+                retryState.notBefore(),
                 attempts,
                 job.id(),
                 index);

@@ -25,57 +25,57 @@ public abstract class Database implements AutoCloseable {
 
     /** Reads one row. */
     @FunctionalInterface
-    interface Row<T> {
+    public interface Row<T> {
         T read(ResultSet row) throws SQLException;
     }
 
     /** Runs the steps as one transaction, while no other runs. Nested calls join the outer one. */
-    abstract <T> T transaction(Supplier<T> steps);
+    public abstract <T> T transaction(Supplier<T> steps);
 
     /** Reads one consistent state. */
-    abstract <T> T reading(Supplier<T> steps);
+    public abstract <T> T reading(Supplier<T> steps);
 
     /** Makes the latest commits survive a power cut. */
-    void flush() {}
+    public void flush() {}
 
     /** The first problem found in the stored data, if any. */
-    Optional<String> damage() {
+    public Optional<String> damage() {
         return Optional.empty();
     }
 
     /** Gives the space of removed jobs back. */
-    void compact() {}
+    public void compact() {}
 
     /** How the path of a log is stored. {@code folder} is that of all logs, and ends with a slash. */
-    abstract String storedLog(String folder, String path);
+    public abstract String storedLog(String folder, String path);
 
-    abstract String logPath(String folder, String stored);
+    public abstract String logPath(String folder, String stored);
 
     /** What follows a table's name to make a query use this index. */
-    String usingIndex(String index) {
+    public String usingIndex(String index) {
         return "";
     }
 
     /** The tables whose rows belong to a job, and go with it. */
-    List<String> jobTables() {
+    public List<String> jobTables() {
         return List.of("specs", "inputs", "dependencies", "tasks", "attempts", "counts", "borrowed_logs");
     }
 
     /** Hands a new connection to {@link #use}. */
-    abstract void connect();
+    public abstract void connect();
 
-    abstract StokerException translate(SQLException e);
+    public abstract StokerException translate(SQLException e);
 
-    abstract PreparedStatement prepare(Connection open, String sql) throws SQLException;
+    public abstract PreparedStatement prepare(Connection open, String sql) throws SQLException;
 
-    abstract void bind(PreparedStatement statement, String sql, @Nullable Object[] values) throws SQLException;
+    public abstract void bind(PreparedStatement statement, String sql, @Nullable Object[] values) throws SQLException;
 
-    abstract int change(PreparedStatement statement, String sql) throws SQLException;
+    public abstract int change(PreparedStatement statement, String sql) throws SQLException;
 
     /** Called after each outermost operation. */
-    void rest() {}
+    public void rest() {}
 
-    static void refuseNewer(String place, long found, int known) {
+    public static void refuseNewer(String place, long found, int known) {
         if (found > known) {
             throw new StokerException("the queue at " + place + " has format " + found
                     + " from a newer Stoker, and this one reads format " + known + "; upgrade Stoker");
@@ -83,7 +83,7 @@ public abstract class Database implements AutoCloseable {
     }
 
     /** Runs the first steps on a new database, and closes it if they fail. */
-    void setUp(Runnable steps) {
+    public void setUp(Runnable steps) {
         try {
             steps.run();
         } catch (StokerException e) {
@@ -92,7 +92,7 @@ public abstract class Database implements AutoCloseable {
         }
     }
 
-    int update(String sql, @Nullable Object... values) {
+    public int update(String sql, @Nullable Object... values) {
         return connected(() -> {
             try {
                 return change(bound(sql, values), sql);
@@ -117,19 +117,19 @@ public abstract class Database implements AutoCloseable {
         });
     }
 
-    <T> List<T> list(String sql, Row<T> reader, @Nullable Object... values) {
+    public <T> List<T> list(String sql, Row<T> reader, @Nullable Object... values) {
         List<T> found = new ArrayList<>();
         scan(sql, row -> found.add(reader.read(row)), values);
         return found;
     }
 
-    <T> Optional<T> one(String sql, Row<T> reader, @Nullable Object... values) {
+    public <T> Optional<T> one(String sql, Row<T> reader, @Nullable Object... values) {
         List<T> found = list(sql, reader, values);
         return found.isEmpty() ? Optional.empty() : Optional.of(found.getFirst());
     }
 
     /** The first value of the first row, or 0. */
-    long number(String sql, @Nullable Object... values) {
+    public long number(String sql, @Nullable Object... values) {
         return one(sql, row -> row.getLong(1), values).orElse(0L);
     }
 
@@ -147,16 +147,15 @@ public abstract class Database implements AutoCloseable {
         disconnect();
     }
 
-    void use(Connection opened) {
+    public void use(Connection opened) {
         connection = opened;
     }
 
-    @Nullable
-    Connection connection() {
+    public @Nullable Connection connection() {
         return connection;
     }
 
-    void disconnect() {
+    public void disconnect() {
         Connection open = connection;
         connection = null;
         statements.clear();
@@ -169,7 +168,7 @@ public abstract class Database implements AutoCloseable {
         }
     }
 
-    <T> T connected(Supplier<T> operation) {
+    public <T> T connected(Supplier<T> operation) {
         depth++;
         try {
             if (connection == null && inTransaction) {
@@ -186,7 +185,7 @@ public abstract class Database implements AutoCloseable {
         }
     }
 
-    <T> T within(String begin, Supplier<T> steps) {
+    public <T> T within(String begin, Supplier<T> steps) {
         return connected(() -> inTransaction ? steps.get() : commit(begin, steps));
     }
 

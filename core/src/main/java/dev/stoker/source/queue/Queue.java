@@ -28,11 +28,11 @@ public final class Queue implements AutoCloseable {
         transitions = new Transitions(database, jobs, tasks);
     }
 
-    Database database() {
+    public Database database() {
         return database;
     }
 
-    AttemptStore attempts() {
+    public AttemptStore attempts() {
         return attempts;
     }
 
@@ -108,7 +108,7 @@ public final class Queue implements AutoCloseable {
         database.compact();
     }
 
-    Layout layout() {
+    public Layout layout() {
         return layout;
     }
 

@@ -18,21 +18,21 @@ import java.util.Map;
 import java.util.Objects;
 
 /** What an agent does alike on both kinds of queue. */
-abstract class QueueSource implements Source {
+public abstract class QueueSource implements Source {
     private static final int LOGS_PER_FOLDER = 1000;
 
-    final Queue queue;
+    public final Queue queue;
 
     private final Database database;
     private final Map<Long, Inputs> inputs = new HashMap<>();
     private long revision = -1;
 
-    QueueSource(Queue queue) {
+    public QueueSource(Queue queue) {
         this.queue = queue;
         database = queue.database();
     }
 
-    static Candidate candidate(ResultSet row) throws SQLException {
+    public static Candidate candidate(ResultSet row) throws SQLException {
         return new Candidate(row.getInt(1), row.getInt(2), row.getBoolean(3));
     }
 
@@ -73,12 +73,12 @@ abstract class QueueSource implements Source {
     }
 
     /** After this, {@link #hasChanged} is false until the next request. */
-    List<Job> unfinishedJobs() {
+    public List<Job> unfinishedJobs() {
         revision = storedRevision();
         return queue.jobs().unfinished();
     }
 
-    void forget(long job) {
+    public void forget(long job) {
         inputs.remove(job);
         queue.jobs().forget(job);
     }

@@ -6,7 +6,7 @@ import dev.stoker.model.Attempt;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Inputs;
 import dev.stoker.model.Job;
-import dev.stoker.model.Standing;
+import dev.stoker.model.RetryState;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskId;
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 public final class TaskStore {
     static final String STANDING = "t.state, t.failures, t.mishaps, t.alone, t.not_before";
 
-    static final String ATTEMPT = "a.job, a.idx, a.number, a.id, a.started_at, a.seat, a.log, a.stop, a.ending";
+    public static final String ATTEMPT = "a.job, a.idx, a.number, a.id, a.started_at, a.seat, a.log, a.stop, a.ending";
     private static final String LATEST = " attempts a ON a.job = t.job AND a.idx = t.idx AND a.number = t.attempts ";
     private static final String SELECT =
             "SELECT " + ATTEMPT + ", t.idx, " + STANDING + " FROM tasks t LEFT JOIN" + LATEST;
@@ -41,7 +41,7 @@ public final class TaskStore {
     private final String logs;
 
     private record Stored(
-            int index, Standing standing, @Nullable Attempt latest) {}
+            int index, RetryState retryState, @Nullable Attempt latest) {}
 
     TaskStore(Database database, JobStore jobs, Path logs) {
         this.database = database;
@@ -138,7 +138,7 @@ public final class TaskStore {
     }
 
     /** When the next of a job's retry delays ends, or 0. */
-    long nextRetry(long job, long now) {
+    public long nextRetry(long job, long now) {
         return database.number(
                 "SELECT min(not_before) FROM tasks WHERE state = 'queued' AND job = ? AND not_before > ?", job, now);
     }
@@ -147,13 +147,13 @@ public final class TaskStore {
         return database.storedLog(logs, log);
     }
 
-    TaskState rest(long job) {
+    public TaskState rest(long job) {
         return database.one("SELECT rest FROM jobs WHERE id = ?", row -> TaskState.of(row.getString(1)), job)
                 .orElse(TaskState.CANCELLED);
     }
 
-    static Standing standing(ResultSet row, int first) throws SQLException {
-        return new Standing(
+    static RetryState retryState(ResultSet row, int first) throws SQLException {
+        return new RetryState(
                 TaskState.of(row.getString(first)),
                 row.getInt(first + 1),
                 row.getInt(first + 2),
@@ -199,16 +199,16 @@ public final class TaskStore {
     private boolean visitRange(
             Job job, Inputs inputs, int from, int end, Set<TaskState> states, Predicate<Task> visitor) {
         Map<Integer, Stored> stored = new HashMap<>();
-        Standing untouched = database.reading(() -> {
+        RetryState untouched = database.reading(() -> {
             database.list(SELECT + "WHERE t.job = ? AND t.idx >= ? AND t.idx < ?", this::stored, job.id(), from, end)
                     .forEach(row -> stored.put(row.index, row));
-            return Standing.FRESH.in(rest(job.id()));
+            return RetryState.FRESH.in(rest(job.id()));
         });
         for (int index = from; index < end; index++) {
             Stored row = stored.getOrDefault(index, new Stored(index, untouched, null));
-            if (states.contains(row.standing.state())
+            if (states.contains(row.retryState.state())
                     && !visitor.test(new Task(
-                            job.task(index), job.spec().work().point(index, inputs), row.standing, row.latest))) {
+                            job.task(index), job.spec().work().point(index, inputs), row.retryState, row.latest))) {
                 return false;
             }
         }
@@ -216,10 +216,10 @@ public final class TaskStore {
     }
 
     private Stored stored(ResultSet row) throws SQLException {
-        return new Stored(row.getInt(10), standing(row, 11), row.getInt(3) == 0 ? null : attempt(row));
+        return new Stored(row.getInt(10), retryState(row, 11), row.getInt(3) == 0 ? null : attempt(row));
     }
 
-    Attempt attempt(ResultSet row) throws SQLException {
+    public Attempt attempt(ResultSet row) throws SQLException {
         String stop = row.getString(8);
         String ending = row.getString(9);
         return new Attempt(
@@ -227,7 +227,7 @@ public final class TaskStore {
                 new TaskId(row.getLong(1), row.getInt(2)),
                 row.getInt(3),
                 row.getLong(5),
-                AttemptJson.seat(Json.parse(row.getString(6))),
+                AttemptJson.location(Json.parse(row.getString(6))),
                 database.logPath(logs, row.getString(7)),
                 stop == null ? null : Json.constant(StopReason.class, stop),
                 ending == null ? null : AttemptJson.ending(Json.parse(ending)));

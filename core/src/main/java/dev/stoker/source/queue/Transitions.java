@@ -178,7 +178,7 @@ public final class Transitions {
     }
 
     /** Tells agents to read their jobs again. */
-    void announce() {
+    public void announce() {
         database.increment("revision");
     }
 

@@ -9,12 +9,12 @@ import dev.stoker.model.TaskState;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Moment;
-import dev.stoker.pool.FileNotebook;
+import dev.stoker.pool.AllocationLog;
+import dev.stoker.pool.FileNoteStore;
 import dev.stoker.pool.Launch;
 import dev.stoker.pool.Pool;
 import dev.stoker.pool.Provider;
 import dev.stoker.pool.ProviderConfig;
-import dev.stoker.pool.Tags;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -63,7 +63,7 @@ class Ec2Test {
     Path folder;
 
     private final List<String> notices = new ArrayList<>();
-    private Tags tags;
+    private AllocationLog tags;
     private Provider ec2;
     private Pool pool;
     private Moment now = Moment.now();
@@ -73,7 +73,7 @@ class Ec2Test {
         assertThat(Files.writeString(folder.resolve("aws"), AWS).toFile().setExecutable(true))
                 .isTrue();
         spoil();
-        tags = new Tags(new FileNotebook(folder.resolve("pool")), "test");
+        tags = new AllocationLog(new FileNoteStore(folder.resolve("pool")), "test");
         ec2 = new Ec2.Config("gpu", Ec2.Market.SPOT, "", List.of())
                 .open(
                         new ProviderConfig.Context(

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.stoker.model.Units;
-import dev.stoker.pool.Tenure;
+import dev.stoker.pool.AllocationDeadlines;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -53,7 +53,7 @@ class SbatchOptionsTest {
 
     @Test
     void aTaskStartsOnlyIfItCanEndBeforeTheWarning() {
-        Tenure tenure = new Tenure(4 * Units.HOUR, 30 * Units.SECOND);
+        AllocationDeadlines tenure = new AllocationDeadlines(4 * Units.HOUR, 30 * Units.SECOND);
 
         assertThat(4 * Units.HOUR - tenure.warnAt()).isEqualTo(90 * Units.SECOND);
         assertThat(tenure.fits(2 * Units.HOUR, Units.HOUR)).isTrue();

@@ -9,12 +9,12 @@ import dev.stoker.model.TaskState;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Moment;
-import dev.stoker.pool.FileNotebook;
+import dev.stoker.pool.AllocationLog;
+import dev.stoker.pool.FileNoteStore;
 import dev.stoker.pool.Launch;
 import dev.stoker.pool.Pool;
 import dev.stoker.pool.Provider;
 import dev.stoker.pool.ProviderConfig;
-import dev.stoker.pool.Tags;
 import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -41,7 +41,7 @@ class ScriptsTest {
 
     @Test
     void aByteOrderMarkHidesNoMachine() {
-        Tags tags = tags();
+        AllocationLog tags = tags();
         String list = "printf '\\xef\\xbb\\xbf%s\\r\\n' $STOKER_POOL-0 $STOKER_POOL-1";
 
         assertThat(open("true", list, tags).list())
@@ -49,11 +49,11 @@ class ScriptsTest {
                 .containsExactly(tags.tag(0), tags.tag(1));
     }
 
-    private Tags tags() {
-        return new Tags(new FileNotebook(folder.resolve("pool")), "test");
+    private AllocationLog tags() {
+        return new AllocationLog(new FileNoteStore(folder.resolve("pool")), "test");
     }
 
-    private Provider open(String start, String list, Tags tags) {
+    private Provider open(String start, String list, AllocationLog tags) {
         return new Scripts.Config(start, list, "echo $STOKER_TAG >> stopped", folder.toString())
                 .open(
                         new ProviderConfig.Context(Map.of("PATH", "/usr/bin:/bin"), tags, () -> folder, _ -> {}),
@@ -61,7 +61,7 @@ class ScriptsTest {
     }
 
     private void startOne(String ending) {
-        Tags tags = tags();
+        AllocationLog tags = tags();
         Provider scripts = open("echo $STOKER_TAG >> started; " + ending, "true", tags);
         new Pool(scripts, tags, new Pool.Settings(1, 1, 1, Units.HOUR, new Json()), _ -> {})
                 .step(new Counts(Map.of(TaskState.QUEUED, 1)), Moment.now());

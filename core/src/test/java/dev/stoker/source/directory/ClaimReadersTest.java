@@ -14,8 +14,8 @@ import dev.stoker.model.Origin;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Retries;
+import dev.stoker.model.RetryState;
 import dev.stoker.model.Shuffle;
-import dev.stoker.model.Standing;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.TaskId;
@@ -189,7 +189,7 @@ class ClaimReadersTest {
     private static TaskRecord step(Random random) {
         TaskRecord claim = TaskRecord.UNTOUCHED.next(
                 "a1",
-                Standing.FRESH.in(TaskState.RUNNING),
+                RetryState.FRESH.in(TaskState.RUNNING),
                 StokerClaimsTest.attempt(random.nextLong(), random.nextInt(1, 9)));
         Ending ending = new Ending(
                 OUTCOMES.get(random.nextInt(OUTCOMES.size())),

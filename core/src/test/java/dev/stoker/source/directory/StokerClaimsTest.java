@@ -15,7 +15,7 @@ import dev.stoker.model.Origin;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Retries;
-import dev.stoker.model.Standing;
+import dev.stoker.model.RetryState;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.TaskId;
@@ -82,24 +82,24 @@ class StokerClaimsTest {
         owner.renew();
 
         assertThat(other.poll(Set.of())).isFalse();
-        Standing first = owner.finish(attempt(1, 1), SUCCESS, Retries.NONE);
+        RetryState first = owner.finish(attempt(1, 1), SUCCESS, Retries.NONE);
         assertThat(owner.finish(attempt(1, 1), SUCCESS, Retries.NONE))
                 .isEqualTo(first)
-                .isEqualTo(Standing.FRESH.in(TaskState.SUCCEEDED));
+                .isEqualTo(RetryState.FRESH.in(TaskState.SUCCEEDED));
     }
 
     @Test
     void aTaskMayOutlastSoManyAllocationsAtNoOtherCost() {
         StokerClaims agent = runner().boundingHandBacks(4);
         Ending outlasted = new Ending(new Outcome.Stopped(StopReason.OUT_OF_TIME), 1, Usage.UNKNOWN);
-        List<Standing> results = new ArrayList<>();
+        List<RetryState> results = new ArrayList<>();
 
         for (int number = 1; number <= 5; number++) {
             agent.claim(attempt(number, number));
             results.add(agent.finish(attempt(number, number), outlasted, Retries.NONE));
         }
 
-        assertThat(results.subList(0, 4)).containsOnly(Standing.FRESH);
+        assertThat(results.subList(0, 4)).containsOnly(RetryState.FRESH);
         assertThat(results.getLast().state()).isEqualTo(TaskState.TIMED_OUT);
     }
 
@@ -150,7 +150,7 @@ class StokerClaimsTest {
     void aTurnThatFailedAfterClaimingATaskAgainCanRepeatItsResult() {
         StokerClaims owner = runner();
         owner.claim(attempt(1, 1));
-        Standing first = owner.finish(attempt(1, 1), HANDED_BACK, Retries.NONE);
+        RetryState first = owner.finish(attempt(1, 1), HANDED_BACK, Retries.NONE);
         owner.claim(attempt(2, 2));
 
         owner.poll(Set.of(1L));
@@ -219,7 +219,7 @@ class StokerClaimsTest {
 
     private static Attempt attempt(int index, long id, int number) {
         Booking booking = new Booking(List.of(), 0, 0, List.of(), 0);
-        Attempt.Seat seat = new Attempt.Seat("host", booking, List.of(), 0, new KeeperId("", 0, 0, id), "");
-        return new Attempt(id, new TaskId(0, index), number, 0, seat, "", null, null);
+        Attempt.Location location = new Attempt.Location("host", booking, List.of(), 0, new KeeperId("", 0, 0, id), "");
+        return new Attempt(id, new TaskId(0, index), number, 0, location, "", null, null);
     }
 }

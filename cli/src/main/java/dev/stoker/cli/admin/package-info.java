@@ -1,0 +1,2 @@
+/** The verbs about agents, queues, pools and the set-up. */
+package dev.stoker.cli.admin;

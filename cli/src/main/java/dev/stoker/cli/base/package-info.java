@@ -1,0 +1,2 @@
+/** What every verb is given, and the exit codes. */
+package dev.stoker.cli.base;

@@ -1,0 +1,131 @@
+package dev.stoker.cli.dashboard;
+
+import dev.stoker.cli.gpu.ReserveVerb;
+import dev.stoker.json.Json;
+import dev.stoker.model.Axis;
+import dev.stoker.model.Command;
+import dev.stoker.model.JobSettings;
+import dev.stoker.model.Placeholders;
+import dev.stoker.model.Setting;
+import dev.stoker.model.SettingValues;
+import dev.stoker.model.Shell;
+import dev.stoker.model.UsageException;
+import dev.stoker.service.hold.Reservations;
+import dev.stoker.service.home.Workspace;
+import dev.stoker.service.submit.JobRequest;
+import dev.stoker.service.submit.WorkRequest;
+import dev.stoker.web.RequestParser;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+
+/** Reads the web API's bodies as the flags that their fields are named after, so that both mean the same. */
+final class JsonFlags implements RequestParser {
+    private static final List<String> RESERVATION_FIELDS =
+            List.of("gpus", "ids", "gpus_per_task", "gpu_model", "for", "note", "urgent", "ignore_outsiders");
+
+    @Override
+    public JobRequest job(Json body) {
+        requireKnown(
+                body,
+                Stream.concat(
+                                Stream.of("command", "params"),
+                                JobSettings.all().stream().map(Setting::field))
+                        .toList());
+        Command command = switch (body.get("command")) {
+            case String line when !line.isBlank() -> new Command.Line(scalar("command", line));
+            case List<?> words
+            when !words.isEmpty() ->
+                new Command.Argv(
+                        words.stream().map(word -> scalar("command", word)).toList());
+            case null, default ->
+                throw new UsageException("\"command\" must be a bash line, or a list of a program and its arguments");
+        };
+        SettingValues given = SettingValues.read(JobSettings.all(), setting -> text(body, setting.field()));
+        WorkRequest.Sweep sweep = WorkRequest.Sweep.of(axes(body.get("params")).toList(), null, given);
+        return JobRequest.of(WorkRequest.of(command, sweep), given);
+    }
+
+    @Override
+    public List<Reservations.Reserved> reserve(Workspace workspace, Json body) {
+        requireKnown(body, RESERVATION_FIELDS);
+        List<String> flags = new ArrayList<>(List.of("--no-wait"));
+        body.keys()
+                .forEach(field -> Stream.ofNullable(text(body, field))
+                        .forEach(text -> flags.add("--" + field.replace('_', '-') + "=" + text)));
+        return parse(new ReserveVerb(), flags).reserve(workspace);
+    }
+
+    private static <T> T parse(T verb, List<String> flags) {
+        try {
+            new CommandLine(verb)
+                    .setExpandAtFiles(false)
+                    .setAllowOptionsAsOptionParameters(true)
+                    .parseArgs(flags.toArray(String[]::new));
+            return verb;
+        } catch (CommandLine.ParameterException e) {
+            throw new UsageException(String.valueOf(e.getMessage()), e);
+        }
+    }
+
+    private static void requireKnown(Json body, List<String> fields) {
+        for (String field : body.keys()) {
+            if (!fields.contains(field)) {
+                throw new UsageException(
+                        "there is no field " + Shell.quote(field) + "; choose from " + String.join(", ", fields));
+            }
+        }
+    }
+
+    /** A field's value as it would be typed after its flag; null if it has none. */
+    private static @Nullable String text(Json body, String field) {
+        return switch (body.get(field)) {
+            case null -> null;
+            case List<?> values ->
+                values.isEmpty()
+                        ? null
+                        : values.stream().map(each -> scalar(field, each)).collect(Collectors.joining(","));
+            case Object value -> scalar(field, value);
+        };
+    }
+
+    /** A list holds exact values, and anything else is written as for -p. */
+    private static Stream<Axis> axes(@Nullable Object params) {
+        if (params == null) {
+            return Stream.empty();
+        }
+        if (!(params instanceof Json object)) {
+            throw new UsageException("\"params\" must be an object, like {\"lr\": [0.1, 0.01], \"seed\": \"1..5\"}");
+        }
+        return object.keys().stream().map(name -> {
+            if (!Placeholders.isName(name)) {
+                throw new UsageException(Shell.quote(name)
+                        + " cannot name a parameter; start with a letter, and go on with letters, digits, _, - or .");
+            }
+            if (!(object.get(name) instanceof List<?> values)) {
+                return Axis.parse(name + "=" + scalar(name, object.get(name)));
+            }
+            if (values.isEmpty()) {
+                throw new UsageException("the parameter " + name + " has no values");
+            }
+            return new Axis(
+                    name,
+                    values.stream()
+                            .<Axis.Segment>map(value -> new Axis.Literal(scalar(name, value)))
+                            .toList());
+        });
+    }
+
+    private static String scalar(String field, @Nullable Object value) {
+        return switch (value) {
+            case String text when text.indexOf('\0') < 0 -> text;
+            case String _ -> throw new UsageException("\"" + field + "\" holds a NUL character, which no command can");
+            case Json.Numeral number -> number.text();
+            case Boolean flag -> flag.toString();
+            case null, default -> throw new UsageException("\"" + field + "\" takes text, numbers, true or false");
+        };
+    }
+}

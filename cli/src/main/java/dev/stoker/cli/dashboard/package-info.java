@@ -1,0 +1,2 @@
+/** The verbs top and web. */
+package dev.stoker.cli.dashboard;

@@ -1,0 +1,2 @@
+/** The verbs about GPUs: gpus, reserve, release, exec, bench and report. */
+package dev.stoker.cli.gpu;

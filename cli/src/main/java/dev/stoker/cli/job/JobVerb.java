@@ -1,0 +1,96 @@
+package dev.stoker.cli.job;
+
+import dev.stoker.cli.base.ExitCode;
+import dev.stoker.cli.base.Invocation;
+import dev.stoker.cli.base.Verb;
+import dev.stoker.cli.options.SettingFlags;
+import dev.stoker.cli.options.WorkOptions;
+import dev.stoker.model.JobSettings;
+import dev.stoker.model.SettingValues;
+import dev.stoker.model.Units;
+import dev.stoker.model.UsageException;
+import dev.stoker.model.Values;
+import dev.stoker.service.pool.DirectoryPool;
+import dev.stoker.service.run.DirectoryJoin;
+import dev.stoker.service.site.PoolRequest;
+import dev.stoker.service.submit.DirectorySubmission;
+import dev.stoker.service.submit.JobRequest;
+import dev.stoker.service.submit.LoadedWork;
+import dev.stoker.service.submit.WorkRequest;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+
+/** What {@code run} and {@code submit} have in common. */
+public abstract class JobVerb implements Verb {
+    @Mixin
+    WorkOptions work = new WorkOptions();
+
+    @Option(names = "--dry-run", description = "Prints the commands and runs nothing.")
+    boolean dryRun;
+
+    @Mixin
+    CommandSpec settings = SettingFlags.of(JobSettings.all());
+
+    @Option(
+            names = "--shared",
+            paramLabel = "DIR",
+            description = "Keeps the job in a directory that other machines can join, with or without its command.")
+    @Nullable
+    String shared;
+
+    @Option(
+            names = "--lease",
+            paramLabel = "TIME",
+            description = "With --shared: the silence after which a machine's tasks are taken over. Default: 60s.")
+    @Nullable
+    String lease;
+
+    @Mixin
+    PoolOptions pool = new PoolOptions();
+
+    abstract int allocate(Invocation call, DirectoryPool run);
+
+    abstract int start(Invocation call, JobRequest request);
+
+    abstract int join(Invocation call, DirectoryJoin join);
+
+    @Override
+    public boolean takesProgram() {
+        return true;
+    }
+
+    @Override
+    public int run(Invocation call) {
+        Long leaseLength = lease == null ? null : Long.valueOf(Values.duration("--lease", lease));
+        PoolRequest allocations = pool.request().orElse(null);
+        boolean local = shared == null && allocations == null;
+        if (leaseLength != null && (local || leaseLength < Units.SECOND)) {
+            throw new UsageException(local ? "--lease goes with --shared" : "--lease is at least 1s");
+        }
+        if ("".equals(shared)) {
+            throw new UsageException("--shared is empty; give it a directory");
+        }
+        SettingValues given = SettingFlags.given(settings);
+        boolean bare =
+                shared != null && call.program() == null && work.isAbsent(given) && DirectorySubmission.isBare(shared);
+        JobRequest request = JobRequest.of(bare ? WorkRequest.NOTHING : work.request(call.program(), given), given);
+        if (!local && !dryRun) {
+            DirectorySubmission.Request job =
+                    new DirectorySubmission.Request(shared, request, bare, terms -> terms.with(given), leaseLength);
+            return allocations == null
+                    ? join(call, DirectoryJoin.prepare(call.workspace(), job))
+                    : allocate(call, DirectoryPool.prepare(call.workspace(), job, allocations));
+        }
+        if (shared != null && bare) {
+            DirectorySubmission.dryRun(call.workspace(), shared, call.console()::line);
+            return ExitCode.SUCCESS;
+        }
+        if (!dryRun) {
+            return start(call, request);
+        }
+        LoadedWork.dryRun(call.workspace(), request, call.console()::line);
+        return ExitCode.SUCCESS;
+    }
+}

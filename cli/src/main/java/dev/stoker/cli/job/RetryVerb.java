@@ -1,0 +1,66 @@
+package dev.stoker.cli.job;
+
+import dev.stoker.cli.base.ExitCode;
+import dev.stoker.cli.base.Invocation;
+import dev.stoker.cli.base.Verb;
+import dev.stoker.cli.options.SettingFlags;
+import dev.stoker.model.JobSettings;
+import dev.stoker.model.Text;
+import dev.stoker.model.Values;
+import dev.stoker.service.job.Target;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "retry",
+        description = "Runs again what did not succeed, in the background.",
+        customSynopsis = "stoker retry [OPTION]... JOB|TASK...",
+        sortOptions = false,
+        footer = {
+            "%nOptions change the whole job; the rest stays as submitted.",
+            "%nExamples:",
+            "  stoker retry last --wait",
+            "  stoker retry 12 -g 2 --timeout 8h"
+        })
+public final class RetryVerb implements Verb {
+    @Parameters(arity = "1..*", paramLabel = "JOB|TASK", description = "Ids, names, last, or tasks like 12.3.")
+    List<String> references = new ArrayList<>();
+
+    @Option(names = "--wait", description = "Blocks until they end, then exits as run would.")
+    boolean waits;
+
+    @Option(names = "--resnapshot", description = "Runs in a new frozen copy of the git work tree.")
+    boolean resnapshot;
+
+    @Option(names = "--priority", paramLabel = "N", description = "Among your own jobs, higher goes first.")
+    @Nullable
+    String priority;
+
+    @Mixin
+    CommandSpec settings = SettingFlags.of(JobSettings.changeable());
+
+    @Override
+    public int run(Invocation call) {
+        List<Target> targets = references.stream().map(call.inspector()::target).toList();
+
+        Integer rank = priority == null ? null : Values.priority("--priority", priority);
+        Set<String> seen = new HashSet<>();
+        for (Target target : targets) {
+            if (rank != null) {
+                target.handle().inQueue("a priority").setPriority(rank);
+            }
+            boolean first = seen.add(target.job().reference());
+            int count = target.retry(terms -> terms.with(SettingFlags.given(settings)), resnapshot && first);
+            call.console().note(target + ": queued " + Text.count(count, "task") + " again");
+        }
+        return waits ? WaitVerb.await(call, targets) : ExitCode.SUCCESS;
+    }
+}

@@ -1,0 +1,61 @@
+package dev.stoker.cli.job;
+
+import dev.stoker.cli.base.ExitCode;
+import dev.stoker.cli.base.Invocation;
+import dev.stoker.cli.base.Verb;
+import dev.stoker.model.TaskState;
+import dev.stoker.service.job.JobHandle;
+import dev.stoker.service.job.JobStatus;
+import dev.stoker.service.job.Target;
+import dev.stoker.service.report.AdviceEvidence;
+import dev.stoker.view.Summary;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "wait",
+        description = "Blocks until jobs end, then exits as run would.",
+        footer = {"%nExamples:", "  stoker wait last", "  stoker wait 12 13 && ./plot"})
+public final class WaitVerb implements Verb {
+    @Parameters(arity = "1..*", paramLabel = "JOB", description = "Ids, names, last, or tasks like 12.3.")
+    List<String> references = new ArrayList<>();
+
+    @Override
+    public int run(Invocation call) {
+
+        return await(call, references.stream().map(call.inspector()::target).toList(), job -> advise(call, job));
+    }
+
+    /** Says why {@code --fast} would have helped, if it would. */
+    static void advise(Invocation call, JobHandle job) {
+        new AdviceEvidence(call.workspace()).advice(job).forEach(call.console()::say);
+    }
+
+    static int await(Invocation call, List<Target> targets) {
+        return await(call, targets, _ -> {});
+    }
+
+    private static int await(Invocation call, List<Target> targets, Consumer<JobHandle> afterSummary) {
+
+        boolean succeeded = true;
+        for (Target target : targets) {
+            JobStatus status = target.await();
+            if (target.index() == null) {
+                new Summary(call.console(), status).print("", true);
+                afterSummary.accept(status.handle());
+                succeeded &= status.counts().allSucceeded();
+            } else {
+                TaskState state = target.task().state();
+                call.console().note(target + ": " + state.words());
+                succeeded &= state == TaskState.SUCCEEDED;
+            }
+            if (!status.job().isFinished() && status.unattended()) {
+                call.console().note("job " + status.job().reference() + " has not ended: " + status.whyWaiting());
+            }
+        }
+        return ExitCode.of(succeeded);
+    }
+}

@@ -1,0 +1,80 @@
+package dev.stoker.cli.options;
+
+import dev.stoker.model.Axis;
+import dev.stoker.model.Command;
+import dev.stoker.model.JobSettings;
+import dev.stoker.model.SettingValues;
+import dev.stoker.model.Shell;
+import dev.stoker.model.UsageException;
+import dev.stoker.os.Terminal;
+import dev.stoker.service.submit.WorkRequest;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** What to run. */
+public final class WorkOptions {
+    @Parameters(
+            arity = "0..1",
+            paramLabel = "FILE",
+            description = "A bash command on each line; - or nothing for a pipe.")
+    @Nullable
+    String file;
+
+    @Option(
+            names = {"-c", "--command"},
+            paramLabel = "LINE",
+            description = "One bash line.")
+    List<String> lines = new ArrayList<>();
+
+    @Option(
+            names = {"-p", "--param"},
+            paramLabel = "NAME=VALUES",
+            description = "Values for {NAME}: A,B,C or 1..5. Several make a grid; the last varies fastest.")
+    List<String> params = new ArrayList<>();
+
+    @Option(
+            names = "--params",
+            paramLabel = "FILE",
+            description = "A point for each row of CSV, TSV or JSON Lines, crossed with any -p.")
+    List<String> tables = new ArrayList<>();
+
+    /** Whether no option says what to run. */
+    public boolean isAbsent(SettingValues given) {
+        return file == null
+                && lines.isEmpty()
+                && params.isEmpty()
+                && tables.isEmpty()
+                && Stream.of(JobSettings.CHUNKS, JobSettings.SAMPLES, JobSettings.SHUFFLE)
+                        .noneMatch(given::has);
+    }
+
+    public WorkRequest request(@Nullable List<String> program, SettingValues given) {
+        if (lines.size() + (file == null ? 0 : 1) + (program == null ? 0 : 1) > 1) {
+            throw new UsageException("give just one of FILE, -c LINE and -- PROGRAM"
+                    + (file == null ? "" : "; " + Shell.quote(file) + " was read as a FILE"));
+        }
+        if (program == null && lines.isEmpty() && file == null && Terminal.is(0)) {
+            throw new UsageException(
+                    "there is nothing to run; give a FILE, -c LINE or -- PROGRAM, or pipe commands in");
+        }
+        if (lines.stream().anyMatch(String::isBlank)) {
+            throw new UsageException("-c is empty; give it a bash line");
+        }
+        if (tables.size() > 1) {
+            throw new UsageException("--params takes one file; join the tables first");
+        }
+        WorkRequest.Sweep sweep = WorkRequest.Sweep.of(
+                params.stream().map(Axis::parse).toList(), tables.isEmpty() ? null : tables.getFirst(), given);
+        if (program != null) {
+            return WorkRequest.of(new Command.Argv(program), sweep);
+        }
+        return lines.isEmpty()
+                ? WorkRequest.lines(Objects.requireNonNullElse(file, WorkRequest.STDIN), sweep)
+                : WorkRequest.of(new Command.Line(lines.getFirst()), sweep);
+    }
+}

@@ -1,0 +1,2 @@
+/** Groups of flags that several verbs share. */
+package dev.stoker.cli.options;

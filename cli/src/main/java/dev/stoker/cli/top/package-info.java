@@ -1,0 +1,2 @@
+/** The full-screen view in a terminal. */
+package dev.stoker.cli.top;

@@ -1,0 +1,84 @@
+package dev.stoker.view;
+
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Ending;
+import dev.stoker.model.Text;
+import dev.stoker.model.Units;
+import dev.stoker.process.LogFile;
+import dev.stoker.process.LogTail;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Wording that several views share. What comes back is safe to show. */
+public final class Phrases {
+    static final String UNKNOWN = "-";
+
+    private static final int EXCERPT_LINES = 20;
+    private static final int LISTED = 5;
+
+    private Phrases() {}
+
+    /** Such as "exit 1 after 3s on 0". */
+    public static String attempt(Attempt attempt) {
+        Ending ending = attempt.ending();
+        String time = Units.duration(attempt.elapsed(System.currentTimeMillis()));
+        return Text.printable(
+                (ending == null ? "running for " : ending.outcome().describe() + " after ") + time + place(attempt));
+    }
+
+    /** The end of an attempt's log, and its path. */
+    public static List<String> logExcerpt(LogFile log) {
+        List<String> lines = new ArrayList<>();
+        LogTail.lines(log, EXCERPT_LINES).forEach(line -> lines.add("  | " + Style.fit(line, 500)));
+        lines.add("  log: " + Text.printable(log.path()));
+        return lines;
+    }
+
+    /** A local time, with the date unless it is today. */
+    public static String moment(long millis) {
+        ZonedDateTime time = Instant.ofEpochMilli(millis).atZone(ZoneId.systemDefault());
+        String clock = time.toLocalTime().toString().substring(0, 5);
+        return time.toLocalDate().equals(LocalDate.now(ZoneId.systemDefault()))
+                ? clock
+                : time.toLocalDate() + " " + clock;
+    }
+
+    /** The first few of {@code total} things. */
+    public static String list(List<?> first, int total) {
+        return first.stream().limit(LISTED).map(String::valueOf).collect(Collectors.joining(", "))
+                + (total > LISTED ? " and " + (total - LISTED) + " more" : "");
+    }
+
+    static String place(Attempt attempt) {
+        return attempt.location().gpus().isEmpty()
+                ? ""
+                : " on " + attempt.location().gpuList();
+    }
+
+    static String size(@Nullable Long bytes) {
+        return bytes == null ? UNKNOWN : Units.size(bytes);
+    }
+
+    public static String percent(@Nullable Long percent) {
+        return percent == null ? UNKNOWN : percent + "%";
+    }
+
+    static @Nullable String timestamp(long millis) {
+        return millis <= 0 ? null : Instant.ofEpochMilli(millis).toString();
+    }
+
+    static @Nullable BigDecimal seconds(@Nullable Long millis) {
+        return millis == null ? null : BigDecimal.valueOf(millis, 3);
+    }
+
+    static @Nullable String orNull(String text) {
+        return text.isEmpty() ? null : text;
+    }
+}

@@ -1,0 +1,71 @@
+package dev.stoker.e2e.directory;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.stoker.e2e.queue.JobContract;
+import dev.stoker.e2e.support.Machines;
+import dev.stoker.e2e.support.Result;
+import dev.stoker.e2e.support.Web;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The verbs behave on a shared directory as they do on a queue, and trust none of its logs. */
+class SharedVerbsIT extends JobContract {
+    @Override
+    public List<String> source() {
+        return List.of("--shared", job());
+    }
+
+    @Override
+    public String job() {
+        return Machines.JOB;
+    }
+
+    @Override
+    public int jobNumber() {
+        return 0;
+    }
+
+    @Override
+    public void resume() {
+        run("--ids", "A").end().succeeds();
+    }
+
+    @Test
+    void whatNeedsAQueueIsRefused() {
+        run("--ids", "A", "--", "true").finish().succeeds();
+        for (String command : List.of("hold ./job", "unhold ./job:0", "priority ./job 1", "clean ./job")) {
+            assertThat(box.shell("stoker " + command).exits(2).err()).contains("needs a job in the queue");
+        }
+    }
+
+    /** The second task puts something else in its log's place, and fails. */
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "ln -sf $PWD/private/1.1.log job/logs/0/",
+                "rm job/logs/0/1.1.log; mkfifo job/logs/0/1.1.log",
+                "mv job/logs/0 moved; ln -s $PWD/private job/logs/0"
+            })
+    void noReaderOfLogsFollowsALinkOrOpensAPipe(String swap) {
+        box.write("private/1.1.log", "hunter2\n");
+        Result run = run("--ids", "A", "--print", "-p", "n=0,1", "-c", "[ {n} = 0 ] || { " + swap + "; exit 5; }")
+                .finish()
+                .exits(1);
+        assertThat(run.out() + run.err()).contains("1 × exit 5").doesNotContain("hunter2");
+
+        Result logs = box.stoker("logs", "job:1").exits(3);
+        assertThat(logs.out()).isEmpty();
+        assertThat(logs.err()).contains("reads only plain files");
+        for (String command : List.of("why job:1", "wait job", "results job --metric 'word=.+'", "top job")) {
+            assertThat(box.shell("stoker " + command + " 2>&1").out())
+                    .as(command)
+                    .contains("failed")
+                    .doesNotContain("hunter2");
+        }
+        assertThat(Web.start(box).send("GET /api/tasks/job:1/log", "").error(404))
+                .contains("removed");
+    }
+}

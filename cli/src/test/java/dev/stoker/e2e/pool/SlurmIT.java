@@ -1,0 +1,340 @@
+package dev.stoker.e2e.pool;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.stoker.e2e.support.Cluster;
+import dev.stoker.e2e.support.Postgres;
+import dev.stoker.e2e.support.Result;
+import dev.stoker.e2e.support.Sandbox;
+import dev.stoker.e2e.support.Started;
+import dev.stoker.model.Shell;
+import dev.stoker.os.Processes;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Pools on a real Slurm. */
+class SlurmIT extends ProviderContract.WithLogs {
+    private static final String POOL = "--pool slurm --sbatch --gres=gpu:1 ";
+    private static final String GATED_CHUNKS = " -c 'echo {chunk} >> ran; " + Sandbox.gate("go") + "'";
+
+    private Cluster cluster;
+
+    @BeforeEach
+    void open() {
+        cluster = cluster == null ? new Cluster() : cluster;
+
+        cluster.admit(box);
+    }
+
+    @AfterEach
+    void close() {
+        if (cluster != null) {
+            Cluster.empty(box);
+        }
+    }
+
+    @AfterAll
+    void stopCluster() {
+        if (cluster != null) {
+            cluster.close();
+        }
+    }
+
+    /** The cluster listens on this machine's own loopback. */
+    @Override
+    public Started start(String words) {
+        return box.startShell("exec stoker " + words);
+    }
+
+    @Override
+    public void openQueue() {
+        box.environment.put("STOKER_QUEUE", newQueue());
+    }
+
+    @Override
+    String preparePool() {
+        return "slurm --sbatch --gres=gpu:1";
+    }
+
+    @Override
+    List<String> liveAllocations() {
+        return box.shell("squeue -h -o %i").succeeds().lines();
+    }
+
+    @Override
+    void addStranger() {
+        box.shell("sbatch -o /dev/null --wrap 'sleep 600'").succeeds();
+    }
+
+    @Test
+    void manyTasksGoThroughTheFewAllocationsThatTheSubmitLimitAllows() {
+        box.write(
+                "commands.txt",
+                ("echo {task} $CUDA_VISIBLE_DEVICES ranks$SLURM_PROCID$SLURM_NTASKS$SLURM_LOCALID >> ran; "
+                                + Sandbox.gate("go") + "\n")
+                        .repeat(60));
+        Started run = run("--pool slurm --max-agents 6 --sbatch '--gres=gpu:1 -n 2' commands.txt");
+        Sandbox.until(() -> assertThat(run.err()).contains("waiting to submit more", "AssocMaxSubmitJobLimit"));
+
+        assertThat(box.awaitLines("ran", 4))
+                .map(line -> line.substring(2))
+                .containsExactlyInAnyOrder("0 ranks", "1 ranks", "2 ranks", "3 ranks");
+        box.open("go");
+
+        assertThat(run.end().succeeds().err()).containsPattern("job \\.stoker/commands-\\p{XDigit}{8}: 60 succeeded");
+        assertThat(box.lines("ran")).map(line -> line.split(" ")[0]).hasSize(60).doesNotHaveDuplicates();
+        assertThat(box.shell("STOKER_HOME=$PWD/other-login-node stoker status").out())
+                .containsPattern("\\.stoker/commands-\\w+ +succeeded +60/60");
+        awaitQueue();
+    }
+
+    @Test
+    void anAgentPacksAllItsGpusAndNoMoreAreAskedForThanTheWorkCanUse() {
+        box.write("template.sh", "#!/bin/bash\r\n#SBATCH --gres=gpu:2\r\nexport INDEX={job_index}\r\n{cmd}\r\n");
+        Started run = run(
+                "--pool slurm --template template.sh --setup 'export MODULE=cuda' -g 0.5 --chunks 4 -c 'echo {chunk} {gpu} $INDEX $MODULE >> ran; "
+                        + Sandbox.gate("go") + "'");
+
+        assertThat(box.awaitLines("ran", 4))
+                .map(line -> line.substring(2))
+                .containsExactlyInAnyOrder("0 0 cuda", "0 0 cuda", "1 0 cuda", "1 0 cuda");
+        assertThat(queue()).containsExactly("RUNNING");
+        box.open("go");
+        run.end().succeeds();
+    }
+
+    @Test
+    void theSameCommandReattachesAndPendingAllocationsGoWhenTheWorkRunsOut() {
+        String flags =
+                "--shared job --pool slurm --max-agents 2 --sbatch --gres=gpu:4 -j 1 --chunks 2 -c 'echo {chunk} >> ran; "
+                        + Sandbox.gate("go-{chunk}") + "'";
+        assertThat(box.shell("stoker submit " + flags).succeeds().out()).isEqualTo(box.work + "/job\n");
+        box.awaitLines("ran", 1);
+        Started again = run(flags);
+        Sandbox.until(() -> assertThat(again.err()).contains("1 pending (Resources), 1 running"));
+        assertThat(box.stoker("status", "./job").out()).containsPattern("Slurm job \\d+ is pending: Resources");
+
+        box.open("go-0");
+        awaitQueue("RUNNING");
+        box.open("go-1");
+
+        again.end().succeeds();
+        assertThat(box.shell("ls job/pool/*.accepted").lines()).hasSize(2);
+    }
+
+    @Test
+    void ctrlCAndCancelEndThisJobsAllocationsAndNoOthers() {
+        box.shell("sbatch -o /dev/null --wrap 'sleep 600'").succeeds();
+        // It saves its state on TERM and exits with 0, which is no success.
+        String flags = POOL
+                + "--shared job --max-user-jobs 3 --chunks 9 -c 'trap \"exit 0\" TERM; echo {chunk} >> ran; sleep 600 & wait'";
+        Started run = run(flags);
+        box.awaitLines("ran", 2);
+        assertThat(queue()).hasSize(3);
+
+        run.signal(Processes.INT);
+        run.end().exits(130);
+        awaitQueue("RUNNING");
+        assertThat(box.states("./job")).containsOnly("queued");
+
+        Started again = run(flags);
+        box.awaitLines("ran", 4);
+        box.stoker("cancel", "./job").succeeds();
+        again.end().exits(1);
+        awaitQueue("RUNNING");
+    }
+
+    @Test
+    void theTasksOfAKilledAgentGetANewAllocation() {
+        Started run =
+                run(POOL + "--shared job --lease 3s --linger 0 -c 'echo >> ran; [ $STOKER_ATTEMPT = 2 ] || sleep 600'");
+        box.awaitLines("ran", 1);
+
+        Processes.signal(
+                box.job("./job")
+                        .objects("machines", machine -> machine.integer("pid"))
+                        .getFirst(),
+                Processes.KILL);
+
+        run.end().succeeds();
+        assertThat(box.lines("ran")).hasSize(2);
+    }
+
+    @Test
+    void ctrlCOnALaterCommandIsNotUndoneByTheWatcherOfAnEarlierOne() {
+        String flags = POOL + "--shared job --chunks 1" + GATED_CHUNKS;
+        box.shell("stoker submit " + flags).succeeds();
+        box.awaitLines("ran", 1);
+        Started again = run(flags);
+        Sandbox.until(() -> assertThat(again.err()).contains("allocations: 1 running"));
+
+        again.signal(Processes.INT);
+
+        again.end().exits(130);
+        Sandbox.until(() -> assertThat(box.processes()).isEmpty());
+        assertThat(queue()).isSubsetOf("COMPLETING");
+        assertThat(box.shell("stoker submit --sbatch '-p nope' " + flags)
+                        .exits(2)
+                        .err())
+                .contains("Invalid partition");
+    }
+
+    @Test
+    void submitRefusesWrongOptionsAlthoughNoAllocationIsDue() {
+        String flags = POOL + "--shared job --chunks 1" + GATED_CHUNKS;
+        box.shell("stoker submit " + flags).succeeds();
+        box.awaitLines("ran", 1);
+
+        assertThat(box.shell("stoker submit --sbatch '-p nope' " + flags)
+                        .exits(2)
+                        .err())
+                .contains("Invalid partition");
+
+        box.shell("stoker submit " + flags).succeeds();
+        assertThat(queue()).containsExactly("RUNNING");
+    }
+
+    @Test
+    void anIdleAgentLeavesAfterItsLinger() {
+        Started run = run(POOL + "--linger 1s --chunks 2 -c 'echo {chunk} >> ran; " + Sandbox.gate("go-{chunk}") + "'");
+        box.awaitLines("ran", 2);
+
+        box.open("go-0");
+
+        awaitQueue("RUNNING");
+        box.open("go-1");
+        run.end().succeeds();
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            quoteCharacter = '`',
+            value = {
+                "--sbatch '-p nope', 2, Invalid partition name specified",
+                "--sbatch --time=abc, 2, Invalid --time specification",
+                "--sbatch '--gres=gpu:1 -t 10' --timeout 1h, 2, --timeout 1h fits no allocation",
+                "--sbatch --gres=gpu:1 -g 2, 2, -g 2 fits no allocation",
+                "--max-agents 1, 3, it has no GPU",
+                "-g 0 --setup 'echo no such module; false', 3, | no such module"
+            })
+    void whatCannotWorkIsReportedOnceAndNothingStaysAllocated(String flags, int code, String cause) {
+        Result result = run("--shared job --pool slurm " + flags + " -- touch ran")
+                .end()
+                .exits(code);
+
+        assertThat(result.err()).containsOnlyOnce(cause);
+        assertThat(box.shell("ls job/pool/*.accepted").lines()).hasSizeLessThanOrEqualTo(3);
+        assertThat(box.work.resolve("ran")).doesNotExist();
+        awaitQueue();
+    }
+
+    @Test
+    void aFrozenControllerNeitherDoublesAnAllocationNorEndsTheJob() {
+        // The controller freezes just as sbatch calls it, and still makes the job once it thaws.
+        box.write("bin/sbatch", "#!/bin/bash\nkill -STOP $CONTROLLER\nexec /usr/bin/sbatch \"$@\"\n");
+        box.shell("chmod +x bin/sbatch").succeeds();
+        Started run = box.startShell("PATH=$PWD/bin:$PATH exec stoker run --shared job " + POOL
+                + "--max-agents 1 --chunks 2" + GATED_CHUNKS);
+        Sandbox.until(() -> assertThat(run.err()).contains("whether an allocation was made", "cannot be listed"));
+
+        box.shell("rm bin/sbatch; kill -CONT $CONTROLLER").succeeds();
+
+        box.awaitLines("ran", 1);
+        Sandbox.until(() -> assertThat(run.err()).contains("allocations: 1 running"));
+        assertThat(queue()).containsExactly("RUNNING");
+        box.open("go");
+        run.end().succeeds();
+    }
+
+    /** Four jobs share the minute that the shortest time limit takes. */
+    @Test
+    void atTheTimeLimitTasksAreWarnedHandedBackAndBounded() {
+        String task = " -c "
+                + Shell.quote(
+                        "[ -e saved-$JOB ] && exit; trap ': > saved-$JOB; exit 1' TERM; echo $SLURM_JOB_ID >> id-$JOB; sleep 600 & wait");
+        String lab = "STOKER_QUEUE=" + Shell.quote(newQueue()) + " JOB=d exec stoker ";
+        box.shell(lab + "submit" + task).succeeds();
+        Started orphaned = box.startShell("JOB=a exec stoker run --shared a " + POOL + "--sbatch '-t 1'" + task);
+        Started expired = box.startShell("JOB=b exec stoker run --shared b " + POOL + "--sbatch '-t 30'" + task);
+        Started endless = box.startShell(
+                "JOB=c exec stoker run --shared c " + POOL + "--sbatch '-t 1' --max-hand-backs 0" + task);
+        box.startShell(lab + "pool slurm --sbatch '--gres=gpu:1 -t 1' --linger 0");
+        String requeued = box.awaitLines("id-a", 1).getFirst();
+        orphaned.signal(Processes.KILL);
+        // Its agent still believes in the old limit, so Slurm itself ends this one.
+        String cut = box.awaitLines("id-b", 1).getFirst();
+        box.shell("scontrol update JobId=" + cut + " TimeLimit=1").succeeds();
+
+        assertThat(endless.end().exits(1).err()).contains("1 timed out", "outlasted its allocation");
+        box.awaitStates("./a", "succeeded");
+        assertThat(box.shell("scontrol show job " + requeued).out()).contains("Restarts=1");
+        expired.end().succeeds();
+        assertThat(box.shell("scontrol show job " + cut).out()).contains("JobState=TIMEOUT");
+        box.shell(lab + "wait 1").succeeds();
+        assertThat(box.shell("scontrol show job " + box.lines("id-d").getFirst())
+                        .out())
+                .contains("JobState=COMPLETED");
+        awaitQueue();
+    }
+
+    @Test
+    void slurmmyRunsSoManyLinesInEachAllocation() {
+        box.write("tasks.txt", "echo $SLURM_JOB_ID {gpu} $CUDA_VISIBLE_DEVICES >> ran\n".repeat(5));
+
+        box.stoker(
+                        "slurmmy",
+                        "tasks.txt",
+                        "--slurm-args=--gres=gpu:2",
+                        "--num-machines",
+                        "1",
+                        "--tasks-per-allocation",
+                        "2",
+                        "--num-processes",
+                        "2")
+                .succeeds();
+
+        assertThat(box.lines("ran")).allMatch(line -> line.endsWith(" {gpu} 0,1"));
+        assertThat(box.lines("ran").stream()
+                        .collect(Collectors.groupingBy(line -> line, Collectors.counting()))
+                        .values())
+                .containsExactlyInAnyOrder(2L, 2L, 1L);
+    }
+
+    @Test
+    void aLabsPoolReplacesAnAllocationThatWasCancelledInMidTaskAtNoCostInRetries() {
+        openQueue();
+        String job = box.submit("-c", "echo $CUDA_VISIBLE_DEVICES >> ran; [ $STOKER_ATTEMPT = 2 ] || sleep 600");
+        box.startShell("exec stoker pool slurm --sbatch '--gres=gpu:1 -t 10' --linger 0");
+        box.awaitLines("ran", 1);
+
+        box.shell("scancel --me").succeeds();
+
+        box.stoker("wait", job).succeeds();
+        assertThat(box.lines("ran")).hasSize(2);
+        awaitQueue();
+    }
+
+    private String newQueue() {
+        server = server == null ? new Postgres() : server;
+        String database = server.newDatabase();
+        return server.url(database, database);
+    }
+
+    private Started run(String flags) {
+        return start("run " + flags);
+    }
+
+    private List<String> queue() {
+        return box.shell("squeue -h -o %T").succeeds().lines();
+    }
+
+    private void awaitQueue(String... states) {
+        Sandbox.until(() -> assertThat(queue()).containsExactly(states));
+    }
+}

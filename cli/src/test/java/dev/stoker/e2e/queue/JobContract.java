@@ -1,0 +1,135 @@
+package dev.stoker.e2e.queue;
+
+import static dev.stoker.e2e.support.Sandbox.gate;
+import static dev.stoker.e2e.support.Sandbox.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.stoker.e2e.support.QueueFixture;
+import dev.stoker.e2e.support.Sandbox;
+import dev.stoker.e2e.support.Started;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** What the verbs do alike for a job in the embedded queue, in a lab's queue and in a shared directory. */
+public abstract class JobContract extends QueueFixture {
+    /** The flags that choose where a job is stored. */
+    public List<String> source() {
+        return List.of();
+    }
+
+    /** What the user calls the test's one job. */
+    public String job() {
+        return "last";
+    }
+
+    /** The number that tasks see in {@code STOKER_JOB}. */
+    public int jobNumber() {
+        return 1;
+    }
+
+    /** Gets an agent to work on tasks that were queued again. A queue sees to that itself. */
+    public void resume() {}
+
+    @Test
+    void aFailureIsListedExplainedAndRetried() {
+        run(
+                        "--ids",
+                        "A",
+                        "-p",
+                        "n=0,1",
+                        "--retries",
+                        "1",
+                        "--retry-delay",
+                        "0s",
+                        "-c",
+                        "echo job $STOKER_JOB try $STOKER_ATTEMPT; [ -e fixed ] || exit {n}")
+                .finish()
+                .exits(1);
+        String task = job() + ":1";
+        assertThat(box.states(job())).containsExactly("succeeded", "failed");
+        assertThat(box.stoker("why", task).out())
+                .contains("failed: exit 1", "attempt 1", "attempt 2", "| job " + jobNumber() + " try 2");
+        assertThat(box.stoker("wait", job()).exits(1).err()).contains("1 succeeded, 1 failed", "try 2");
+        assertThat(box.stoker("logs", job() + ":2").exits(2).err()).contains("has 2 tasks, counted from 0");
+
+        box.open("fixed");
+        assertThat(box.stoker("retry", task).succeeds().err()).contains("queued 1 task again");
+        resume();
+        box.stoker("wait", task).succeeds();
+        assertThat(box.tasks(job()))
+                .extracting(each -> each.integer("attempts"))
+                .containsExactly(1, 3);
+    }
+
+    @Test
+    void watchAndFollowShowChangesAndEndWithTheJob() {
+        String job = box.submit(stored(
+                "--ids",
+                "A",
+                "-c",
+                "echo try $STOKER_ATTEMPT; " + gate("go") + "; [ $STOKER_ATTEMPT = 2 ]",
+                "--retries",
+                "1",
+                "--retry-delay",
+                "0s"));
+        Started watch = box.start("status", job, "--watch");
+        Started follow = box.start("logs", "-f", job);
+        until(() -> assertThat(watch.out()).contains("1 running"));
+        until(() -> assertThat(follow.out()).isEqualTo("try 1\n"));
+        box.open("go");
+
+        assertThat(watch.finish().succeeds().out()).contains("1 succeeded").doesNotContain("\033");
+        assertThat(follow.finish().succeeds().lines()).containsExactly("try 1", "try 2");
+        assertThat(box.stoker("logs", job, "--attempt", "1", "--tail", "1").lines())
+                .containsExactly("try 1");
+    }
+
+    @Test
+    void cancelReachesAForegroundRun() {
+        Started run = run("--ids", "A", "-p", "n=1,2", "-c", "echo $$ > task; " + gate("never"));
+        int task = pidIn("task");
+
+        box.stoker("cancel", job()).succeeds();
+        run.end().exits(1);
+        assertThat(Sandbox.isAlive(task)).isFalse();
+        assertThat(box.states(job())).containsExactly("cancelled", "cancelled");
+    }
+
+    @Test
+    void resultsTurnASweepIntoATable() {
+        run(
+                        "--ids",
+                        "A",
+                        "-p",
+                        "x=10,9.5,none,0.25",
+                        "-c",
+                        "[ {x} = none ] || printf 'val_acc: 0\\rval_acc: %s\\n' {x}")
+                .finish()
+                .succeeds();
+        String results = "stoker results " + job() + " --metric 'acc=val_acc: ([0-9.]+)' --sort acc";
+
+        assertThat(box.shell(results).lines())
+                .extracting(line -> line.split(" +", -1)[2])
+                .containsExactly("acc", "0.25", "9.5", "10", "-");
+        assertThat(box.shell(results + " --reverse --csv").lines())
+                .startsWith("task,x,acc,state,time,peak_vram,peak_mem,code")
+                .extracting(line -> line.split(",", -1)[2])
+                .containsExactly("acc", "10", "9.5", "0.25", "");
+        assertThat(box.shell(results + " --json").succeeds().out())
+                .containsSubsequence("{\"acc\":0.25}", "{\"acc\":10}", "{\"acc\":null}");
+        assertThat(box.stoker("results", job(), "--metric", "time=\\d", "--csv").out())
+                .startsWith("task,x,time,state,stoker_time,");
+        assertThat(box.stoker("results", job(), "--sort", "loss").exits(2).err())
+                .contains("is no column");
+    }
+
+    public Started run(String... arguments) {
+        return box.start(
+                Stream.concat(Stream.of("run"), Stream.of(stored(arguments))).toArray(String[]::new));
+    }
+
+    private String[] stored(String... arguments) {
+        return Stream.concat(source().stream(), Stream.of(arguments)).toArray(String[]::new);
+    }
+}

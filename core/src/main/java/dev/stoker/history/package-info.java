@@ -1,0 +1,2 @@
+/** Past GPU readings, in files of bounded size. */
+package dev.stoker.history;

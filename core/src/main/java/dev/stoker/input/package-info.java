@@ -1,0 +1,2 @@
+/** Reads users' files: command lists, parameter tables and OctoRun configs. */
+package dev.stoker.input;

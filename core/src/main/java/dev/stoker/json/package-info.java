@@ -1,0 +1,2 @@
+/** Reads and writes JSON, and the stored forms of jobs and attempts. */
+package dev.stoker.json;

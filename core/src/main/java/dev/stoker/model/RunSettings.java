@@ -1,0 +1,22 @@
+package dev.stoker.model;
+
+/** Where and how tasks are to run. */
+public record RunSettings(DeviceChoice devices, Needs needs, Policy policy) {
+    public static final RunSettings DEFAULT = new RunSettings(DeviceChoice.ANY, Needs.ONE_DEVICE, Policy.DEFAULT);
+
+    /** What is not given stays as it is. */
+    public RunSettings with(SettingValues given) {
+        Needs newNeeds = Needs.of(needs.settings().with(given));
+        Policy newPolicy = new Policy(policy.settings().with(given), policy.traits());
+        if (given.has(JobSettings.FAST)) {
+            newPolicy = newPolicy.with(JobSettings.WARM).with(JobSettings.MPS);
+            // A size or a share that the user has declared stands.
+            newNeeds = newNeeds.deviceCount() > 0 && !newNeeds.packs() ? newNeeds.withVram(Needs.AUTO_VRAM) : newNeeds;
+        }
+        return new RunSettings(DeviceChoice.of(given).orElse(devices), newNeeds, newPolicy);
+    }
+
+    public JobSpec applyTo(JobSpec spec) {
+        return spec.withTerms(devices, needs, policy);
+    }
+}

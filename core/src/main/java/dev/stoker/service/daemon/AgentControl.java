@@ -1,0 +1,251 @@
+package dev.stoker.service.daemon;
+
+import dev.stoker.agent.Allocator;
+import dev.stoker.model.Device;
+import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.StokerException;
+import dev.stoker.model.StorageException;
+import dev.stoker.model.Text;
+import dev.stoker.model.Units;
+import dev.stoker.os.ByteLocks;
+import dev.stoker.os.Disk;
+import dev.stoker.os.Moment;
+import dev.stoker.os.OsPaths;
+import dev.stoker.os.Poll;
+import dev.stoker.os.Processes;
+import dev.stoker.os.Self;
+import dev.stoker.service.admission.Admission;
+import dev.stoker.service.home.AgentSettings;
+import dev.stoker.service.home.Detached;
+import dev.stoker.service.home.Home;
+import dev.stoker.service.home.Workspace;
+import dev.stoker.source.postgres.Address;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalInt;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Starts, stops and describes the one background agent of a home. The agent is whichever process holds the lock. */
+public final class AgentControl {
+
+    private static final long LARGEST_LOG = 4 * Units.MIB;
+    private static final long PATIENCE = 30 * Units.SECOND;
+    private static final int RECORD_BYTES = 48;
+
+    private final Workspace workspace;
+
+    /** {@code pid} is null when no agent runs. {@code devices} are ids, or none for all GPUs. */
+    public record Status(@Nullable Integer pid, AgentSettings settings, List<String> devices, int runningTasks) {}
+
+    /** The device flags of a start by hand; null keeps what was remembered. */
+    public record Flags(
+            @Nullable DeviceChoice devices, @Nullable Integer mostDevices) {}
+
+    public AgentControl(Workspace workspace) {
+        this.workspace = workspace;
+    }
+
+    /** Starts an agent that stays, or gives the running one these flags. Says whether it is a new one. */
+    public boolean start(Flags flags) {
+        configure(flags);
+        return spawnIfAbsent();
+    }
+
+    /** Runs the agent in this process, until it is signalled, stopped or drained. */
+    public void run(Flags flags) {
+        ByteLocks lock = workspace.home().prepare().openLocks();
+        if (!lock.tryLock(Home.AGENT_LOCK)) {
+            lock.close();
+            throw new StokerException(
+                    "an agent is running already, as pid " + pid().orElse(0) + "; `stoker agent stop` ends it");
+        }
+        configure(flags);
+        record(lock, Self.pid());
+        new BackgroundAgent(workspace, lock, BackgroundAgent.IDLE_TIME)
+                .leavingOnSignals()
+                .serve();
+    }
+
+    /** Says whether an agent was running. */
+    public boolean drain() {
+        setMode(AgentSettings.Mode.DRAINING);
+        return isRunning();
+    }
+
+    /** Ends the agent and leaves its tasks running. Says whether there was one. */
+    public boolean stop() {
+        OptionalInt pid = pid();
+        try {
+            setMode(AgentSettings.Mode.STOPPED);
+        } catch (StokerException e) {
+            // The signal is enough when the queue is full or damaged.
+            workspace.note(String.valueOf(e.getMessage()));
+        }
+        if (pid.isEmpty()) {
+            return false;
+        }
+        long ticks =
+                Processes.stat(pid.getAsInt()).map(Processes.Stat::startTicks).orElse(0L);
+        Processes.signal(pid.getAsInt(), Processes.TERM);
+        Processes.signal(pid.getAsInt(), Processes.CONT);
+        Moment deadline = Moment.in(PATIENCE);
+        while (Processes.isAlive(pid.getAsInt(), ticks)) {
+            if (deadline.hasCome()) {
+                Processes.signal(pid.getAsInt(), Processes.KILL);
+            }
+            Poll.pause(5);
+        }
+        return true;
+    }
+
+    public Status status() {
+        QueueOperations.of(workspace).settle();
+        AgentSettings settings = AgentSettings.stored(workspace.localQueue());
+        OptionalInt pid = pid();
+        List<String> devices = settings.devices().kind() == DeviceChoice.Kind.DETECTED
+                ? workspace.sampler().inventory().present(settings.devices()).stream()
+                        .map(Device::id)
+                        .toList()
+                : settings.devices().names();
+        return new Status(
+                pid.isPresent() ? pid.getAsInt() : null,
+                settings,
+                devices,
+                QueueOperations.of(workspace).backgroundTasks());
+    }
+
+    boolean isRunning() {
+        return workspace.locks().isHeldElsewhere(Home.AGENT_LOCK);
+    }
+
+    /** Starts an agent for new work, even after the user stopped one. A failure is only reported: the work is stored. */
+    void ensureAgent() {
+        try {
+            AgentSettings settings = AgentSettings.stored(workspace.localQueue());
+            if (settings.mode() == AgentSettings.Mode.DRAINING && isRunning()) {
+                workspace.note("the agent is draining and starts nothing; `stoker agent start` takes that back");
+                return;
+            }
+            if (settings.isHalted()) {
+                setMode(AgentSettings.Mode.AUTOMATIC);
+            }
+            spawnAutomatic();
+        } catch (StokerException e) {
+            workspace.note(
+                    "no agent could be started: " + e.getMessage() + "\nThe work is stored; try `stoker agent start`.");
+        }
+    }
+
+    /** Replaces an agent that has died, but not one that the user has halted. Says whether tasks can start. */
+    public boolean revive() {
+        boolean halted = AgentSettings.stored(workspace.localQueue()).isHalted();
+        if (!halted) {
+            spawnAutomatic();
+        }
+        return !halted;
+    }
+
+    /** Notes the holder of the lock in the lock's own file, which a full disk leaves writable. */
+    static void record(ByteLocks lock, int pid) {
+        String line =
+                pid + " " + Processes.stat(pid).map(Processes.Stat::startTicks).orElse(0L);
+        lock.file().overwrite(Text.encode(line + " ".repeat(RECORD_BYTES - line.length())));
+    }
+
+    private OptionalInt pid() {
+        Moment deadline = Moment.in(2 * Units.SECOND);
+        while (isRunning()) {
+            String[] fields = Text.decode(workspace.locks().file().readFromStart(RECORD_BYTES))
+                    .strip()
+                    .split(" ", -1);
+            if (String.join(" ", fields).matches("\\d{1,9} \\d{1,18}")
+                    && Processes.isAlive(Integer.parseInt(fields[0]), Long.parseLong(fields[1]))) {
+                return OptionalInt.of(Integer.parseInt(fields[0]));
+            }
+            if (deadline.hasCome()) {
+                throw new StokerException(
+                        "an agent runs where this process cannot see it, such as in another container");
+            }
+            Poll.pause(5);
+        }
+        return OptionalInt.empty();
+    }
+
+    /** An agent that replaces one started by hand leaves when idle, like any other that nobody asked for. */
+    private void spawnAutomatic() {
+        try {
+            if (!isRunning() && AgentSettings.stored(workspace.localQueue()).mode() == AgentSettings.Mode.BY_HAND) {
+                setMode(AgentSettings.Mode.AUTOMATIC);
+            }
+        } catch (StorageException e) {
+            workspace.note(String.valueOf(e.getMessage()));
+        }
+        spawnIfAbsent();
+    }
+
+    /** The lock is taken here and handed to the child, so of many racing callers exactly one starts an agent. */
+    private boolean spawnIfAbsent() {
+        try (ByteLocks lock = workspace.home().openLocks()) {
+            if (!lock.tryLock(Home.AGENT_LOCK)) {
+                return false;
+            }
+            Path log = workspace.home().agentLog();
+            if (Disk.attributes(log).filter(file -> file.size() > LARGEST_LOG).isPresent()) {
+                Disk.discard(log);
+            }
+            Map<String, String> environment = Self.javaEnvironment();
+            environment.put("STOKER_HOME", OsPaths.text(workspace.home().directory()));
+            environment.put("STOKER_BOARD", OsPaths.text(workspace.board().directory()));
+            environment.remove(Address.VARIABLE);
+            Map<String, String> own = new LinkedHashMap<>(environment);
+            if (workspace.isLab()) {
+                // The credentials go through a pipe, where `ps e` does not show them.
+                environment.remove("PGPASSWORD");
+                workspace.environmentWithCredentials().forEach(own::putIfAbsent);
+            }
+            Detached.spawn(workspace.home(), BackgroundAgent.class, environment, own, lock.file(), pid -> {
+                record(lock, pid);
+                reapLater(pid);
+            });
+            return true;
+        }
+    }
+
+    /** A long-lived caller would collect zombies. The pause spares a short one, as a thread in a C call delays the JVM's exit. */
+    private static void reapLater(int pid) {
+        Thread.ofPlatform().daemon().name("stoker-reaper").start(() -> {
+            Poll.pause(Units.MINUTE);
+            Processes.await(pid);
+        });
+    }
+
+    private void configure(Flags flags) {
+        AgentSettings before = AgentSettings.stored(workspace.localQueue());
+        DeviceChoice named = flags.devices();
+        DeviceChoice devices = before.devices();
+        if (named != null || devices.isAny()) {
+            DeviceChoice flag = Objects.requireNonNullElse(named, DeviceChoice.ANY);
+            devices =
+                    Admission.resolve(flag, workspace.environment(), Allocator.inventoryFor(flag, workspace.sampler()));
+        }
+        AgentSettings settings = new AgentSettings(
+                devices,
+                Objects.requireNonNullElse(flags.mostDevices(), before.mostDevices()),
+                AgentSettings.Mode.BY_HAND);
+        workspace.board();
+        workspace.queue();
+        store(() -> settings);
+    }
+
+    private void setMode(AgentSettings.Mode mode) {
+        store(() -> AgentSettings.stored(workspace.localQueue()).in(mode));
+    }
+
+    private void store(Supplier<AgentSettings> settings) {
+        workspace.localQueue().store(() -> settings.get().store(workspace.localQueue()));
+    }
+}

@@ -1,0 +1,148 @@
+package dev.stoker.service.job;
+
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Counts;
+import dev.stoker.model.RunSettings;
+import dev.stoker.model.Shell;
+import dev.stoker.model.Task;
+import dev.stoker.model.TaskState;
+import dev.stoker.model.Units;
+import dev.stoker.model.UsageException;
+import dev.stoker.service.home.Workspace;
+import dev.stoker.service.site.Allocations;
+import dev.stoker.source.directory.SharedJob;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A job in a shared directory. Changes are files, which each machine's agent finds by itself. */
+public final class DirectoryJob extends JobHandle {
+    private static final int TASKS_TIMED = 32;
+
+    private final SharedJob source;
+
+    /** An agent that is alive, or that died without leaving. {@code age} is that of its heartbeat, in milliseconds. */
+    public record Machine(String host, int pid, boolean alive, long age, List<Integer> tasks) {}
+
+    /** {@code timeLeft} is in milliseconds, and null while nothing runs or nothing has succeeded. */
+    public record Machines(List<Machine> all, @Nullable Long timeLeft, List<Allocations.Row> allocations) {}
+
+    DirectoryJob(Workspace workspace, SharedJob source, boolean finished) {
+        super(workspace, source.job(finished));
+        this.source = source;
+    }
+
+    @Override
+    public JobStatus status() {
+        Counts counts = source.refresh();
+        boolean finished = counts.unsettled() == 0;
+        return new JobStatus(
+                new DirectoryJob(workspace, source, finished),
+                counts,
+                !finished && source.agents().stream().noneMatch(SharedJob.Agent::alive));
+    }
+
+    @Override
+    public void visit(Set<TaskState> states, int first, Predicate<Task> visitor) {
+        source.visit(states, first, visitor);
+    }
+
+    @Override
+    public List<Attempt> attempts(Task task) {
+        return source.attempts(task.id().index());
+    }
+
+    @Override
+    public Optional<Machines> machines(Counts counts) {
+        List<Machine> machines = source.agents().stream()
+                .filter(agent -> !job.isFinished())
+                .map(agent -> new Machine(
+                        agent.heartbeat().host(),
+                        agent.heartbeat().pid(),
+                        agent.alive(),
+                        agent.heartbeat().age(),
+                        agent.tasks()))
+                .toList();
+        int running = machines.stream()
+                .filter(Machine::alive)
+                .mapToInt(machine -> machine.tasks.size())
+                .sum();
+        return Optional.of(
+                new Machines(machines, timeLeft(counts.unsettled(), running), new Allocations(workspace, job).list()));
+    }
+
+    @Override
+    public QueueJob inQueue(String feature) {
+        throw new UsageException(
+                feature + " needs a job in the queue, and " + job.reference() + " is a shared directory");
+    }
+
+    @Override
+    Task read(int index) {
+        return source.task(index);
+    }
+
+    @Override
+    String whyWaiting(JobStatus status) {
+        return status.unattended()
+                ? "no machine works on it; `stoker run --shared " + Shell.quote(job.directory()) + "` joins it"
+                : "for a free device on one of its machines";
+    }
+
+    @Override
+    int cancel(Target target) {
+        int count = source.cancel(target.index());
+        if (target.index() == null) {
+            new Allocations(workspace, job).cancel();
+        }
+        return count;
+    }
+
+    @Override
+    int retry(Target target, UnaryOperator<RunSettings> amend, boolean resnapshot) {
+        if (resnapshot || !amend.apply(RunSettings.DEFAULT).equals(RunSettings.DEFAULT)) {
+            throw new UsageException(
+                    "in a shared directory each machine has its own needs and limits; give them to `stoker run --shared`");
+        }
+        int count = source.retry(target.index());
+        JobStatus status = status();
+        if (status.unattended()) {
+            workspace.note(whyWaiting(status));
+        }
+        return count;
+    }
+
+    @Override
+    Optional<String> revive(JobStatus status) {
+        return Optional.of(whyWaiting(status));
+    }
+
+    @Override
+    long pace() {
+        return Units.SECOND;
+    }
+
+    private @Nullable Long timeLeft(int unsettled, int running) {
+        List<Long> times = new ArrayList<>();
+        if (running > 0) {
+            visit(
+                    EnumSet.of(TaskState.SUCCEEDED),
+                    task -> times.addAll(Stream.ofNullable(task.latest())
+                                    .map(attempt -> attempt.elapsed(0))
+                                    .toList())
+                            && times.size() < TASKS_TIMED);
+        }
+        if (times.isEmpty()) {
+            return null;
+        }
+        long mean = times.stream().mapToLong(Long::longValue).sum() / times.size();
+        // The running tasks are half done, on average.
+        return mean * (2L * unsettled - running) / (2L * running);
+    }
+}

@@ -1,0 +1,218 @@
+package dev.stoker.service.job;
+
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Counts;
+import dev.stoker.model.Job;
+import dev.stoker.model.JobSpec;
+import dev.stoker.model.RunSettings;
+import dev.stoker.model.StokerException;
+import dev.stoker.model.StopReason;
+import dev.stoker.model.Task;
+import dev.stoker.model.TaskState;
+import dev.stoker.model.UsageException;
+import dev.stoker.os.Poll;
+import dev.stoker.process.LogFile;
+import dev.stoker.service.home.Notifier;
+import dev.stoker.service.home.ReservedSpace;
+import dev.stoker.service.home.Workspace;
+import dev.stoker.source.queue.Queue;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+
+/** A job in the embedded queue or in a lab's. Each change is stored first; waking an agent only shortens the wait. */
+public final class QueueJob extends JobHandle {
+    private final Queue queue;
+
+    public QueueJob(Workspace workspace, Job job) {
+        super(workspace, job);
+        queue = workspace.queue();
+    }
+
+    /** Call it inside the read that gave {@code job}, so that the counts belong to it. */
+    static JobStatus assess(Workspace workspace, Job job) {
+        QueueJob handle = new QueueJob(workspace, job);
+        Counts counts = workspace.jobs().counts(job.id());
+        boolean attended = job.isFinished()
+                || (job.foreground() ? workspace.isServed(job.id()) : handle.kind.hasAgent(job))
+                || (!job.foreground() && counts.unsettled() == counts.of(TaskState.HELD));
+        return new JobStatus(handle, counts, !attended);
+    }
+
+    @Override
+    public JobStatus status() {
+        return queue.reading(() -> assess(workspace, queue.jobs().get(job.id())));
+    }
+
+    @Override
+    public void visit(Set<TaskState> states, int first, Predicate<Task> visitor) {
+        queue.tasks().visit(job, states, first, visitor);
+    }
+
+    @Override
+    public List<Attempt> attempts(Task task) {
+        return queue.tasks().attempts(task.id());
+    }
+
+    @Override
+    public LogFile log(Attempt attempt) {
+        return new LogFile(kind.log(attempt), "");
+    }
+
+    @Override
+    public String devices(Attempt attempt) {
+        return kind.devices(attempt.location());
+    }
+
+    @Override
+    public Set<Long> silent() {
+        return kind.silentIds();
+    }
+
+    @Override
+    public QueueJob inQueue(String feature) {
+        return this;
+    }
+
+    public void setPriority(int priority) {
+        queue.store(() -> queue.jobs().setPriority(job.id(), priority));
+    }
+
+    @Override
+    Task read(int index) {
+        return queue.tasks().get(job, index);
+    }
+
+    @Override
+    String whyWaiting(JobStatus status) {
+        if (status.unattended()) {
+            return kind.whyUnattended(job);
+        }
+        List<Long> awaited = queue.jobs().awaited(job.id());
+        if (!awaited.isEmpty()) {
+            return "it comes after job " + awaited.stream().map(String::valueOf).collect(Collectors.joining(", "))
+                    + ", which has not ended";
+        }
+        Optional<String> standstill = kind.standstill(job);
+        if (standstill.isPresent()) {
+            return standstill.get();
+        }
+        long delayed = queue.tasks().delayed(job.id(), System.currentTimeMillis());
+        if (delayed > 0 && delayed == status.counts().of(TaskState.QUEUED)) {
+            return "a retry delay has not ended";
+        }
+        String reason = kind.reason(job);
+        return reason.isEmpty() ? "other tasks are ahead of it in line" : reason;
+    }
+
+    @Override
+    Optional<Long> failedParent() {
+        return queue.transitions().failedParent(job.id());
+    }
+
+    @Override
+    int cancel(Target target) {
+        int count = ReservedSpace.spendOn(
+                workspace.home(),
+                () -> change(() -> {
+                    int cancelled = queue.transitions().cancel(target.scope());
+                    // A silent agent's tasks may still run, but the user has asked to give them up.
+                    kind.abandonSilent(target::includes);
+                    return cancelled;
+                }));
+        kind.endUnattended(job);
+        Notifier.runDue(workspace);
+        return count;
+    }
+
+    int hold(Target target) {
+        return change(() -> queue.transitions().hold(target.scope()));
+    }
+
+    int unhold(Target target) {
+        int count = change(() -> queue.transitions().unhold(target.scope()));
+        if (count > 0 && !job.foreground()) {
+            kind.ensureAgent(job);
+        }
+        return count;
+    }
+
+    /** A job whose {@code run} has gone passes to the background agent. */
+    @Override
+    int retry(Target target, UnaryOperator<RunSettings> amend, boolean resnapshot) {
+        // An earlier target of the same command may have changed the job.
+        Job before = queue.jobs().get(job.id());
+        failedParent().ifPresent(parent -> {
+            throw new UsageException(
+                    "job " + job.id() + " comes after job " + parent + ", which did not succeed; retry that one first");
+        });
+        JobSpec spec = Amendment.of(workspace, before, amend, resnapshot);
+        awaitCancelled(target);
+        int count = change(() -> {
+            Job current = queue.jobs().get(job.id());
+            boolean staysWithRun = current.foreground() && !current.isFinished() && workspace.isServed(job.id());
+            queue.jobs().amend(job.id(), spec, staysWithRun);
+            if (!staysWithRun && !kind.isFollowed(job)) {
+                queue.jobs().endStream(job.id());
+            }
+            int queued = queue.jobs().counts(job.id()).of(TaskState.QUEUED);
+            kind.abandonSilent(target::includes);
+            return queue.jobs().counts(job.id()).of(TaskState.QUEUED)
+                    - queued
+                    + queue.transitions().retry(target.scope());
+        });
+        Job now = queue.jobs().get(job.id());
+        if (!now.isFinished() && !now.foreground()) {
+            kind.ensureAgent(now);
+        }
+        return count;
+    }
+
+    @Override
+    boolean isAbandoned(JobStatus status) {
+        return status.job().foreground() && status.counts().of(TaskState.RUNNING) == 0;
+    }
+
+    @Override
+    Optional<String> revive(JobStatus status) {
+        return status.job().foreground() ? Optional.empty() : kind.revive();
+    }
+
+    @Override
+    long pace() {
+        return kind.pace();
+    }
+
+    /** A task that is being cancelled still shows as running, and a retry would pass it over. */
+    private void awaitCancelled(Target target) {
+        Predicate<Attempt> cancelled = attempt -> attempt.stop() == StopReason.CANCELLED && target.includes(attempt);
+        BooleanSupplier ending = () -> queue.tasks().running().stream().anyMatch(cancelled);
+        if (ending.getAsBoolean()) {
+            workspace.note(target + ": waiting for cancelled tasks to end");
+        }
+        while (ending.getAsBoolean()) {
+            if (!kind.endUnattended(job)) {
+                throw new StokerException("nothing is retried, because the queue cannot be written");
+            }
+            // An attempt that is still silent is on another machine, or its agent is frozen. Nobody will end it.
+            if (kind.silent().stream().anyMatch(cancelled)) {
+                queue.request(() -> workspace.lab().abandonSilent(cancelled));
+            }
+            Poll.pause(pace());
+        }
+    }
+
+    /** Stores a step, and ends the job if that has settled its last task. */
+    private int change(Supplier<Integer> step) {
+        return queue.request(() -> {
+            int count = step.get();
+            queue.transitions().conclude(job.id(), System.currentTimeMillis());
+            return count;
+        });
+    }
+}

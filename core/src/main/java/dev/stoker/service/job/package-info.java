@@ -1,0 +1,2 @@
+/** Finds stored jobs, and reads, changes and removes them. */
+package dev.stoker.service.job;

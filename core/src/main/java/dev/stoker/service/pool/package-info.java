@@ -1,0 +1,2 @@
+/** The process that runs a pool, and the agent in each of the pool's allocations. */
+package dev.stoker.service.pool;

@@ -1,0 +1,56 @@
+package dev.stoker.service.snapshot;
+
+import dev.stoker.model.Command;
+import dev.stoker.model.Origin;
+import dev.stoker.model.Text;
+import dev.stoker.os.Captured;
+import dev.stoker.os.Disk;
+import dev.stoker.os.OsPaths;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** Works out where a job is submitted and which code it finds there. */
+public final class OriginReader {
+    /** The look-behind keeps the search linear in a long word. */
+    private static final Pattern SCRIPT = Pattern.compile(
+            "(?<![^\\s'\"=;|&<>()])[^\\s'\"=;|&<>()]+\\.(py|sh|bash|R|jl|lua|pl|ipynb|yaml|yml|toml)\\b");
+
+    private static final int MOST_SCRIPTS = 8;
+
+    private OriginReader() {}
+
+    /** The digest covers the commit, the edits to tracked files, and the program and scripts that the command names. */
+    public static Origin of(String directory, int umask, Optional<Command> command, Map<String, String> environment) {
+        Path place = OsPaths.of(directory);
+        MessageDigest digest = Text.sha256();
+        String commit = "";
+        boolean edited = false;
+        Git git = Git.around(place, environment).orElse(null);
+        Captured head = git == null ? null : git.run("rev-parse", "--verify", "--quiet", "HEAD");
+        if (git != null && head != null && head.succeeded()) {
+            commit = head.text().strip();
+            byte[] edits = git.run("diff-index", "-p", "--no-ext-diff", "--no-textconv", "HEAD", "--")
+                    .stdout();
+            edited = edits.length > 0;
+            digest.update(edits);
+        }
+        String line = command.map(Command::shellLine).orElse("");
+        String program = line.split(" ", 2)[0];
+        if (program.startsWith("./") && !SCRIPT.matcher(program).matches()) {
+            // A compiled program may be too large to read on every submission.
+            Disk.attributes(OsPaths.resolve(place, program))
+                    .ifPresent(file -> digest.update(Text.encode(file.size() + " " + file.lastModifiedTime())));
+        }
+        SCRIPT.matcher(line).results().limit(MOST_SCRIPTS).forEach(script -> {
+            Path file = OsPaths.resolve(place, script.group());
+            if (Files.isRegularFile(file)) {
+                Disk.text(file).ifPresent(text -> digest.update(Text.encode(text)));
+            }
+        });
+        return new Origin(directory, directory, umask, commit, edited, Text.digest(digest.digest(Text.encode(commit))));
+    }
+}

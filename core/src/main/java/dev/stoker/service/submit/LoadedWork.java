@@ -1,0 +1,303 @@
+package dev.stoker.service.submit;
+
+import dev.stoker.input.CommandReader;
+import dev.stoker.input.ParamsReader;
+import dev.stoker.json.SpecJson;
+import dev.stoker.model.Command;
+import dev.stoker.model.Inputs;
+import dev.stoker.model.Job;
+import dev.stoker.model.Limits;
+import dev.stoker.model.Shell;
+import dev.stoker.model.Shuffle;
+import dev.stoker.model.Text;
+import dev.stoker.model.UsageException;
+import dev.stoker.model.Work;
+import dev.stoker.os.Errno;
+import dev.stoker.os.OsPaths;
+import dev.stoker.os.Self;
+import dev.stoker.service.home.Workspace;
+import dev.stoker.source.InputSpool;
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A job's tasks, read and checked but not yet stored. */
+public final class LoadedWork implements AutoCloseable {
+    private static final int TITLE_LENGTH = 200;
+
+    private final WorkRequest request;
+    private final Workspace workspace;
+    private final InputSpool spool;
+    private final PlaceholderCheck placeholders = new PlaceholderCheck();
+    private Work work;
+    private int tasks;
+    private @Nullable CommandReader stream;
+
+    /** What becomes of commands that come through a pipe. */
+    enum Pipe {
+        READ_WHOLE,
+        /** They are left to arrive later. */
+        STREAMED
+    }
+
+    private LoadedWork(WorkRequest request, Workspace workspace) {
+        this.request = request;
+        this.workspace = workspace;
+        spool = new InputSpool(() -> workspace.home().prepare().directory());
+        work = new Work(request.template(), List.of(), 1, request.sweep().axes(), null, request.verbatim());
+    }
+
+    static LoadedWork load(Workspace workspace, JobRequest request, Pipe pipe) {
+        LoadedWork loaded = new LoadedWork(request.work(), workspace);
+        try {
+            loaded.readCommands(pipe == Pipe.STREAMED);
+            loaded.readTable();
+            loaded.placeholders
+                    .review(loaded.work.names(), loaded.stream == null)
+                    .forEach(workspace::note);
+            loaded.count(request.resume());
+            return loaded;
+        } catch (RuntimeException e) {
+            loaded.close();
+            throw e;
+        }
+    }
+
+    /** Gives each task's command, as a line of bash, to {@code printer} until it returns false. */
+    public static void dryRun(Workspace workspace, JobRequest request, Predicate<String> printer) {
+        try (LoadedWork loaded = load(workspace, request, Pipe.READ_WHOLE)) {
+            Predicate<Work.Point> skipped =
+                    request.resume() ? Resumption.preview(workspace, loaded.work) : point -> false;
+            Inputs inputs = loaded.spool.inputs();
+            for (int index = 0; index < loaded.tasks; index++) {
+                Work.Point point = loaded.work.point(index, inputs);
+                if (!skipped.test(point)
+                        && !printer.test(point.command(Map.of("task", Integer.toString(index)))
+                                .shellLine())) {
+                    return;
+                }
+            }
+        }
+    }
+
+    Work work() {
+        return work;
+    }
+
+    int tasks() {
+        return tasks;
+    }
+
+    InputSpool spool() {
+        return spool;
+    }
+
+    /** The pipe whose lines are still to come. */
+    @Nullable
+    CommandReader stream() {
+        return stream;
+    }
+
+    /** The same for the same tasks in the same order; empty for a stream. */
+    String digest() {
+        return stream != null ? "" : spool.digest(SpecJson.of(work) + " " + tasks);
+    }
+
+    String title() {
+        Command template = work.template();
+        String title = template != null ? template.shellLine() : displayName(request.file());
+        return title.substring(0, Math.min(title.length(), TITLE_LENGTH));
+    }
+
+    /** The first task's command, if there is one yet. */
+    Optional<Command> firstCommand() {
+        return tasks == 0
+                ? Optional.empty()
+                : Optional.of(work.point(0, spool.inputs()).command(Map.of()));
+    }
+
+    @Override
+    public void close() {
+        spool.close();
+    }
+
+    private void readCommands(boolean mayStream) {
+        Command template = request.template();
+        if (template != null) {
+            checkLength(template, "the command");
+            template.pieces().forEach(placeholders::see);
+            return;
+        }
+        String name = displayName(request.file());
+        if (name.endsWith(".py") && Files.isRegularFile(OsPaths.of(name))) {
+            throw new UsageException(name + " is a Python script, and a FILE holds a bash command on each line;"
+                    + " to run it, write -- python3 " + Shell.quote(name));
+        }
+        InputStream in = open(request.file());
+        CommandReader reader = new CommandReader(in, name);
+        boolean isFile = Files.isRegularFile(place(request.file()));
+        if (mayStream && (!isFile || request.verbatim()) && !request.sweep().isRandom() && !isNull(request.file())) {
+            stream = reader;
+            return;
+        }
+        try (in) {
+            for (String line = reader.next(); line != null; line = reader.next()) {
+                if (spool.count(Inputs.Kind.LINES) == Limits.TASKS) {
+                    throw Limits.tooManyTasks();
+                }
+                placeholders.see(line);
+                spool.add(Inputs.Kind.LINES, line);
+            }
+        } catch (IOException e) {
+            throw unreadable(name, e);
+        }
+        if (spool.count(Inputs.Kind.LINES) == 0) {
+            throw new UsageException(name + " has no commands; "
+                    + (request.file().equals(WorkRequest.STDIN)
+                            ? "give a FILE, -c LINE or -- PROGRAM, or pipe commands in"
+                            : "write one bash command on each line"));
+        }
+    }
+
+    private void readTable() {
+        String path = request.sweep().table();
+        if (path == null) {
+            return;
+        }
+        if (path.equals(WorkRequest.STDIN)
+                && request.template() == null
+                && request.file().equals(path)) {
+            throw new UsageException("stdin can give the commands or --params, but not both");
+        }
+        String name = displayName(path);
+        try (InputStream in = open(path)) {
+            ParamsReader.Table table = ParamsReader.read(in, name, placeholders.seen(), cells -> {
+                String row = String.join(Inputs.CELL_SEPARATOR, cells);
+                if (row.length() > Limits.COMMAND_BYTES) {
+                    throw Limits.commandTooLong(name + ", row " + (spool.count(Inputs.Kind.ROWS) + 1));
+                }
+                spool.add(Inputs.Kind.ROWS, row);
+            });
+            table.notes().forEach(note -> workspace.note(name + ": " + note));
+            work = new Work(work.template(), table.columns(), table.rows(), work.axes(), null);
+            placeholders
+                    .undeclared(work.names())
+                    .forEach(word -> workspace.note(
+                            "warning: " + name + " has no column for {" + word + "}, which stays as typed"));
+        } catch (IOException e) {
+            throw unreadable(name, e);
+        }
+    }
+
+    private void count(boolean resume) {
+        long points = work.points(work.template() != null ? 1 : spool.count(Inputs.Kind.LINES));
+        long wanted =
+                request.sweep().samples() > 0 ? Math.min(points, request.sweep().samples()) : points;
+        if (wanted > Limits.TASKS || (stream != null && work.points(1) > Limits.TASKS)) {
+            throw Limits.tooManyTasks();
+        }
+        if (request.sweep().samples() > points) {
+            workspace.note("--samples " + request.sweep().samples() + " is more than the " + Text.count(points, "point")
+                    + " there are; all of them run");
+        }
+        tasks = (int) wanted;
+        if (request.sweep().isRandom()) {
+            work = work.withShuffle(new Shuffle(seed(resume), points));
+        }
+        firstCommand().ifPresent(command -> checkLength(command, "the first task"));
+    }
+
+    private long seed(boolean resume) {
+        Long given = request.sweep().seed();
+        if (given != null) {
+            return given;
+        }
+        List<Job> earlier = resume ? workspace.jobs().submittedIn(Self.directory()) : List.of();
+        long seed = earlier.stream()
+                .filter(job -> job.spec().title().equals(title()))
+                .flatMap(job -> Stream.ofNullable(job.spec().work().shuffle()))
+                .map(Shuffle::seed)
+                .findFirst()
+                .orElseGet(() -> ThreadLocalRandom.current().nextLong(1_000_000_000));
+        workspace.note("the points are drawn with --seed " + seed);
+        return seed;
+    }
+
+    private static void checkLength(Command command, String what) {
+        int bytes = command.pieces().stream()
+                        .mapToInt(piece -> Text.encode(piece).length + 1)
+                        .sum()
+                - 1;
+        if (bytes > Limits.COMMAND_BYTES) {
+            throw Limits.commandTooLong(what);
+        }
+    }
+
+    private static InputStream open(String file) {
+        if (file.equals(WorkRequest.STDIN)) {
+            return new FileInputStream(FileDescriptor.in);
+        }
+        Path path = OsPaths.of(file);
+        try {
+            BasicFileAttributes attributes = Files.readAttributes(path, BasicFileAttributes.class);
+            if (attributes.isDirectory()) {
+                throw new UsageException(file + " is a directory; give a file");
+            }
+            if (attributes.size() > Limits.INPUT_BYTES) {
+                throw new UsageException(file + " is larger than 1 GiB, the limit for an input file; split it");
+            }
+            // Unlike a channel, this stream can tell how much a pipe has ready.
+            return attributes.isRegularFile() ? Files.newInputStream(path) : openPipe(path);
+        } catch (IOException e) {
+            throw unreadable(file, e);
+        }
+    }
+
+    private static InputStream openPipe(Path path) throws IOException {
+        return path.toString().equals(OsPaths.text(path))
+                ? new FileInputStream(path.toFile())
+                : Files.newInputStream(path);
+    }
+
+    private static UsageException unreadable(String file, IOException cause) {
+        boolean isProgram = cause instanceof NoSuchFileException
+                && OsPaths.program(file, Self.environment(), OsPaths.of(".")).isPresent();
+        return new UsageException(
+                "cannot read " + file + ": " + Errno.words(cause)
+                        + (isProgram
+                                ? "; to run that program, put -- before it"
+                                : cause instanceof NoSuchFileException && file.contains(" ")
+                                        ? "; to run a bash line, put -c before it"
+                                        : ""),
+                cause);
+    }
+
+    /** Under cron or nohup, a forgotten FILE must not pass for a stream that ended well. */
+    public static boolean isNull(String file) {
+        try {
+            return Files.isSameFile(place(file), Path.of("/dev/null"));
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
+    private static Path place(String file) {
+        return OsPaths.of(file.equals(WorkRequest.STDIN) ? "/dev/stdin" : file);
+    }
+
+    private static String displayName(String file) {
+        return file.equals(WorkRequest.STDIN) ? "stdin" : file;
+    }
+}

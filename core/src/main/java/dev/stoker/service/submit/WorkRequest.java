@@ -1,0 +1,83 @@
+package dev.stoker.service.submit;
+
+import dev.stoker.model.Axis;
+import dev.stoker.model.Command;
+import dev.stoker.model.JobSettings;
+import dev.stoker.model.SettingValues;
+import dev.stoker.model.Shell;
+import dev.stoker.model.UsageException;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What to run, as the user gave it.
+ *
+ * @param template the command of every task, or null to read commands from {@code file}
+ * @param file a path, or {@code -} for stdin
+ * @param verbatim whether the lines have no placeholders and are taken as they come, even from a file
+ */
+public record WorkRequest(@Nullable Command template, String file, boolean verbatim, Sweep sweep) {
+    public static final String STDIN = "-";
+
+    /** For a machine that joins a shared directory without a command. */
+    public static final WorkRequest NOTHING = lines("", Sweep.NONE);
+
+    /**
+     * The points to run the commands at.
+     *
+     * @param table the path of a table of parameters
+     * @param samples how many random points to take, or 0 for all
+     */
+    public record Sweep(
+            List<Axis> axes,
+            @Nullable String table,
+            int samples,
+            boolean isRandom,
+            @Nullable Long seed) {
+        public static final Sweep NONE = over(List.of());
+
+        public static Sweep over(List<Axis> axes) {
+            return of(axes, null, SettingValues.NONE);
+        }
+
+        public static Sweep of(List<Axis> axes, @Nullable String table, SettingValues given) {
+            List<Axis> chunks = given.has(JobSettings.CHUNKS) ? Axis.chunks(given.get(JobSettings.CHUNKS)) : List.of();
+            boolean isRandom = given.has(JobSettings.SHUFFLE) || given.has(JobSettings.SAMPLES);
+            return new Sweep(
+                    Stream.concat(axes.stream(), chunks.stream()).toList(),
+                    table,
+                    given.get(JobSettings.SAMPLES),
+                    isRandom,
+                    given.has(JobSettings.SEED) ? readSeed(given.get(JobSettings.SEED), isRandom) : null);
+        }
+
+        private static Long readSeed(String seed, boolean isRandom) {
+            if (!isRandom) {
+                throw new UsageException(
+                        "--seed goes with --samples or --shuffle; to pass a seed to tasks, use -p seed=" + seed);
+            }
+            if (!seed.matches("-?\\d{1,18}")) {
+                throw new UsageException("--seed takes a whole number, not " + Shell.quote(seed));
+            }
+            return Long.valueOf(seed);
+        }
+    }
+
+    public static WorkRequest of(Command template, Sweep sweep) {
+        return new WorkRequest(template, STDIN, false, sweep);
+    }
+
+    public static WorkRequest lines(String file, Sweep sweep) {
+        return new WorkRequest(null, file, false, sweep);
+    }
+
+    public static WorkRequest verbatimLines(String file) {
+        return new WorkRequest(null, file, true, Sweep.NONE);
+    }
+
+    WorkRequest withSeed(long seed) {
+        return new WorkRequest(
+                template, file, verbatim, new Sweep(sweep.axes, sweep.table, sweep.samples, sweep.isRandom, seed));
+    }
+}

@@ -1,0 +1,2 @@
+/** What an agent needs from a place where tasks wait. */
+package dev.stoker.source;
