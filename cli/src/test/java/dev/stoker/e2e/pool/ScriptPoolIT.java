@@ -2,6 +2,8 @@ package dev.stoker.e2e.pool;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stoker.e2e.support.PythonProject;
+import dev.stoker.e2e.support.Result;
 import dev.stoker.e2e.support.Sandbox;
 import dev.stoker.e2e.support.Started;
 import dev.stoker.os.Disk;
@@ -123,5 +125,17 @@ class ScriptPoolIT extends ProviderContract {
             })
     void whatCannotWorkIsRefused(String flags, String cause) {
         assertThat(stoker("run " + flags + " -- true").exits(2).err()).contains(cause);
+    }
+
+    @Test
+    void fastReachesTheAgentsOfAPool() {
+        PythonProject python = new PythonProject(box);
+        box.write("quick.py", "import heavy\n");
+
+        Result run = stoker("run " + POOL + "--max-agents 1 --fast --chunks 6 -- python quick.py {chunk}");
+
+        assertThat(run.succeeds().err())
+                .contains("--fast: using --warm; each machine uses --mps and --vram auto if it can");
+        assertThat(python.imports("heavy")).isLessThan(6);
     }
 }
