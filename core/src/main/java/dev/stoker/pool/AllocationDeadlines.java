@@ -5,8 +5,8 @@ import dev.stoker.model.UsageException;
 import java.util.Optional;
 
 /**
- * How an agent uses an allocation of limited length, in milliseconds from the agent's start: it starts tasks that can
- * end before {@link #warnAt}, warns those that have not, and has left them dead by {@link #killAt}.
+ * How an agent uses an allocation of limited length, in milliseconds from the agent's start: it starts only tasks that
+ * can end before {@link #warnAt}, sends TERM then to those that still run, and KILL at {@link #killAt}.
  */
 public record AllocationDeadlines(long length, long grace) {
     public long killAt() {

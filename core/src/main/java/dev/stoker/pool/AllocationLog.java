@@ -28,23 +28,23 @@ public final class AllocationLog {
     public enum Event {
         /** The provider has chosen a machine, which the note names. */
         PLACED,
-        /** The provider has taken it. */
+        /** The provider has accepted the request. */
         ACCEPTED,
-        /** Either its agent has come or the pool has withdrawn it, whichever was first. */
+        /** Either its agent has started or the pool has withdrawn it. Both try to create this note, and only one can. */
         DECIDED,
         /** The note has the host and pid by which a shared directory knows its agent. */
         AGENT,
         /** Its agent works; the note holds how many tasks it can run at once. */
         UP,
-        /** Its agent has left in good order. */
+        /** Its agent has exited normally. */
         DOWN,
         /** The note lists the jobs of a queue that its agent cannot take. */
         REFUSED,
         /** Its agent can run none of the tasks; the note says why. */
         UNFIT,
-        /** Its agent has left, or never came, with nothing done; the note says why. */
+        /** Its agent ran no task, never started or stopped reporting; the note says which. */
         FAILED,
-        /** It has ended, or never was. */
+        /** It has ended, or was never made. */
         GONE
     }
 
@@ -67,7 +67,7 @@ public final class AllocationLog {
         return tag.matches(pool + "-\\d{1,9}");
     }
 
-    /** Of one of the pool's own tags. */
+    /** The number in one of this pool's tags. */
     public int number(String tag) {
         return Integer.parseInt(tag.substring(pool.length() + 1));
     }
@@ -120,12 +120,12 @@ public final class AllocationLog {
         return detail(number, Event.REFUSED).lines().map(Long::valueOf).toList();
     }
 
-    /** An agent's first act. It may take tasks only if this is true, and from then on it cannot be withdrawn. */
+    /** An agent calls this first, and may take tasks only if it returns true. The pool can then no longer withdraw it. */
     public boolean arrive(int number) {
         return decide(number, PRESENT);
     }
 
-    /** Makes the caller the one process that starts and trims allocations, and returns its number. */
+    /** Makes the caller the only process that starts and stops allocations. Returns the number to pass to {@link #leads}. */
     public int takeLead() {
         String nonce = UUID.randomUUID().toString();
         int lead = 1;

@@ -20,7 +20,7 @@ public record Launch(Startup startup, String installation, List<String> argument
      *
      * @param setup the user's bash line, or empty
      * @param gpus of each agent
-     * @param within the milliseconds after which a machine that has no agent is given back
+     * @param within the milliseconds after which the pool stops a machine on which no agent has started
      */
     public record Startup(String setup, int gpus, long within) {}
 
@@ -30,7 +30,7 @@ public record Launch(Startup startup, String installation, List<String> argument
         RESTART
     }
 
-    /** Runs this very installation. */
+    /** Runs the installation of Stoker that this process runs from. */
     public static Launch of(Startup startup, List<String> arguments, OnCrash onCrash) {
         String lib = System.getProperty("stoker.lib");
         if (lib == null) {

@@ -25,30 +25,33 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps as many agents alive as the remaining work can use. It reconciles by tag, and a failed query means unknown. */
+/**
+ * Keeps as many agents running as the remaining work can use. It compares its log with the provider's list by tag. When
+ * a query fails, it never concludes that an allocation has ended.
+ */
 public final class Pool {
     private static final long FIRST_INTERVAL = 2 * Units.SECOND;
     private static final long LONGEST_INTERVAL = 30 * Units.SECOND;
 
-    /** How long the provider must deny knowing an allocation whose start got no answer. */
-    private static final long DOUBT = 20 * Units.SECOND;
+    /** When a start got no answer, the allocation must be missing from the list for this long to count as never made. */
+    private static final long START_TIMEOUT = 20 * Units.SECOND;
 
-    /** Another process may still be waiting for the answer to its start. */
-    private static final long STRANGERS_DOUBT = 3 * Units.MINUTE;
+    /** The same for an allocation that another process started, since that one may still be waiting for the answer. */
+    private static final long FOREIGN_START_TIMEOUT = 3 * Units.MINUTE;
 
-    /** An agent that has worked for this long did not die of how it was started. */
-    private static final long PROVEN = 10 * Units.MINUTE;
+    /** If an agent dies after working for this long, that is not a start-up failure. */
+    private static final long START_UP_PERIOD = 10 * Units.MINUTE;
 
     private static final int MOST_DEATHS = 3;
     private static final int LOG_LINES = 20;
     private static final String UNLISTED = "waiting, as the allocations cannot be listed: ";
 
     private final Provider provider;
-    private final AllocationLog tags;
+    private final AllocationLog allocationLog;
     private final Settings settings;
     private final Consumer<String> notices;
     private final Set<Integer> started = new HashSet<>();
-    private final Map<Integer, Moment> doubtedSince = new HashMap<>();
+    private final Map<Integer, Moment> missingSince = new HashMap<>();
     private final Map<Integer, Moment> awaitedSince = new HashMap<>();
     private final Map<Integer, Report> reports = new HashMap<>();
     private final Set<String> said = new HashSet<>();
@@ -63,14 +66,14 @@ public final class Pool {
     private int deaths;
     private boolean unlisted;
     private boolean optionsTrusted;
-    private @Nullable String halt;
+    private @Nullable String pauseReason;
 
     /**
      * The pool's bounds, and what it tells its agents.
      *
-     * @param mostUserJobs counts the user's other allocations in
-     * @param slots a guess at how many tasks an agent takes, until one has said
-     * @param startWithin the milliseconds after which a machine that runs without an agent is given back
+     * @param mostUserJobs a limit on all the user's allocations, those of other pools and programs included
+     * @param slots how many tasks an agent is expected to run at once, until one has reported its number
+     * @param startWithin the milliseconds after which the pool stops a machine on which no agent has started
      * @param order what each agent is told
      */
     public record Settings(int mostAgents, int mostUserJobs, int slots, long startWithin, Json order) {}
@@ -82,30 +85,30 @@ public final class Pool {
         UNUSED
     }
 
-    /** What an agent said when it came up, and when the pool first saw that. */
+    /** How many tasks an agent reported that it can run, and when the pool first saw the report. */
     private record Report(int slots, Moment at) {}
 
-    public Pool(Provider provider, AllocationLog tags, Settings settings, Consumer<String> notices) {
+    public Pool(Provider provider, AllocationLog allocationLog, Settings settings, Consumer<String> notices) {
         this.provider = provider;
-        this.tags = tags;
+        this.allocationLog = allocationLog;
         this.settings = settings;
         this.notices = notices;
         slots = settings.slots;
     }
 
-    /** Once the provider has taken the options, a refusal means a passing state, such as a drained partition. */
+    /** Says that the provider has accepted these options before. A refusal is then temporary, such as a drained partition. */
     public void trustOptions() {
         optionsTrusted = true;
     }
 
-    /** For a caller that will not be there when the first allocation falls due. */
+    /** Checks the options now, for a caller that exits before an allocation is needed. */
     public void tryOptions() {
         if (!optionsTrusted) {
             provider.rehearse();
         }
     }
 
-    /** The pool's allocations at the last look. */
+    /** The pool's allocations in the provider's latest list. */
     public List<Provider.Allocation> allocations() {
         return own;
     }
@@ -123,14 +126,14 @@ public final class Pool {
                 .collect(Collectors.joining(", "));
     }
 
-    /** Whether the last look found the allocation to be over. */
+    /** Whether the latest step found that the allocation has ended. */
     public boolean hasEnded(int number) {
         return ended.contains(number);
     }
 
     /** Why the pool starts no more allocations. */
     public Optional<String> pause() {
-        return Optional.ofNullable(halt);
+        return Optional.ofNullable(pauseReason);
     }
 
     /** Why the pool cannot go on, once its last allocation has ended. */
@@ -138,26 +141,26 @@ public final class Pool {
         return own.isEmpty() && !unlisted ? pause() : Optional.empty();
     }
 
-    /** Ends a pause. One more death brings it back. */
+    /** Ends a pause. The pool pauses again if one more agent dies at start-up. */
     public void resume() {
-        halt = null;
+        pauseReason = null;
         deaths = Math.min(deaths, MOST_DEATHS - 1);
         interval = FIRST_INTERVAL;
     }
 
-    /** Tells, by tag, how many tasks the agents run that take no more although work waits. That beats what they said. */
+    /** Takes, by tag, the task counts of agents that take no more although work waits. These replace the agents' own estimates. */
     public void observeFull(Map<String, Integer> running) {
         interval = running.keySet().equals(full.keySet()) ? interval : FIRST_INTERVAL;
         full = Map.copyOf(running);
     }
 
     /**
-     * Does what is due. It asks the provider less and less often while nothing changes.
+     * Lists, starts and stops allocations as needed. While nothing changes, it asks the provider less and less often.
      *
      * @throws UsageException if the provider refuses the very first allocation
      */
     public void step(Counts counts, Moment now) {
-        NavigableMap<Integer, Set<AllocationLog.Event>> events = tags.read();
+        NavigableMap<Integer, Set<AllocationLog.Event>> events = allocationLog.read();
         long departed = events.values().stream().filter(Pool::hasLeft).count();
         boolean surplus = counts.of(TaskState.QUEUED) == 0 && own.stream().anyMatch(Provider.Allocation::pending);
         interval = departed != departures || surplus || counts.unsettled() > unsettled ? FIRST_INTERVAL : interval;
@@ -179,136 +182,142 @@ public final class Pool {
         }
         said.removeIf(message -> message.startsWith(UNLISTED));
         List<Provider.Allocation> before = own;
-        own = all.stream().filter(each -> tags.isOwn(each.tag())).toList();
-        confirm(tags, events, own);
+        own = all.stream().filter(each -> allocationLog.isOwn(each.tag())).toList();
+        confirm(allocationLog, events, own);
         unlisted = false;
-        // Agents that are not the pool's can make progress too, which says nothing for its own.
+        // Progress resets the count of deaths only while one of the pool's agents works, as other agents may have made
+        // it.
         if (progress
                 && events.values().stream()
                         .anyMatch(each ->
                                 each.contains(AllocationLog.Event.UP) && !each.contains(AllocationLog.Event.GONE))) {
             deaths = 0;
         }
-        int doubtful = reconcile(events, now);
+        int unconfirmed = reconcile(events, now);
         List<Provider.Allocation> working = new ArrayList<>();
         for (Provider.Allocation each : own) {
-            if (!giveBackIfSpent(each, events, now) && !each.state().equals(Provider.Allocation.UNREACHABLE)) {
+            if (!stopIfUnused(each, events, now) && !each.state().equals(Provider.Allocation.UNREACHABLE)) {
                 working.add(each);
             }
         }
-        boolean acted = resize(counts, working, doubtful, all.size(), events.isEmpty() ? 0 : events.lastKey() + 1);
+        boolean acted = resize(counts, working, unconfirmed, all.size(), events.isEmpty() ? 0 : events.lastKey() + 1);
         interval = acted || !own.equals(before) ? FIRST_INTERVAL : Math.min(LONGEST_INTERVAL, interval * 3 / 2);
     }
 
     /** Stops the allocations that may exist, and says whether all the requests got through. */
-    public static boolean stop(Provider provider, AllocationLog tags, Scope scope) {
-        NavigableMap<Integer, Set<AllocationLog.Event>> events = tags.read();
-        Set<Integer> open = new TreeSet<>(tags.open());
+    public static boolean stop(Provider provider, AllocationLog allocationLog, Scope scope) {
+        NavigableMap<Integer, Set<AllocationLog.Event>> events = allocationLog.read();
+        Set<Integer> open = new TreeSet<>(allocationLog.open());
         if (open.isEmpty()) {
             return true;
         }
-        // Whatever the provider fails to stop, or does not list yet, will leave as it arrives.
-        Set<Integer> spent = new HashSet<>();
+        // Withdraw first: if the provider fails to stop an allocation, or does not list it yet, its agent exits at
+        // once.
+        Set<Integer> unused = new HashSet<>();
         for (int number : open) {
-            if (tags.withdraw(number) || hasLeft(events.getOrDefault(number, Set.of()))) {
-                spent.add(number);
+            if (allocationLog.withdraw(number) || hasLeft(events.getOrDefault(number, Set.of()))) {
+                unused.add(number);
             }
         }
-        IntPredicate isDue = number -> scope == Scope.ALL || (provider.outlivesAgent() && spent.contains(number));
+        IntPredicate isDue = number -> scope == Scope.ALL || (provider.outlivesAgent() && unused.contains(number));
         try {
             List<Provider.Allocation> listed = provider.list().stream()
-                    .filter(each -> tags.isOwn(each.tag()))
+                    .filter(each -> allocationLog.isOwn(each.tag()))
                     .toList();
-            confirm(tags, events, listed);
+            confirm(allocationLog, events, listed);
             open.clear();
             listed.stream()
-                    .filter(each -> each.pending() || isDue.test(tags.number(each.tag())))
-                    .forEach(each -> open.add(tags.number(each.tag())));
+                    .filter(each -> each.pending() || isDue.test(allocationLog.number(each.tag())))
+                    .forEach(each -> open.add(allocationLog.number(each.tag())));
         } catch (StorageException e) {
             // Stopping by tag needs no listing.
         }
         boolean allThrough = true;
         for (int number : open) {
-            allThrough &= provider.stop(tags.tag(number), !isDue.test(number));
+            allThrough &= provider.stop(allocationLog.tag(number), !isDue.test(number));
         }
         return allThrough;
     }
 
-    /** Closes the books on what has ended, and counts what may exist without being listed. */
+    /** Records the allocations that have ended, and counts those that are not listed but may exist. */
     private int reconcile(NavigableMap<Integer, Set<AllocationLog.Event>> events, Moment now) {
         Set<String> listed = own.stream().map(Provider.Allocation::tag).collect(Collectors.toSet());
         Set<Integer> over = new HashSet<>();
-        int doubtful = 0;
+        int unconfirmed = 0;
         for (Map.Entry<Integer, Set<AllocationLog.Event>> entry : events.entrySet()) {
             int number = entry.getKey();
             Set<AllocationLog.Event> happened = entry.getValue();
-            boolean isListed = listed.contains(tags.tag(number));
+            boolean isListed = listed.contains(allocationLog.tag(number));
             if (isListed || !happened.contains(AllocationLog.Event.GONE)) {
-                hear(number, happened, now);
+                readReports(number, happened, now);
             }
             if (isListed) {
-                doubtedSince.remove(number);
+                missingSince.remove(number);
             } else if (happened.contains(AllocationLog.Event.GONE)) {
                 over.add(number);
-            } else if (now.since(doubtedSince.computeIfAbsent(number, _ -> now)) < doubt(number, happened)) {
-                doubtful++;
+            } else if (now.since(missingSince.computeIfAbsent(number, _ -> now)) < allowedAbsence(number, happened)) {
+                unconfirmed++;
             } else {
-                bury(number, hasExisted(number, happened), now);
+                recordEnd(number, hasExisted(number, happened), now);
                 over.add(number);
             }
         }
         ended = over;
-        Stream.of(doubtedSince, awaitedSince, reports)
+        Stream.of(missingSince, awaitedSince, reports)
                 .forEach(map -> map.keySet().removeAll(over));
-        return doubtful;
+        return unconfirmed;
     }
 
-    private long doubt(int number, Set<AllocationLog.Event> happened) {
-        long lag = provider.lag(tags.tag(number));
-        // The events were read before the listing, so what they call accepted would be in it if it lived.
-        return hasExisted(number, happened) ? lag : Math.max(lag, started.contains(number) ? DOUBT : STRANGERS_DOUBT);
+    private long allowedAbsence(int number, Set<AllocationLog.Event> happened) {
+        long lag = provider.lag(allocationLog.tag(number));
+        // The events were read before the list, so an accepted allocation that still exists must be in the list.
+        return hasExisted(number, happened)
+                ? lag
+                : Math.max(lag, started.contains(number) ? START_TIMEOUT : FOREIGN_START_TIMEOUT);
     }
 
-    /** Whoever started an allocation may have died before it heard the answer, so a listing counts as one. */
+    /** Records listed allocations as accepted, since the process that started one may have died before it got the answer. */
     private static void confirm(
-            AllocationLog tags, Map<Integer, Set<AllocationLog.Event>> events, List<Provider.Allocation> listed) {
+            AllocationLog allocationLog,
+            Map<Integer, Set<AllocationLog.Event>> events,
+            List<Provider.Allocation> listed) {
         for (Provider.Allocation each : listed) {
-            Set<AllocationLog.Event> happened = events.get(tags.number(each.tag()));
+            Set<AllocationLog.Event> happened = events.get(allocationLog.number(each.tag()));
             if (happened != null
                     && !happened.contains(AllocationLog.Event.ACCEPTED)
                     && !each.state().equals(Provider.Allocation.UNREACHABLE)) {
-                tags.note(tags.number(each.tag()), AllocationLog.Event.ACCEPTED, "");
+                allocationLog.note(allocationLog.number(each.tag()), AllocationLog.Event.ACCEPTED, "");
             }
         }
     }
 
     private boolean hasExisted(int number, Set<AllocationLog.Event> happened) {
         return happened.contains(AllocationLog.Event.ACCEPTED)
-                || (happened.contains(AllocationLog.Event.DECIDED) && !tags.isWithdrawn(number));
+                || (happened.contains(AllocationLog.Event.DECIDED) && !allocationLog.isWithdrawn(number));
     }
 
-    private void hear(int number, Set<AllocationLog.Event> happened, Moment now) {
+    private void readReports(int number, Set<AllocationLog.Event> happened, Moment now) {
         if (happened.contains(AllocationLog.Event.UP) && !reports.containsKey(number)) {
-            String told = tags.detail(number, AllocationLog.Event.UP);
+            String told = allocationLog.detail(number, AllocationLog.Event.UP);
             slots = told.matches("[1-9]\\d{0,6}") ? Integer.parseInt(told) : slots;
             reports.put(number, new Report(slots, now));
         }
         if (happened.contains(AllocationLog.Event.UNFIT) && started.contains(number)) {
-            String why = tags.detail(number, AllocationLog.Event.UNFIT);
+            String why = allocationLog.detail(number, AllocationLog.Event.UNFIT);
             started.remove(number);
-            if (provider.tryElsewhere(tags.tag(number))) {
+            if (provider.tryElsewhere(allocationLog.tag(number))) {
                 sayOnce("trying other machines: " + why);
             } else {
-                halt = why;
+                pauseReason = why;
             }
         }
     }
 
-    private void bury(int number, boolean existed, Moment now) {
-        tags.note(number, AllocationLog.Event.GONE, "");
-        Set<AllocationLog.Event> happened = tags.read().getOrDefault(number, Set.of());
-        hear(number, happened, now);
-        String tag = tags.tag(number);
+    private void recordEnd(int number, boolean existed, Moment now) {
+        allocationLog.note(number, AllocationLog.Event.GONE, "");
+        Set<AllocationLog.Event> happened = allocationLog.read().getOrDefault(number, Set.of());
+        readReports(number, happened, now);
+        String tag = allocationLog.tag(number);
         if (!started.remove(number)
                 || !existed
                 || happened.contains(AllocationLog.Event.DOWN)
@@ -318,53 +327,55 @@ public final class Pool {
         Report report = reports.get(number);
         if (report == null || happened.contains(AllocationLog.Event.FAILED)) {
             if (provider.tryElsewhere(tag)) {
-                notices.accept("trying other machines, as an agent was of no use." + lastWords(number));
+                notices.accept("trying other machines, as an agent was of no use." + failureDetails(number));
                 return;
             }
-        } else if (now.since(report.at) >= PROVEN) {
+        } else if (now.since(report.at) >= START_UP_PERIOD) {
             return;
         }
-        if (++deaths >= MOST_DEATHS && halt == null) {
-            halt = "the pool is paused, because its agents keep dying at start-up, or start no task."
-                    + lastWords(number);
+        if (++deaths >= MOST_DEATHS && pauseReason == null) {
+            pauseReason = "the pool is paused, because its agents keep dying at start-up, or start no task."
+                    + failureDetails(number);
         }
     }
 
-    private String lastWords(int number) {
-        String why = tags.detail(number, AllocationLog.Event.FAILED);
-        List<String> lines = provider.log(tags.tag(number)).strip().lines().toList();
+    private String failureDetails(int number) {
+        String why = allocationLog.detail(number, AllocationLog.Event.FAILED);
+        List<String> lines =
+                provider.log(allocationLog.tag(number)).strip().lines().toList();
         return (why.isEmpty() ? "" : " The last one " + why + ".")
-                + (lines.isEmpty() ? "" : " The log of " + tags.tag(number) + " ends:")
+                + (lines.isEmpty() ? "" : " The log of " + allocationLog.tag(number) + " ends:")
                 + lines.stream()
                         .skip(Math.max(0, lines.size() - LOG_LINES))
                         .map(line -> "\n  | " + LogTail.lastState(line))
                         .collect(Collectors.joining());
     }
 
-    /** A machine ends itself after its agent. This is for one that fails to, or on which no agent ever comes up. */
-    private boolean giveBackIfSpent(
+    /** Stops a machine that did not shut down after its agent left, or on which no agent started in time. */
+    private boolean stopIfUnused(
             Provider.Allocation allocation, Map<Integer, Set<AllocationLog.Event>> events, Moment now) {
-        int number = tags.number(allocation.tag());
+        int number = allocationLog.number(allocation.tag());
         Set<AllocationLog.Event> happened = events.getOrDefault(number, Set.of());
         if (!provider.outlivesAgent() || allocation.pending()) {
             return false;
         }
-        boolean spent =
-                hasLeft(happened) || (happened.contains(AllocationLog.Event.DECIDED) && tags.isWithdrawn(number));
-        if (!spent
+        boolean unused = hasLeft(happened)
+                || (happened.contains(AllocationLog.Event.DECIDED) && allocationLog.isWithdrawn(number));
+        if (!unused
                 && !happened.contains(AllocationLog.Event.DECIDED)
                 && now.since(awaitedSince.computeIfAbsent(number, _ -> now)) >= settings.startWithin
-                && tags.withdraw(number)) {
-            tags.note(number, AllocationLog.Event.FAILED, "had no agent after " + Units.duration(settings.startWithin));
-            spent = true;
+                && allocationLog.withdraw(number)) {
+            allocationLog.note(
+                    number, AllocationLog.Event.FAILED, "had no agent after " + Units.duration(settings.startWithin));
+            unused = true;
         }
-        if (spent && !provider.stop(allocation.tag(), false)) {
+        if (unused && !provider.stop(allocation.tag(), false)) {
             sayOnce(allocation.id() + " could not be given back yet; trying again");
         }
-        return spent;
+        return unused;
     }
 
-    private boolean resize(Counts counts, List<Provider.Allocation> working, int doubtful, int userJobs, int next) {
+    private boolean resize(Counts counts, List<Provider.Allocation> working, int unconfirmed, int userJobs, int next) {
         long work = counts.of(TaskState.QUEUED) > 0 ? counts.unsettled() : 0;
         int usual = full.values().stream()
                 .filter(tasks -> tasks > 0)
@@ -375,46 +386,49 @@ public final class Pool {
         for (Provider.Allocation each : working.reversed()) {
             if (each.pending()
                     && (capacity - slots(each, usual) >= work || own.size() - trimmed > settings.mostAgents)) {
-                started.remove(tags.number(each.tag()));
-                tags.withdraw(tags.number(each.tag()));
+                started.remove(allocationLog.number(each.tag()));
+                allocationLog.withdraw(allocationLog.number(each.tag()));
                 provider.stop(each.tag(), true);
                 capacity -= slots(each, usual);
                 trimmed++;
             }
         }
-        long wanted = Math.min(Math.ceilDiv(work - capacity, usual), settings.mostAgents - own.size()) - doubtful;
-        long room = halt != null ? 0 : Math.min(wanted, (long) settings.mostUserJobs - userJobs - doubtful);
-        if (halt == null && room <= 0 && wanted > 0) {
+        long wanted = Math.min(Math.ceilDiv(work - capacity, usual), settings.mostAgents - own.size()) - unconfirmed;
+        long room = pauseReason != null ? 0 : Math.min(wanted, (long) settings.mostUserJobs - userJobs - unconfirmed);
+        if (pauseReason == null && room <= 0 && wanted > 0) {
             sayOnce("waiting, as you have " + Text.count(userJobs, "job") + " in the cluster's queue already");
         }
         int made = 0;
-        while (made < room && provider.hasRoom() && tags.take(next + made, settings.order) && start(next + made)) {
+        while (made < room
+                && provider.hasRoom()
+                && allocationLog.take(next + made, settings.order)
+                && start(next + made)) {
             made++;
         }
         return made > 0 || trimmed > 0;
     }
 
     private int slots(Provider.Allocation allocation, int usual) {
-        Report report = reports.get(tags.number(allocation.tag()));
+        Report report = reports.get(allocationLog.number(allocation.tag()));
         return full.getOrDefault(allocation.tag(), report == null ? usual : report.slots);
     }
 
     private boolean start(int number) {
-        Provider.Start result = provider.start(tags.tag(number), number);
+        Provider.Start result = provider.start(allocationLog.tag(number), number);
         switch (result) {
             case Provider.Start.Accepted _ -> {
                 optionsTrusted = true;
-                tags.note(number, AllocationLog.Event.ACCEPTED, "");
+                allocationLog.note(number, AllocationLog.Event.ACCEPTED, "");
             }
             case Provider.Start.Unknown unknown ->
                 sayOnce("waiting to see whether an allocation was made: " + unknown.why());
             case Provider.Start.Later later -> {
-                tags.note(number, AllocationLog.Event.GONE, "");
+                allocationLog.note(number, AllocationLog.Event.GONE, "");
                 sayOnce("waiting to submit more: " + later.why());
                 return false;
             }
             case Provider.Start.Refused refused -> {
-                tags.note(number, AllocationLog.Event.GONE, "");
+                allocationLog.note(number, AllocationLog.Event.GONE, "");
                 if (!optionsTrusted) {
                     throw new UsageException(refused.why());
                 }

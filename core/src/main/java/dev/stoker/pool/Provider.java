@@ -7,7 +7,7 @@ import java.util.List;
  * methods with a default tell the pool where a provider differs from a batch system.
  */
 public interface Provider {
-    /** What came of a start. */
+    /** The result of asking for an allocation. */
     sealed interface Start {
         record Accepted() implements Start {}
 
@@ -46,7 +46,7 @@ public interface Provider {
     /** Throws a {@code UsageException} for options that a start would refuse, if that can be told without one. */
     default void rehearse() {}
 
-    /** Ends what the last listing showed to be beyond use. Only the pool calls it, so that looking ends nothing. */
+    /** Ends the machines that the last list showed to be unusable. It is apart from {@link #list}, which status calls too. */
     default void tidy() {}
 
     /** Whether a start could succeed now. */
@@ -54,7 +54,7 @@ public interface Provider {
         return true;
     }
 
-    /** Whether an allocation is a machine that goes on, and costs, until something ends it. */
+    /** Whether an allocation is a machine that keeps running, and costing money, after its agent has exited. */
     default boolean outlivesAgent() {
         return false;
     }
@@ -79,7 +79,7 @@ public interface Provider {
         return false;
     }
 
-    /** Shuns the machine of an allocation that was of no use, and says whether there are others to try. */
+    /** Avoids this allocation's machine for a while, as it could not run the work. Says whether there are others to try. */
     default boolean tryElsewhere(String tag) {
         return false;
     }

@@ -15,9 +15,12 @@ public interface ProviderConfig {
     /** The default of {@code --cut-off} where nothing else would end a machine that costs money. */
     long PAID_CUT_OFF = 30 * Units.MINUTE;
 
-    /** What a pool lends its provider. {@code folder} is for scripts and logs, if the machines share its file system. */
+    /** What a provider gets from its pool. {@code folder} is for scripts and logs, if the machines share its file system. */
     record Context(
-            Map<String, String> environment, AllocationLog tags, Supplier<Path> folder, Consumer<String> notices) {}
+            Map<String, String> environment,
+            AllocationLog allocationLog,
+            Supplier<Path> folder,
+            Consumer<String> notices) {}
 
     ProviderKind kind();
 
@@ -74,7 +77,7 @@ public interface ProviderConfig {
         return false;
     }
 
-    /** Whether listing and stopping use the stored commands or addresses, which another user must not get to choose. */
+    /** Whether listing and stopping use stored commands or addresses. If so, the job's directory must be the user's own. */
     default boolean needsTrust() {
         return true;
     }

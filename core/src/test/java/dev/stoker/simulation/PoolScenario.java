@@ -39,7 +39,7 @@ final class PoolScenario implements Scenario, Provider {
     private final SimJob job;
     private final SharedDirectory directory;
     private final Manifest manifest;
-    private final AllocationLog tags;
+    private final AllocationLog allocationLog;
     private final Map<String, Allocation> allocations = new LinkedHashMap<>();
     private final Set<String> used = new HashSet<>();
     private final Map<String, Host> machines = new HashMap<>();
@@ -56,7 +56,7 @@ final class PoolScenario implements Scenario, Provider {
                 Disk.privateDirectory(world.root.resolve("shared")).toString());
         InputSpool spool = new InputSpool(() -> world.root);
         manifest = directory.publish(new Manifest(job.spec, job.tasks, spool.digest(""), LEASE, World.EPOCH), spool);
-        tags = new AllocationLog(new FileNoteStore(directory.root().resolve("pool")), "job");
+        allocationLog = new AllocationLog(new FileNoteStore(directory.root().resolve("pool")), "job");
         outlivesAgent = world.random.nextBoolean();
     }
 
@@ -153,8 +153,8 @@ final class PoolScenario implements Scenario, Provider {
 
     private void runPool() {
         SharedJob view = new SharedJob(directory, manifest);
-        Pool pool =
-                new Pool(this, tags, new Pool.Settings(MOST_AGENTS, 100, 1, START_WITHIN, new Json()), notice -> {});
+        Pool pool = new Pool(
+                this, allocationLog, new Pool.Settings(MOST_AGENTS, 100, 1, START_WITHIN, new Json()), notice -> {});
         while (view.refresh().unsettled() > 0) {
             pool.step(view.outstanding(), Moment.now());
             if (pool.failure().isPresent()) {
@@ -163,7 +163,7 @@ final class PoolScenario implements Scenario, Provider {
             }
             world.await(Units.SECOND, () -> false);
         }
-        poolEnded = Pool.stop(this, tags, Pool.Scope.UNUSED);
+        poolEnded = Pool.stop(this, allocationLog, Pool.Scope.UNUSED);
     }
 
     private void boot(String tag, int number) {
@@ -183,10 +183,10 @@ final class PoolScenario implements Scenario, Provider {
     }
 
     private void work(Host host, int number) {
-        if (!tags.arrive(number)) {
+        if (!allocationLog.arrive(number)) {
             return;
         }
-        tags.note(number, AllocationLog.Event.UP, Integer.toString(host.gpus.size()));
+        allocationLog.note(number, AllocationLog.Event.UP, Integer.toString(host.gpus.size()));
         DirectorySource source = new DirectorySource(
                 Job.shared(directory.name(), job.spec, job.tasks, host.wallClock(), false),
                 directory.inputs(manifest),
@@ -195,6 +195,6 @@ final class PoolScenario implements Scenario, Provider {
         long leaveAt = world.now() + LINGER;
         Scenario.serve(source, host.directory, () -> source.isOver() || world.now() > leaveAt);
         source.close();
-        tags.note(number, AllocationLog.Event.DOWN, "");
+        allocationLog.note(number, AllocationLog.Event.DOWN, "");
     }
 }

@@ -56,8 +56,8 @@ public final class SlurmmyVerb implements Verb {
     public int run(Invocation call) {
         int most = Values.whole("--num-machines", machines, 1, 10_000);
         int perAllocation = Values.taskCount("--tasks-per-allocation", tasks);
-        ProviderConfig site = SbatchOptions.of(sbatch, template);
+        ProviderConfig config = SbatchOptions.of(sbatch, template);
         int parallel = Values.whole("--num-processes", processes, 1, Limits.DEVICES);
-        return PoolOptions.follow(call, DropIns.slurmmy(call.workspace(), file, site, most, perAllocation, parallel));
+        return PoolOptions.follow(call, DropIns.slurmmy(call.workspace(), file, config, most, perAllocation, parallel));
     }
 }

@@ -120,8 +120,8 @@ public final class SiteOptions {
                 .map(chosen -> request(chosen.fromFlags().apply(given), given, usualHandBacks));
     }
 
-    private static PoolRequest request(ProviderConfig site, ProviderOption.Given given, int usualHandBacks) {
-        int mostAgents = whole(given, MAX_AGENTS, 1, 10_000).orElseGet(site::usualAgents);
+    private static PoolRequest request(ProviderConfig config, ProviderOption.Given given, int usualHandBacks) {
+        int mostAgents = whole(given, MAX_AGENTS, 1, 10_000).orElseGet(config::usualAgents);
         int mostUserJobs = whole(given, MAX_USER_JOBS, 1, 1_000_000).orElse(PoolRequest.NO_LIMIT);
         Launch.Startup startup = new Launch.Startup(
                 given.text(SETUP),
@@ -129,10 +129,10 @@ public final class SiteOptions {
                 read(given, START_WITHIN, Values::positiveDuration).orElse(PoolRequest.USUAL_START_WITHIN));
         PoolRequest.AgentLifetime lifetime = new PoolRequest.AgentLifetime(
                 read(given, LINGER, Values::duration).orElse(PoolRequest.AgentLifetime.DEFAULT.linger()),
-                read(given, CUT_OFF, Values::positiveDuration).orElse(site.usualCutOff()),
+                read(given, CUT_OFF, Values::positiveDuration).orElse(config.usualCutOff()),
                 PoolRequest.NO_LIMIT,
                 whole(given, MAX_HAND_BACKS, 0, 100_000).orElse(usualHandBacks));
-        return new PoolRequest(site, mostAgents, mostUserJobs, startup, lifetime);
+        return new PoolRequest(config, mostAgents, mostUserJobs, startup, lifetime);
     }
 
     private static Optional<Integer> whole(ProviderOption.Given given, ProviderOption option, int least, int most) {

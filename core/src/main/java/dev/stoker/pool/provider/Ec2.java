@@ -47,7 +47,7 @@ final class Ec2 implements Provider {
 
     private final Config options;
     private final Tool aws;
-    private final AllocationLog tags;
+    private final AllocationLog allocationLog;
     private final Launch launch;
 
     private List<Instance> known = List.of();
@@ -152,11 +152,11 @@ final class Ec2 implements Provider {
     private Ec2(Config options, ProviderConfig.Context context, Launch launch) {
         this.options = options;
         this.launch = launch;
-        tags = context.tags();
+        allocationLog = context.allocationLog();
         aws = aws(options, context.environment());
     }
 
-    /** The template's id, which stands for an account and a region too. */
+    /** The template's id, which also identifies the account and the region. */
     private static String templateId(Config options, Map<String, String> environment) {
         try {
             String by = options.isId() ? "--launch-template-ids=" : "--launch-template-names=";
@@ -196,7 +196,7 @@ final class Ec2 implements Provider {
             boolean answered = code.isEmpty()
                     ? NOT_SENT.contains(result.code())
                     : !UNSURE.matcher(code).matches();
-            // A refusal says nothing of an earlier try.
+            // A refusal is final only on the first try, since an earlier try may have made an instance.
             if (answered && tries == 0) {
                 return PASSING.matcher(code).matches() ? new Start.Later(why) : new Start.Refused(why);
             }
@@ -219,14 +219,14 @@ final class Ec2 implements Provider {
     public boolean stop(String tag, boolean onlyIfPending) {
         try {
             boolean isKnown = known.stream().anyMatch(instance -> instance.tag.equals(tag));
-            return (onlyIfPending && !tags.isWithdrawn(tags.number(tag)))
+            return (onlyIfPending && !allocationLog.isWithdrawn(allocationLog.number(tag)))
                     || terminate((isKnown ? known : describe()).stream().filter(instance -> instance.tag.equals(tag)));
         } catch (StorageException e) {
             return false;
         }
     }
 
-    /** One that somebody has stopped will not end itself, and holds the place of one that could work. */
+    /** Terminates stopped instances. They would never end themselves, and they count towards --max-agents. */
     @Override
     public void tidy() {
         terminate(known.stream().filter(instance -> instance.state.equals("stopped")));
@@ -285,7 +285,7 @@ final class Ec2 implements Provider {
                 "terminate",
                 "--tag-specifications",
                 "ResourceType=instance,Tags=[{Key=%s,Value=%s},{Key=%s,Value=%s}]"
-                        .formatted(POOL_KEY, tags.pool(), TAG_KEY, tag),
+                        .formatted(POOL_KEY, allocationLog.pool(), TAG_KEY, tag),
                 "--user-data",
                 StartupScript.of(launch, number, options.user)));
         if (options.market == Market.SPOT) {
@@ -298,12 +298,12 @@ final class Ec2 implements Provider {
 
     private List<Instance> describe() {
         try {
-            return ask(aws, "describe-instances", "--filters=Name=tag:" + POOL_KEY + ",Values=" + tags.pool())
+            return ask(aws, "describe-instances", "--filters=Name=tag:" + POOL_KEY + ",Values=" + allocationLog.pool())
                     .objects("Reservations", reservation -> reservation.objects("Instances", Ec2::instance))
                     .stream()
                     .flatMap(List::stream)
-                    .filter(instance -> tags.isOwn(instance.tag))
-                    .sorted(Comparator.comparingInt(instance -> tags.number(instance.tag)))
+                    .filter(instance -> allocationLog.isOwn(instance.tag))
+                    .sorted(Comparator.comparingInt(instance -> allocationLog.number(instance.tag)))
                     .toList();
         } catch (Json.MalformedException e) {
             throw new StorageException("the list of instances is not as expected: " + e.getMessage(), e);

@@ -245,7 +245,7 @@ final class Ray implements Provider {
         }
     }
 
-    /** An error comes as a Python traceback, whose last line tells. */
+    /** An error comes as a Python traceback, whose last line has the cause. */
     private static String complaint(HttpResponse<String> answer) {
         String last = answer.body().strip().lines().reduce("", (earlier, later) -> later);
         return "Ray answers " + answer.statusCode() + ": " + last.substring(0, Math.min(300, last.length()));

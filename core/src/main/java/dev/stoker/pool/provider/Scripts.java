@@ -39,7 +39,7 @@ final class Scripts implements Provider {
 
     private final Config commands;
     private final Map<String, String> environment;
-    private final AllocationLog tags;
+    private final AllocationLog allocationLog;
     private final Launch launch;
     private final Set<String> dead = new HashSet<>();
 
@@ -109,7 +109,7 @@ final class Scripts implements Provider {
         this.commands = commands;
         this.launch = launch;
         environment = context.environment();
-        tags = context.tags();
+        allocationLog = context.allocationLog();
     }
 
     @Override
@@ -150,26 +150,29 @@ final class Scripts implements Provider {
         result.text()
                 .lines()
                 .map(line -> SavedText.decode(Text.encode(line)).strip().split("[\\s,]+", 3))
-                .filter(words -> tags.isOwn(words[0]))
-                .forEach(words -> listed.put(tags.number(words[0]), allocation(words)));
+                .filter(words -> allocationLog.isOwn(words[0]))
+                .forEach(words -> listed.put(allocationLog.number(words[0]), allocation(words)));
         listed.values().stream().filter(each -> each.state().equals(TERMINATED)).forEach(each -> dead.add(each.tag()));
         return listed.values().stream()
                 .filter(each -> !each.state().equals(TERMINATED))
                 .toList();
     }
 
-    /** The command cannot be told to spare what has begun, so only what can take no task any more counts as pending. */
+    /** The stop command cannot check that an allocation is still pending, so only a withdrawn one counts as pending. */
     @Override
     public boolean stop(String tag, boolean onlyIfPending) {
-        return (onlyIfPending && !tags.isWithdrawn(tags.number(tag)))
+        return (onlyIfPending && !allocationLog.isWithdrawn(allocationLog.number(tag)))
                 || run(commands.stop, Map.of("STOKER_TAG", tag), DEADLINE).succeeded();
     }
 
-    /** What is left of a terminated machine, such as its disk, may still cost. The pool then closes its books on it. */
+    /** Runs the stop command for terminated machines, since what is left of them, such as a disk, may still cost money. */
     @Override
     public void tidy() {
         if (!dead.isEmpty()) {
-            tags.open().stream().map(tags::tag).filter(dead::contains).forEach(tag -> stop(tag, false));
+            allocationLog.open().stream()
+                    .map(allocationLog::tag)
+                    .filter(dead::contains)
+                    .forEach(tag -> stop(tag, false));
         }
     }
 
@@ -178,7 +181,7 @@ final class Scripts implements Provider {
         return true;
     }
 
-    /** Absence proves nothing, as a list may know only the agent's process, which tasks outlive. */
+    /** A missing line is no proof: the list command may watch only the agent's process, and tasks outlive that. */
     @Override
     public boolean provesDeath(String tag, boolean silent) {
         return dead.contains(tag);
@@ -192,7 +195,7 @@ final class Scripts implements Provider {
     private Captured run(String line, Map<String, String> variables, long deadline) {
         Map<String, String> all = new LinkedHashMap<>(environment);
         all.putAll(variables);
-        all.put("STOKER_POOL", tags.pool());
+        all.put("STOKER_POOL", allocationLog.pool());
         // Without pipefail, a query that fails into a filter would pass for an empty list.
         return Captured.run(
                 List.of(

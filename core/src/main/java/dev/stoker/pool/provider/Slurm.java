@@ -43,7 +43,7 @@ final class Slurm implements BatchSystem {
     private static final Pattern PASSING =
             Pattern.compile("(?i)Submit\\w*Limit|MaxJobs|temporarily|unable to contact|standby mode|try again");
 
-    /** A trial also fails for nodes that are down, for which a real job would wait. */
+    /** Errors in the options. {@code sbatch --test-only} also fails when nodes are down, where a real job would wait. */
     private static final Pattern MISTAKEN = Pattern.compile("(?i)invalid|unrecognized");
 
     private final Map<String, String> environment;
@@ -54,7 +54,7 @@ final class Slurm implements BatchSystem {
     /** {@code files} is a folder that the nodes share, for scripts and logs. */
     Slurm(Map<String, String> environment, SbatchOptions options, Launch launch, Path files) {
         this.environment = new LinkedHashMap<>(environment);
-        // A mask of the login node's would pass for the allocation's, and squeue's defaults could hide jobs.
+        // An agent would take the login node's GPU mask for its own, and the user's squeue defaults could hide jobs.
         this.environment
                 .keySet()
                 .removeIf(name -> name.endsWith("_VISIBLE_DEVICES") || name.matches("(SQUEUE|SCANCEL)_.*"));
@@ -165,7 +165,7 @@ final class Slurm implements BatchSystem {
         return result.succeeded() ? Optional.empty() : Optional.of(result.complaint());
     }
 
-    /** Slurm ends all of a job's processes with it. The agent's silence guards against a listing that hides jobs. */
+    /** Slurm ends all of a job's processes with it. The agent must be silent too, in case squeue hides a running job. */
     @Override
     public boolean provesDeath(String tag, boolean silent) {
         return silent;

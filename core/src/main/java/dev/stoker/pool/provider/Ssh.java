@@ -28,19 +28,19 @@ import org.jspecify.annotations.Nullable;
 
 /** One agent on each of some hosts. The host of an allocation is written down before its agent is started. */
 final class Ssh implements Provider {
-    /** How long it is believed that a host does, or does not, answer. */
-    private static final long BELIEF = 30 * Units.SECOND;
+    /** How long the pool remembers whether a host answered, before it asks again. */
+    private static final long RECHECK_INTERVAL = 30 * Units.SECOND;
 
-    private static final long SHUNNED = 5 * Units.MINUTE;
+    private static final long SKIP_PERIOD = 5 * Units.MINUTE;
     private static final int AT_ONCE = 16;
 
     private final List<String> hosts;
     private final Tool ssh;
-    private final AllocationLog tags;
+    private final AllocationLog allocationLog;
     private final Launch launch;
     private final Consumer<String> notices;
     private final Map<String, Contact> contacts = new HashMap<>();
-    private final Map<String, Moment> shunnedAt = new HashMap<>();
+    private final Map<String, Moment> skippedAt = new HashMap<>();
     private final Set<String> taken = new HashSet<>();
     private @Nullable Installation installation;
 
@@ -107,7 +107,7 @@ final class Ssh implements Provider {
     private Ssh(Config config, ProviderConfig.Context context, Launch launch) {
         this.launch = launch;
         hosts = config.hosts;
-        tags = context.tags();
+        allocationLog = context.allocationLog();
         notices = context.notices();
         ssh = new Tool("ssh", config.options, context.environment());
     }
@@ -141,32 +141,32 @@ final class Ssh implements Provider {
                 folder = host.install(installation, notices);
             } catch (StorageException e) {
                 remember(name, failed(e));
-                shunnedAt.put(name, Moment.now());
+                skippedAt.put(name, Moment.now());
                 continue;
             }
             Json place = new Json()
                     .put("host", name)
                     .put("machine", identity.machine())
                     .put("boot", identity.boot());
-            tags.note(number, AllocationLog.Event.PLACED, place.toString());
+            allocationLog.note(number, AllocationLog.Event.PLACED, place.toString());
             taken.add(name);
             try {
                 host.start(tag, launch.from(folder).line(number));
                 return new Start.Accepted();
             } catch (StorageException e) {
-                shunnedAt.put(name, Moment.now());
+                skippedAt.put(name, Moment.now());
                 return new Start.Unknown(name + ": " + e.getMessage());
             }
         }
         return new Start.Later("no other host can be used");
     }
 
-    /** One host's silence leaves only its own allocation unknown. */
+    /** If a host does not answer, its allocation is listed as unreachable and the others are listed as usual. */
     @Override
     public List<Allocation> list() {
         Map<String, List<String>> expected = new LinkedHashMap<>();
-        for (int number : tags.open()) {
-            String tag = tags.tag(number);
+        for (int number : allocationLog.open()) {
+            String tag = allocationLog.tag(number);
             host(tag)
                     .ifPresent(name -> expected.computeIfAbsent(name, _ -> new ArrayList<>())
                             .add(tag));
@@ -209,11 +209,11 @@ final class Ssh implements Provider {
 
     @Override
     public boolean tryElsewhere(String tag) {
-        host(tag).ifPresent(name -> shunnedAt.put(name, Moment.now()));
-        if (hosts.stream().anyMatch(name -> !isShunned(name) && survey(name).isPresent())) {
+        host(tag).ifPresent(name -> skippedAt.put(name, Moment.now()));
+        if (hosts.stream().anyMatch(name -> !isSkipped(name) && survey(name).isPresent())) {
             return true;
         }
-        shunnedAt.clear();
+        skippedAt.clear();
         return false;
     }
 
@@ -230,12 +230,12 @@ final class Ssh implements Provider {
     private List<String> free() {
 
         List<String> candidates = hosts.stream()
-                .filter(name -> !taken.contains(name) && !isShunned(name))
+                .filter(name -> !taken.contains(name) && !isSkipped(name))
                 .toList();
         Map<String, List<String>> stale = new LinkedHashMap<>();
         for (String name : candidates) {
             Contact last = contacts.get(name);
-            if (last == null || last.at.age() >= BELIEF) {
+            if (last == null || last.at.age() >= RECHECK_INTERVAL) {
                 stale.put(name, List.of());
             }
         }
@@ -243,7 +243,7 @@ final class Ssh implements Provider {
         return candidates.stream().filter(name -> survey(name).isPresent()).toList();
     }
 
-    /** Asks hosts about tags, side by side, since each dead one takes its time. */
+    /** Asks the hosts in parallel which agents run, since each host that is down takes a timeout. */
     private void ask(Map<String, List<String>> questions) {
         try (ExecutorService threads = Executors.newFixedThreadPool(AT_ONCE)) {
             Map<String, CompletableFuture<Contact>> answers = new LinkedHashMap<>();
@@ -276,8 +276,8 @@ final class Ssh implements Provider {
         return Optional.ofNullable(contacts.get(name)).map(Contact::survey);
     }
 
-    private boolean isShunned(String name) {
-        return shunnedAt.getOrDefault(name, Moment.LONG_AGO).age() < SHUNNED;
+    private boolean isSkipped(String name) {
+        return skippedAt.getOrDefault(name, Moment.LONG_AGO).age() < SKIP_PERIOD;
     }
 
     private Optional<String> host(String tag) {
@@ -285,7 +285,7 @@ final class Ssh implements Provider {
     }
 
     private Optional<Json> place(String tag) {
-        return Optional.of(tags.detail(tags.number(tag), AllocationLog.Event.PLACED))
+        return Optional.of(allocationLog.detail(allocationLog.number(tag), AllocationLog.Event.PLACED))
                 .filter(text -> !text.isEmpty())
                 .map(Json::parse);
     }

@@ -21,7 +21,7 @@ record SshHost(Tool ssh, String name) {
     /** Login scripts may print anything, so answers are marked. */
     private static final String MARK = "stoker-says ";
 
-    /** The login shell may be any, so scripts go to bash on stdin, where no process list shows them either. */
+    /** The login shell may not be bash, so scripts go to bash on stdin. That also keeps them out of process lists. */
     private static final String FEED = """
             set -o pipefail
             script=$STOKER_SCRIPT
@@ -42,7 +42,7 @@ record SshHost(Tool ssh, String name) {
      */
     record Identity(String machine, String boot) {}
 
-    /** {@code tags} are those asked about whose agent lives. */
+    /** {@code tags} are those of the requested allocations whose agent is running. */
     record Survey(Identity identity, Set<String> tags) {}
 
     /** Like every call here, it throws a StorageException if the host does not answer. */
@@ -54,7 +54,7 @@ record SshHost(Tool ssh, String name) {
         return new Survey(new Identity(said.get(0), said.get(1)), Set.copyOf(said.subList(2, said.size())));
     }
 
-    /** Returns the folder in which the host has this very Stoker, after copying it there if need be. */
+    /** Returns the folder in which the host has this build of Stoker, after copying it there if need be. */
     String install(Installation local, Consumer<String> notices) {
         String prelude = "digest=" + local.digest() + "\n" + """
                 has() { [[ -x $1/runtime/bin/java && $(cat "$1"/lib/stoker*.jar | sha256sum) == "$digest"* ]] 2>/dev/null; }
@@ -72,7 +72,7 @@ record SshHost(Tool ssh, String name) {
                     "it is " + said.getFirst() + ", and this Stoker is built for " + local.processor());
         }
         notices.accept("copying Stoker to " + name);
-        // The folder appears whole, also when hosts that share a home copy at once.
+        // Unpack elsewhere and rename, since hosts that share a home directory may copy at the same time.
         String unpack = prelude + """
                 mkdir -p "$cache" && draft=$(mktemp -d "$cache/.draft-XXXXXX") || exit
                 trap 'rm -rf "$draft"' EXIT

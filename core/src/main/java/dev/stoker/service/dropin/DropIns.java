@@ -63,11 +63,11 @@ public final class DropIns {
 
     /** {@code slurmmy}: the lines of a file as they are, in Slurm jobs that each run a few and leave. */
     public static DirectoryPool slurmmy(
-            Workspace workspace, String file, ProviderConfig site, int mostJobs, int tasksPerJob, int parallel) {
+            Workspace workspace, String file, ProviderConfig config, int mostJobs, int tasksPerJob, int parallel) {
         PoolRequest.AgentLifetime lifetime =
                 new PoolRequest.AgentLifetime(0, 0, tasksPerJob, PoolRequest.AgentLifetime.DEFAULT.mostHandBacks());
         PoolRequest pool =
-                new PoolRequest(site, mostJobs, mostJobs, new Launch.Startup("", PoolRequest.UNSTATED, 0), lifetime);
+                new PoolRequest(config, mostJobs, mostJobs, new Launch.Startup("", PoolRequest.UNSTATED, 0), lifetime);
         Policy policy = Policy.DEFAULT.with(JobSettings.JOBS, parallel).with(Policy.Trait.SEES_ALL_GPUS);
         JobRequest job = verbatim(file, new RunSettings(DeviceChoice.ANY, Needs.ONE_DEVICE.withThousandths(0), policy));
         return DirectoryPool.prepare(

@@ -29,7 +29,7 @@ final class CutOff {
             while (reachedAt.get().age() < deadline) {
                 Poll.pause(pace);
             }
-            // Without a word, as the log may be on the same file server. The watchdog ends the tasks.
+            // Print nothing, as the log may be on the same file server. The watchdog ends the tasks.
             Runtime.getRuntime().halt(EXIT_CODE);
         });
     }

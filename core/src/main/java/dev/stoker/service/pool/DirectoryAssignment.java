@@ -64,7 +64,7 @@ public final class DirectoryAssignment implements PoolAgent.Assignment {
         SharedDirectory directory = new SharedDirectory(directoryName);
         Manifest manifest = directory.requireManifest();
         directory.requireOwn(manifest);
-        PoolAgent host = PoolAgent.arrive(workspace, Allocations.tags(directory, manifest), number)
+        PoolAgent host = PoolAgent.arrive(workspace, Allocations.logOf(directory, manifest), number)
                 .orElse(null);
         if (host == null) {
             workspace.note("leaving, as the pool no longer needs this allocation");
@@ -112,12 +112,12 @@ public final class DirectoryAssignment implements PoolAgent.Assignment {
         return parallel > 0 ? Math.min(parallel, fitting) : fitting;
     }
 
-    /** The milliseconds for which an agent stays without a task. A {@code fresh} one has started none. */
+    /** The milliseconds for which an agent stays without a task. It is {@code fresh} if it has not started a task yet. */
     static long patience(long linger, boolean fresh, Counts counts, long lease, Retries retries) {
         // A new agent needs a moment to read its GPUs, and a whole lease to tell whether other claims are dead.
         long warmUp = 5 * Units.SECOND + (counts.of(TaskState.RUNNING) > 0 ? lease : 0);
         long patience = Math.max(linger, fresh ? warmUp : Units.SECOND / 2);
-        // Each agent waits out a retry delay from when it first sees it, so a successor would do no better.
+        // Stay for a retry delay: each agent counts it from when it first sees the task, so a new one would start over.
         return retries.count() > 0 && counts.of(TaskState.QUEUED) > 0
                 ? Math.max(patience, warmUp + retries.delayAfter(retries.count()))
                 : patience;
@@ -125,13 +125,13 @@ public final class DirectoryAssignment implements PoolAgent.Assignment {
 
     @Override
     public Source open() {
-        if (host.tenure().isPresent()) {
+        if (host.deadlines().isPresent()) {
             new SharedJob(setup.directory(), setup.manifest()).visit(EnumSet.of(TaskState.SUCCEEDED), task -> {
                 learn(task);
                 return durations.size() < TASKS_TIMED;
             });
         }
-        String length = host.tenure()
+        String length = host.deadlines()
                 .map(known -> " for " + Units.duration(known.warnAt()))
                 .orElse("");
         host.notice("working on " + run.admission().describe() + length);
@@ -141,8 +141,8 @@ public final class DirectoryAssignment implements PoolAgent.Assignment {
     /** Stops starting tasks when the next one would not end within the time limit. */
     @Override
     public void steer(Agent agent) {
-        AllocationDeadlines tenure = host.tenure().orElse(null);
-        if (tenure == null) {
+        AllocationDeadlines deadlines = host.deadlines().orElse(null);
+        if (deadlines == null) {
             return;
         }
         long elapsed = host.elapsed();
@@ -151,8 +151,8 @@ public final class DirectoryAssignment implements PoolAgent.Assignment {
                 ? timeout
                 : durations.stream().mapToLong(Long::longValue).max().orElse(0);
         // A new allocation starts its first task anyway, since no later one would have more time for it.
-        boolean fresh = host.tasksStarted() == 0 && elapsed <= tenure.length() / 4;
-        outOfTime |= elapsed >= tenure.warnAt() || (!fresh && !tenure.fits(elapsed, expected));
+        boolean fresh = host.tasksStarted() == 0 && elapsed <= deadlines.length() / 4;
+        outOfTime |= elapsed >= deadlines.warnAt() || (!fresh && !deadlines.fits(elapsed, expected));
         if (outOfTime) {
             agent.setStarting(false);
         }
@@ -193,11 +193,11 @@ public final class DirectoryAssignment implements PoolAgent.Assignment {
         DirectoryJoin join = new DirectoryJoin(
                 host.workspace, new DirectorySubmission(setup.directory(), setup.manifest(), inAllocation));
         if (join.admission().terms().policy().has(Policy.Trait.CPU_STANDS_IN)) {
-            throw new UsageException("it has no GPU; " + host.site.adviceWithoutGpu() + ", or give -g 0");
+            throw new UsageException("it has no GPU; " + host.config.adviceWithoutGpu() + ", or give -g 0");
         }
         TimeLimits limits = spec.policy().limits();
         host.learnTimeLimit(limits.grace());
-        host.tenure().ifPresent(known -> known.requireFit(limits.timeout()));
+        host.deadlines().ifPresent(known -> known.requireFit(limits.timeout()));
         return join;
     }
 
@@ -213,16 +213,16 @@ public final class DirectoryAssignment implements PoolAgent.Assignment {
         } else {
             host.report(AllocationLog.Event.FAILED, "started no task on " + Machine.host());
         }
-        host.site.batchSystem(host.workspace.environment()).ifPresent(batch -> {
+        host.config.batchSystem(host.workspace.environment()).ifPresent(batch -> {
             if (outOfTime && workRemains && worked && !host.loop.isInterrupted()) {
                 requeue(batch);
             } else if (counts.unsettled() == 0) {
-                Allocations.stop(host.workspace, batch, host.tags, Pool.Scope.UNUSED);
+                Allocations.stop(host.workspace, batch, host.allocationLog, Pool.Scope.UNUSED);
             }
         });
     }
 
-    /** Waits out an outage: if the submitter is gone, nothing else would get the job another allocation. */
+    /** Keeps trying during an outage. If the submitting process is gone, only this gets the job another allocation. */
     private void requeue(BatchSystem batch) {
         host.notice("requeueing this allocation, as work remains");
         while (true) {

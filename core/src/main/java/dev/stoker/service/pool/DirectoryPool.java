@@ -37,8 +37,8 @@ import java.util.stream.Collectors;
  * without it. It is also the main class that does so in the background.
  */
 public final class DirectoryPool implements PoolDriver.Workload {
-    /** How long the agents of a settled job get to leave. One of them may be running --notify. */
-    private static final long FAREWELL = 70 * Units.SECOND;
+    /** How long the agents of a finished job get to exit. One of them may be running --notify. */
+    private static final long EXIT_TIMEOUT = 70 * Units.SECOND;
 
     private final Workspace workspace;
     private final DirectorySubmission setup;
@@ -69,14 +69,14 @@ public final class DirectoryPool implements PoolDriver.Workload {
             throw new UsageException(
                     "under --pool, an agent uses the GPUs of its allocation, so leave out --gpus and --ids");
         }
-        String place = request.site().placeOfJob(workspace.environment());
+        String place = request.config().placeOfJob(workspace.environment());
         boolean sameSoftware =
-                request.startup().setup().isEmpty() && request.site().sharesSoftware();
+                request.startup().setup().isEmpty() && request.config().sharesSoftware();
         DirectorySubmission setup =
                 DirectorySubmission.prepare(workspace, job, sameSoftware, terms -> refuseMisfit(terms, request));
         // The agents will run what the directory says.
         setup.directory().requireOwn(setup.manifest());
-        new Allocations(workspace, setup.directory()).refuseMove(request.site(), place);
+        new Allocations(workspace, setup.directory()).refuseMove(request.config(), place);
         PoolRequest filled = request.withDefaults(
                 setup.spec().needs().deviceCount(), Self.uid() == 0 ? "" : Integer.toString(Self.uid()));
         DirectoryPool run = new DirectoryPool(workspace, setup, filled, place);
@@ -103,7 +103,7 @@ public final class DirectoryPool implements PoolDriver.Workload {
     }
 
     public String kind() {
-        return driver.request.site().kind().name();
+        return driver.request.config().kind().name();
     }
 
     /** Makes the first allocations, so that a wrong option fails here, and leaves the rest to a background process. */
@@ -124,11 +124,12 @@ public final class DirectoryPool implements PoolDriver.Workload {
         }
         // When the job is settled, running agents leave by themselves, but their machines may not.
         boolean endsAll = driver.isInterrupted() || driver.provider.outlivesAgent();
-        Moment deadline = Moment.in(FAREWELL);
-        while (endsAll && !driver.isInterrupted() && driver.tags.hasAgents() && !deadline.hasCome()) {
+        Moment deadline = Moment.in(EXIT_TIMEOUT);
+        while (endsAll && !driver.isInterrupted() && driver.allocationLog.hasAgents() && !deadline.hasCome()) {
             Poll.pause(PoolDriver.TICK);
         }
-        Allocations.stop(workspace, driver.provider, driver.tags, endsAll ? Pool.Scope.ALL : Pool.Scope.UNUSED);
+        Allocations.stop(
+                workspace, driver.provider, driver.allocationLog, endsAll ? Pool.Scope.ALL : Pool.Scope.UNUSED);
         return true;
     }
 
@@ -173,16 +174,16 @@ public final class DirectoryPool implements PoolDriver.Workload {
         return "the allocations";
     }
 
-    /** The allocations whose agent came and has no heartbeat now. */
+    /** The allocations whose agent has started, and has no heartbeat now. */
     private Set<Integer> silent() {
         Set<String> alive = job.agents().stream()
                 .filter(SharedJob.Agent::alive)
                 .map(agent -> agent.heartbeat().host() + " " + agent.heartbeat().pid())
                 .collect(Collectors.toSet());
         return driver.pool.allocations().stream()
-                .map(each -> driver.tags.number(each.tag()))
+                .map(each -> driver.allocationLog.number(each.tag()))
                 .filter(number -> {
-                    String agent = driver.tags.detail(number, AllocationLog.Event.AGENT);
+                    String agent = driver.allocationLog.detail(number, AllocationLog.Event.AGENT);
                     return !agent.isEmpty() && !alive.contains(agent);
                 })
                 .collect(Collectors.toSet());
@@ -190,14 +191,14 @@ public final class DirectoryPool implements PoolDriver.Workload {
 
     private static void refuseMisfit(RunSettings terms, PoolRequest request) {
         TimeLimits limits = terms.policy().limits();
-        request.site()
+        request.config()
                 .timeLimit()
                 .ifPresent(limit -> new AllocationDeadlines(limit, limits.grace()).requireFit(limits.timeout()));
         int needed = terms.needs().deviceCount();
         int gpus = request.withDefaults(needed, "").startup().gpus();
         if (gpus < needed) {
             throw new UsageException("-g " + needed + " fits no allocation: each has " + Text.count(gpus, "GPU")
-                    + "; ask for more with " + request.site().gpuFlag());
+                    + "; ask for more with " + request.config().gpuFlag());
         }
     }
 }

@@ -29,7 +29,7 @@ import java.util.TreeMap;
 
 /** A pool agent's work on a lab's queue. It stays as long as there is work that it can take. */
 public final class LabAssignment implements PoolAgent.Assignment {
-    /** Just under the longest sleep of an idle agent, so that it looks each time it wakes. */
+    /** Just under the longest sleep of an idle agent, so that it checks the queue each time it wakes. */
     private static final long LOOK_INTERVAL = 900;
 
     private static final long USUAL_PATIENCE = Units.MINUTE;
@@ -52,7 +52,7 @@ public final class LabAssignment implements PoolAgent.Assignment {
         DeviceChoice devices = Admission.resolve(
                 DeviceChoice.ANY, workspace.environment(), workspace.sampler().inventory());
         settings = new AgentSettings(devices, AgentSettings.NO_CAP, AgentSettings.Mode.BY_HAND);
-        duty = AgentScope.toServe(workspace, host.tags.tag(host.number), () -> settings);
+        duty = AgentScope.toServe(workspace, host.allocationLog.tag(host.number), () -> settings);
         source = workspace.join(duty);
     }
 
@@ -86,10 +86,10 @@ public final class LabAssignment implements PoolAgent.Assignment {
 
     private static Optional<LabAssignment> arrive(Workspace workspace, String folder, int number, Moment deadline) {
         for (int tries = 0; ; tries++) {
-            AllocationLog tags = null;
+            AllocationLog allocationLog = null;
             try {
-                tags = LabPool.tags(workspace, folder);
-                return PoolAgent.arrive(workspace, tags, number).map(LabAssignment::new);
+                allocationLog = LabPool.logOf(workspace, folder);
+                return PoolAgent.arrive(workspace, allocationLog, number).map(LabAssignment::new);
             } catch (StorageException e) {
                 if (deadline.hasCome()) {
                     throw new UsageException(String.valueOf(e.getMessage()), e);
@@ -99,8 +99,8 @@ public final class LabAssignment implements PoolAgent.Assignment {
                 }
                 Poll.pause(Units.SECOND);
             } catch (StokerException | UsageException e) {
-                if (tags != null) {
-                    tags.note(
+                if (allocationLog != null) {
+                    allocationLog.note(
                             number,
                             AllocationLog.Event.FAILED,
                             "could not start on " + Machine.host() + ": " + e.getMessage());
@@ -114,9 +114,9 @@ public final class LabAssignment implements PoolAgent.Assignment {
         host.loop.onDevices(settings.devices());
         host.work(this, "TERM", "INT", "HUP");
         host.notice("leaving: " + departure.orElse(host.isTimeUp() ? TIME_IS_UP : "it was told to"));
-        // Its machine may end with it.
+        // Wait for --notify commands, since the machine may shut down when the agent exits.
         notifier.finish(host.loop::isInterrupted);
-        // In an outage every try takes long, and the machine should go.
+        // Skip this in an outage: each try would take long, and keep the machine running.
         if (source.cutOffFor() < Lab.LEASE
                 && (host.lifetime.cutOff() == 0 || source.cutOffFor() <= host.lifetime.cutOff())) {
             try {
@@ -128,7 +128,7 @@ public final class LabAssignment implements PoolAgent.Assignment {
         }
     }
 
-    /** Why it leaves now, if it does. */
+    /** The reason for the agent to exit now, if there is one. */
     private Optional<String> departure(Agent agent, Moment now) {
         if (host.isTimeUp()) {
             return Optional.of(TIME_IS_UP).filter(_ -> AgentLoop.isDrained(agent));
@@ -152,7 +152,7 @@ public final class LabAssignment implements PoolAgent.Assignment {
                 .filter(_ -> host.hasIdled(host.lifetime.linger(), now));
     }
 
-    /** Keeps the pool informed, and says why if the agent is of no use to the work that waits. */
+    /** Reports to the pool. If the agent can run none of the waiting jobs, returns the reason. */
     private Optional<String> look(Agent agent, Moment now) {
         notifier.startDue();
         if (!up) {
@@ -170,7 +170,7 @@ public final class LabAssignment implements PoolAgent.Assignment {
                 .filter(job -> LabDemand.runnable(workspace, job) > 0)
                 .forEach(job -> refusals.put(job.id(), duty.refusal(job)));
         if (refusals.containsValue("")) {
-            // Its turn will come, when a colleague frees a device or a retry delay ends.
+            // It can run a waiting job once a device is free or a retry delay ends, so it is not idle.
             host.markBusy(now);
         }
         if (host.tasksStarted() > 0 || refusals.isEmpty() || refusals.containsValue("")) {
@@ -178,7 +178,7 @@ public final class LabAssignment implements PoolAgent.Assignment {
         }
         String reason = Machine.host() + " can take none of the waiting work; for job " + refusals.firstKey() + ", "
                 + refusals.firstEntry().getValue();
-        host.tags.noteRefused(host.number, refusals.keySet());
+        host.allocationLog.noteRefused(host.number, refusals.keySet());
         host.report(AllocationLog.Event.UNFIT, reason);
         return Optional.of(reason);
     }

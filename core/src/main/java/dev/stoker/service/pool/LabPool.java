@@ -35,8 +35,8 @@ public final class LabPool implements PoolDriver.Workload {
     /** How long work must wait beside an agent before that one counts as full. */
     private static final long SETTLING = 4 * Units.SECOND;
 
-    /** Where a launch costs nothing, work that a pause has set aside is tried again this often. */
-    private static final long SECOND_CHANCE = 10 * Units.MINUTE;
+    /** Where a launch costs no money, the jobs that caused a pause are tried again this often. */
+    private static final long RETRY_INTERVAL = 10 * Units.MINUTE;
 
     private static final long CANCEL_PATIENCE = 5 * Units.MINUTE;
     private static final int REMEMBERED = 100;
@@ -44,7 +44,7 @@ public final class LabPool implements PoolDriver.Workload {
     private final Workspace workspace;
     private final PoolDriver driver;
     private final Lab lab;
-    private final AllocationLog tags;
+    private final AllocationLog allocationLog;
     private final Pool pool;
     private final Set<Integer> closed = new HashSet<>();
     private final Set<Integer> heard = new HashSet<>();
@@ -60,22 +60,22 @@ public final class LabPool implements PoolDriver.Workload {
         this.workspace = workspace;
         PoolRequest request = asked.withDefaults(1, "");
         lab = workspace.lab();
-        String place = request.site().place(workspace.environment());
-        String folder = request.site().kind().name() + "-"
+        String place = request.config().place(workspace.environment());
+        String folder = request.config().kind().name() + "-"
                 + Text.digest(Text.encode(place)).substring(0, 10);
-        tags = tags(workspace, folder);
+        allocationLog = logOf(workspace, folder);
         // The home directory is the likeliest to be shared with a cluster's nodes.
         Path files = OsPaths.of(
-                workspace.environment().getOrDefault("HOME", "") + "/.local/state/stoker/pool/" + tags.pool());
+                workspace.environment().getOrDefault("HOME", "") + "/.local/state/stoker/pool/" + allocationLog.pool());
         driver = new PoolDriver(
                 request,
                 new ProviderConfig.Context(
-                        workspace.environment(), tags, () -> Disk.privateDirectory(files), workspace::note),
+                        workspace.environment(), allocationLog, () -> Disk.privateDirectory(files), workspace::note),
                 request.launch(List.of("--queue", lab.addressWithoutPassword(), folder), Launch.OnCrash.RESTART),
                 request.settings(Math.max(1, request.startup().gpus()), new Json()));
         pool = driver.pool;
         driver.takeLead();
-        heard.addAll(tags.read().keySet());
+        heard.addAll(allocationLog.read().keySet());
         if (request.startup().setup().matches("(?s).*PGPASSWORD=[\"']?[^$`\"'].*")) {
             workspace.note(
                     "warning: --setup is sent to every machine in the clear; let it fetch the password, not hold it");
@@ -87,7 +87,7 @@ public final class LabPool implements PoolDriver.Workload {
      * rest to finish. {@code progress} gets a line whenever the allocations change.
      */
     public void keep(Consumer<String> progress) {
-        if (driver.run(this, progress) && !Pool.stop(driver.provider, tags, Pool.Scope.UNUSED)) {
+        if (driver.run(this, progress) && !Pool.stop(driver.provider, allocationLog, Pool.Scope.UNUSED)) {
             workspace.note("some allocations could not be withdrawn; their agents will leave as they arrive");
         }
     }
@@ -96,11 +96,11 @@ public final class LabPool implements PoolDriver.Workload {
     public boolean cancel() {
         Counts nothing = new Counts(Map.of());
         Moment deadline = Moment.in(CANCEL_PATIENCE);
-        boolean through = Pool.stop(driver.provider, tags, Pool.Scope.ALL);
+        boolean through = Pool.stop(driver.provider, allocationLog, Pool.Scope.ALL);
         while (through && !driver.isInterrupted() && !deadline.hasCome()) {
             pool.step(nothing, Moment.now());
-            closeEnded(tags.read(), crew());
-            if (tags.open().isEmpty()) {
+            closeEnded(allocationLog.read(), liveAgents());
+            if (allocationLog.open().isEmpty()) {
                 return true;
             }
             Poll.pause(PoolDriver.TICK);
@@ -114,7 +114,7 @@ public final class LabPool implements PoolDriver.Workload {
     }
 
     /** Tags are random for each queue and role, since several may share a cluster or an account. */
-    static AllocationLog tags(Workspace workspace, String folder) {
+    static AllocationLog logOf(Workspace workspace, String folder) {
         NoteStore notes = new LabNoteStore(workspace.lab(), folder);
         notes.create("identity", UUID.randomUUID().toString());
         return new AllocationLog(notes, notes.read("identity").orElseThrow());
@@ -128,19 +128,19 @@ public final class LabPool implements PoolDriver.Workload {
     @Override
     public PoolDriver.Progress look(Moment now) {
         NavigableMap<Long, Integer> waiting = LabDemand.of(workspace);
-        Map<String, Integer> crew = crew();
-        heedPause(waiting.keySet(), now);
+        Map<String, Integer> liveAgents = liveAgents();
+        handlePause(waiting.keySet(), now);
         waiting.keySet().removeAll(refused);
         int queued = (int) Math.min(
                 Limits.TASKS,
                 waiting.values().stream().mapToLong(tasks -> tasks).sum());
-        int running = crew.values().stream().mapToInt(tasks -> tasks).sum();
+        int running = liveAgents.values().stream().mapToInt(tasks -> tasks).sum();
         idleAt = queued == 0 ? now : idleAt;
-        pool.observeFull(full(crew, now));
+        pool.observeFull(full(liveAgents, now));
         pool.step(new Counts(Map.of(TaskState.QUEUED, queued, TaskState.RUNNING, running)), now);
-        NavigableMap<Integer, Set<AllocationLog.Event>> events = tags.read();
+        NavigableMap<Integer, Set<AllocationLog.Event>> events = allocationLog.read();
         // Agents may have come up while the provider was asked.
-        Map<String, Integer> later = crew();
+        Map<String, Integer> later = liveAgents();
         closeEnded(events, later);
         driver.observeSilent(silent(events, later), now);
         String state = pool.describe();
@@ -149,36 +149,37 @@ public final class LabPool implements PoolDriver.Workload {
                 "allocations: " + (state.isEmpty() ? "none" : state) + "; " + Text.count(queued, "task") + " waiting");
     }
 
-    /** How many tasks each of the pool's agents has that is not silent, by tag. */
-    private Map<String, Integer> crew() {
+    /** The number of running tasks of each of the pool's agents that still reports, by tag. */
+    private Map<String, Integer> liveAgents() {
         return lab.members().stream()
-                .filter(member -> tags.isOwn(member.tag()) && !member.silent())
+                .filter(member -> allocationLog.isOwn(member.tag()) && !member.silent())
                 .collect(Collectors.toMap(Lab.Member::tag, Lab.Member::running, Integer::sum));
     }
 
-    /** Jobs differ in their needs, so what an agent can take shows only in what it leaves waiting. */
-    private Map<String, Integer> full(Map<String, Integer> crew, Moment now) {
-        liveSince.keySet().retainAll(crew.keySet());
-        crew.keySet().forEach(tag -> liveSince.putIfAbsent(tag, now));
-        // What holds up an idle agent would hold up its like too, but hosts differ, and colleagues use them.
-        if (now.since(idleAt) < SETTLING || (crew.containsValue(0) && !driver.provider.hasMixedMachines())) {
+    /** The agents that are full, with their task counts. Jobs differ in their needs, so an agent is full if work waits beside it. */
+    private Map<String, Integer> full(Map<String, Integer> liveAgents, Moment now) {
+        liveSince.keySet().retainAll(liveAgents.keySet());
+        liveAgents.keySet().forEach(tag -> liveSince.putIfAbsent(tag, now));
+        // If an idle agent cannot start the waiting work, a second machine of the same type could not either.
+        // SSH hosts are the exception: they differ, and other people use their GPUs.
+        if (now.since(idleAt) < SETTLING || (liveAgents.containsValue(0) && !driver.provider.hasMixedMachines())) {
             return Map.of();
         }
-        Map<String, Integer> full = new HashMap<>(crew);
+        Map<String, Integer> full = new HashMap<>(liveAgents);
         full.keySet().removeIf(tag -> now.since(liveSince.getOrDefault(tag, now)) < SETTLING);
-        driver.silentFor(SETTLING, now).forEach(number -> full.put(tags.tag(number), 0));
+        driver.silentFor(SETTLING, now).forEach(number -> full.put(allocationLog.tag(number), 0));
         return full;
     }
 
-    /** Jobs that a launch could not take cause no more launches. Any other job ends the pause. */
-    private void heedPause(Set<Long> waiting, Moment now) {
+    /** Starts no more agents for jobs that a new agent could not run, and ends the pause when any other job waits. */
+    private void handlePause(Set<Long> waiting, Moment now) {
         refused.retainAll(waiting);
         seenAtPause.retainAll(waiting);
         if (!paused && pool.pause().isPresent()) {
             Set<Long> named = new HashSet<>();
-            tags.read().forEach((number, happened) -> {
+            allocationLog.read().forEach((number, happened) -> {
                 if (happened.contains(AllocationLog.Event.UNFIT) && heard.add(number)) {
-                    named.addAll(tags.refused(number));
+                    named.addAll(allocationLog.refused(number));
                 }
             });
             refused.addAll(named);
@@ -189,7 +190,7 @@ public final class LabPool implements PoolDriver.Workload {
                     + pool.pause().orElseThrow()
                     + "\nIt goes on when another job waits. Start it again to try the same jobs again.");
         }
-        if (!driver.provider.outlivesAgent() && now.since(pausedAt) >= SECOND_CHANCE) {
+        if (!driver.provider.outlivesAgent() && now.since(pausedAt) >= RETRY_INTERVAL) {
             refused.clear();
             seenAtPause.clear();
         }
@@ -201,21 +202,23 @@ public final class LabPool implements PoolDriver.Workload {
         }
     }
 
-    /** Frees the tasks of allocations that are proved dead, and keeps the record short. */
-    private void closeEnded(NavigableMap<Integer, Set<AllocationLog.Event>> events, Map<String, Integer> crew) {
+    /** Requeues the tasks of allocations that are proved dead, and removes the notes of old allocations. */
+    private void closeEnded(NavigableMap<Integer, Set<AllocationLog.Event>> events, Map<String, Integer> liveAgents) {
         events.forEach((number, happened) -> {
-            String tag = tags.tag(number);
+            String tag = allocationLog.tag(number);
             if (!pool.hasEnded(number)) {
                 return;
             }
             boolean mayHaveTasks =
                     happened.contains(AllocationLog.Event.DECIDED) && !happened.contains(AllocationLog.Event.DOWN);
-            if (mayHaveTasks && !closed.contains(number) && driver.provider.provesDeath(tag, !crew.containsKey(tag))) {
+            if (mayHaveTasks
+                    && !closed.contains(number)
+                    && driver.provider.provesDeath(tag, !liveAgents.containsKey(tag))) {
                 lab.declareDead(tag);
                 closed.add(number);
             }
-            if (number < events.lastKey() - REMEMBERED && !crew.containsKey(tag)) {
-                tags.forget(number);
+            if (number < events.lastKey() - REMEMBERED && !liveAgents.containsKey(tag)) {
+                allocationLog.forget(number);
                 closed.remove(number);
                 heard.remove(number);
             }
@@ -223,10 +226,10 @@ public final class LabPool implements PoolDriver.Workload {
     }
 
     /** The allocations whose agent came up and does not report now. */
-    private Set<Integer> silent(Map<Integer, Set<AllocationLog.Event>> events, Map<String, Integer> crew) {
+    private Set<Integer> silent(Map<Integer, Set<AllocationLog.Event>> events, Map<String, Integer> liveAgents) {
         return pool.allocations().stream()
-                .filter(each -> !each.pending() && !crew.containsKey(each.tag()))
-                .map(each -> tags.number(each.tag()))
+                .filter(each -> !each.pending() && !liveAgents.containsKey(each.tag()))
+                .map(each -> allocationLog.number(each.tag()))
                 .filter(number -> events.getOrDefault(number, Set.of()).contains(AllocationLog.Event.UP))
                 .collect(Collectors.toSet());
     }

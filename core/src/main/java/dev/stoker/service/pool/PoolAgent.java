@@ -30,17 +30,17 @@ final class PoolAgent implements AgentListener {
     static final long ASKING_INTERVAL = 10 * Units.SECOND;
 
     final Workspace workspace;
-    final AllocationLog tags;
+    final AllocationLog allocationLog;
     final int number;
     final Json order;
     final PoolRequest.AgentLifetime lifetime;
-    final ProviderConfig site;
+    final ProviderConfig config;
     final AgentLoop loop;
     private final Moment startedAt = Moment.now();
     private Moment busyAt = startedAt;
     private Consumer<Task> onEnding = _ -> {};
     private int started;
-    private volatile @Nullable AllocationDeadlines tenure;
+    private volatile @Nullable AllocationDeadlines deadlines;
 
     /** What differs between a directory and a queue. */
     interface Assignment {
@@ -55,19 +55,21 @@ final class PoolAgent implements AgentListener {
         boolean mayLeave(Agent agent, Moment now);
     }
 
-    private PoolAgent(Workspace workspace, AllocationLog tags, int number) {
+    private PoolAgent(Workspace workspace, AllocationLog allocationLog, int number) {
         this.workspace = workspace;
-        this.tags = tags;
+        this.allocationLog = allocationLog;
         this.number = number;
-        order = tags.order(number);
+        order = allocationLog.order(number);
         lifetime = PoolRequest.AgentLifetime.of(order.object("stay"));
-        site = Providers.read(order.object("site"));
+        config = Providers.read(order.object("site"));
         loop = new AgentLoop(workspace).stoppingTasksAs(StopReason.HANDED_BACK);
     }
 
     /** Nothing if the pool has withdrawn the allocation. */
-    static Optional<PoolAgent> arrive(Workspace workspace, AllocationLog tags, int number) {
-        return tags.arrive(number) ? Optional.of(new PoolAgent(workspace, tags, number)) : Optional.empty();
+    static Optional<PoolAgent> arrive(Workspace workspace, AllocationLog allocationLog, int number) {
+        return allocationLog.arrive(number)
+                ? Optional.of(new PoolAgent(workspace, allocationLog, number))
+                : Optional.empty();
     }
 
     /** Runs tasks until the assignment lets it leave, or one of the signals comes. */
@@ -82,12 +84,12 @@ final class PoolAgent implements AgentListener {
     }
 
     void report(AllocationLog.Event event, String detail) {
-        tags.note(number, event, detail);
+        allocationLog.note(number, event, detail);
     }
 
     /** Asks the batch system, if there is one. If it does not answer now, it is asked again in the background. */
     void learnTimeLimit(long grace) {
-        BatchSystem batch = site.batchSystem(workspace.environment()).orElse(null);
+        BatchSystem batch = config.batchSystem(workspace.environment()).orElse(null);
         if (batch != null && !ask(batch, grace)) {
             notice(batch.title() + " does not say when this allocation ends; going on, and asking again");
             Thread.ofPlatform().daemon().start(() -> {
@@ -98,8 +100,8 @@ final class PoolAgent implements AgentListener {
         }
     }
 
-    Optional<AllocationDeadlines> tenure() {
-        return Optional.ofNullable(tenure);
+    Optional<AllocationDeadlines> deadlines() {
+        return Optional.ofNullable(deadlines);
     }
 
     long elapsed() {
@@ -108,7 +110,7 @@ final class PoolAgent implements AgentListener {
 
     /** Whether tasks must end now. */
     boolean isTimeUp() {
-        return tenure().filter(known -> elapsed() >= known.warnAt()).isPresent();
+        return deadlines().filter(known -> elapsed() >= known.warnAt()).isPresent();
     }
 
     int tasksStarted() {
@@ -148,14 +150,14 @@ final class PoolAgent implements AgentListener {
         if (isTimeUp()) {
             agent.stopAll(StopReason.OUT_OF_TIME);
         }
-        if (tenure().filter(known -> elapsed() >= known.killAt()).isPresent()) {
+        if (deadlines().filter(known -> elapsed() >= known.killAt()).isPresent()) {
             agent.killAll();
         }
     }
 
     private boolean ask(BatchSystem batch, long grace) {
         try {
-            batch.timeLeft().ifPresent(left -> tenure = new AllocationDeadlines(left + elapsed(), grace));
+            batch.timeLeft().ifPresent(left -> deadlines = new AllocationDeadlines(left + elapsed(), grace));
             return true;
         } catch (StorageException e) {
             return false;

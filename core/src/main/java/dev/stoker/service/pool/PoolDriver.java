@@ -23,7 +23,7 @@ final class PoolDriver {
     private static final long LOOK_INTERVAL = Units.SECOND;
 
     final PoolRequest request;
-    final AllocationLog tags;
+    final AllocationLog allocationLog;
     final Provider provider;
     final Pool pool;
     private final Consumer<String> notices;
@@ -55,19 +55,19 @@ final class PoolDriver {
 
     PoolDriver(PoolRequest request, ProviderConfig.Context context, Launch launch, Pool.Settings settings) {
         this.request = request;
-        tags = context.tags();
+        allocationLog = context.allocationLog();
         notices = context.notices();
-        provider = request.site().open(context, launch);
-        pool = new Pool(provider, tags, settings, notices);
+        provider = request.config().open(context, launch);
+        pool = new Pool(provider, allocationLog, settings, notices);
     }
 
     /** Checks the provider, and takes the allocations over from any earlier command. */
     void takeLead() {
         provider.check();
-        lead = tags.takeLead();
+        lead = allocationLog.takeLead();
     }
 
-    /** For a background process, which goes on for the command that took this lead and checked the options. */
+    /** For the background process of {@code submit}, which has already taken the lead and checked the options. */
     void inheritLead(int inherited) {
         lead = inherited;
         pool.trustOptions();
@@ -91,7 +91,7 @@ final class PoolDriver {
                 if (!due) {
                     continue;
                 }
-                if (!tags.leads(lead)) {
+                if (!allocationLog.leads(lead)) {
                     notices.accept("a later command has taken over " + work.subject());
                     return false;
                 }
@@ -114,7 +114,7 @@ final class PoolDriver {
     }
 
     /**
-     * Tells which allocations have an agent that no longer reports. A machine that hangs cannot end itself and may cost
+     * Takes the allocations that have an agent that no longer reports. A machine that hangs cannot end itself and may cost
      * money, so after the cut-off time it is marked as failed, which makes the pool stop it.
      */
     void observeSilent(Set<Integer> silent, Moment now) {
@@ -123,8 +123,8 @@ final class PoolDriver {
         long cutOff = request.lifetime().cutOff();
         if (provider.outlivesAgent()) {
             silentFor(cutOff, now)
-                    .forEach(number ->
-                            tags.note(number, AllocationLog.Event.FAILED, "was silent for " + Units.duration(cutOff)));
+                    .forEach(number -> allocationLog.note(
+                            number, AllocationLog.Event.FAILED, "was silent for " + Units.duration(cutOff)));
         }
     }
 

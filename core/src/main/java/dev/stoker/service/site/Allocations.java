@@ -24,7 +24,7 @@ public final class Allocations {
     private final Workspace workspace;
     private final SharedDirectory directory;
     private final Manifest manifest;
-    private final AllocationLog tags;
+    private final AllocationLog allocationLog;
 
     /** {@code noun} goes before the id. {@code reason} is the provider's reason for waiting, or empty. */
     public record Row(String noun, String id, String state, String reason) {}
@@ -37,16 +37,16 @@ public final class Allocations {
         this.workspace = workspace;
         this.directory = directory;
         manifest = directory.requireManifest();
-        tags = tags(directory, manifest);
+        allocationLog = logOf(directory, manifest);
     }
 
-    /** Asks a provider only if the job has used it. Nothing is listed, with a note, if it cannot say. */
+    /** Asks a provider only if the job has used it. If the provider does not answer, prints a note and returns nothing. */
     public List<Row> list() {
         try {
-            return site().stream()
-                    .flatMap(site -> provider(site).list().stream()
-                            .filter(each -> tags.isOwn(each.tag()))
-                            .map(each -> new Row(site.kind().noun(), each.id(), each.state(), each.reason())))
+            return config().stream()
+                    .flatMap(config -> provider(config).list().stream()
+                            .filter(each -> allocationLog.isOwn(each.tag()))
+                            .map(each -> new Row(config.kind().noun(), each.id(), each.state(), each.reason())))
                     .toList();
         } catch (StorageException | UsageException e) {
             workspace.note("the allocations are unknown: " + e.getMessage());
@@ -54,59 +54,60 @@ public final class Allocations {
         }
     }
 
-    /** Running agents see the stored request too, and pending ones would leave at once, so a failure loses nothing. */
+    /** A failure does no harm: running agents see that the job is cancelled, and pending ones exit as they start. */
     public void cancel() {
         try {
-            site().ifPresent(site -> stop(workspace, provider(site), tags, Pool.Scope.ALL));
+            config().ifPresent(config -> stop(workspace, provider(config), allocationLog, Pool.Scope.ALL));
         } catch (UsageException e) {
             workspace.note("the allocations were not cancelled: " + e.getMessage());
         }
     }
 
-    /** A job has one pool, which would take the allocations of another place for ended and lose sight of them. */
-    public void refuseMove(ProviderConfig site, String place) {
-        List<Integer> open = tags.open();
+    /** Refuses another kind of pool or cluster while the job has allocations. The new pool would think that they had ended. */
+    public void refuseMove(ProviderConfig config, String place) {
+        List<Integer> open = allocationLog.open();
         if (open.isEmpty()) {
             return;
         }
-        Json last = tags.order(open.getLast());
+        Json last = allocationLog.order(open.getLast());
         String kind = last.object("site").string("kind");
-        if (!(kind.equals(site.kind().name()) && last.string("place").equals(place)) && !list().isEmpty()) {
+        if (!(kind.equals(config.kind().name()) && last.string("place").equals(place)) && !list().isEmpty()) {
             throw new UsageException(directory.name() + " still has allocations of another pool (" + kind
                     + "); to end them, repeat its `stoker run` and press Ctrl-C");
         }
     }
 
     public ProviderConfig.Context context() {
-        return new ProviderConfig.Context(workspace.environment(), tags, () -> files(directory), workspace::note);
+        return new ProviderConfig.Context(
+                workspace.environment(), allocationLog, () -> files(directory), workspace::note);
     }
 
-    public static AllocationLog tags(SharedDirectory directory, Manifest manifest) {
+    public static AllocationLog logOf(SharedDirectory directory, Manifest manifest) {
         JobSpec spec = manifest.spec();
         return new AllocationLog(
                 new FileNoteStore(files(directory)),
                 manifest.createdAt() + manifest.inputs() + spec.origin().directory() + spec.title());
     }
 
-    public static void stop(Workspace workspace, Provider provider, AllocationLog tags, Pool.Scope scope) {
-        if (!Pool.stop(provider, tags, scope)) {
+    public static void stop(Workspace workspace, Provider provider, AllocationLog allocationLog, Pool.Scope scope) {
+        if (!Pool.stop(provider, allocationLog, scope)) {
             workspace.note(
                     "some allocations could not be ended and may remain; `stoker status` on the directory lists them");
         }
     }
 
-    private Optional<ProviderConfig> site() {
-        List<Integer> open = tags.open();
+    private Optional<ProviderConfig> config() {
+        List<Integer> open = allocationLog.open();
         return open.isEmpty()
                 ? Optional.empty()
-                : Optional.of(Providers.read(tags.order(open.getLast()).object("site")));
+                : Optional.of(Providers.read(allocationLog.order(open.getLast()).object("site")));
     }
 
-    private Provider provider(ProviderConfig site) {
-        if (site.needsTrust()) {
+    private Provider provider(ProviderConfig config) {
+        if (config.needsTrust()) {
             directory.requireOwn(manifest);
         }
-        return site.open(context(), Launch.NONE);
+        return config.open(context(), Launch.NONE);
     }
 
     private static Path files(SharedDirectory directory) {

@@ -13,10 +13,10 @@ import java.util.stream.Stream;
  * What a pool is to do.
  *
  * @param mostUserJobs includes the user's other jobs in the batch system
- * @param startup whose GPUs may be {@link #UNSTATED}
+ * @param startup its number of GPUs may be {@link #UNSTATED}
  */
 public record PoolRequest(
-        ProviderConfig site, int mostAgents, int mostUserJobs, Launch.Startup startup, AgentLifetime lifetime) {
+        ProviderConfig config, int mostAgents, int mostUserJobs, Launch.Startup startup, AgentLifetime lifetime) {
     public static final int NO_LIMIT = Integer.MAX_VALUE;
     public static final int UNSTATED = -1;
     public static final long USUAL_START_WITHIN = 20 * Units.MINUTE;
@@ -24,9 +24,9 @@ public record PoolRequest(
     /**
      * How long an agent stays.
      *
-     * @param linger milliseconds without work
-     * @param cutOff milliseconds without its source, or 0 for no limit
-     * @param mostTasks that it starts
+     * @param linger the milliseconds that it stays without work
+     * @param cutOff the milliseconds that it stays while it cannot reach its source, or 0 for no limit
+     * @param mostTasks how many tasks it may start
      * @param mostHandBacks how often one task may outlast an allocation
      */
     public record AgentLifetime(long linger, long cutOff, int mostTasks, int mostHandBacks) {
@@ -51,9 +51,9 @@ public record PoolRequest(
 
     /** Fills in what the user left open: the GPUs of an agent, and who runs it on an instance. */
     public PoolRequest withDefaults(int neededGpus, String user) {
-        int gpus = startup.gpus() == UNSTATED ? site.gpus().orElse(neededGpus) : startup.gpus();
+        int gpus = startup.gpus() == UNSTATED ? config.gpus().orElse(neededGpus) : startup.gpus();
         return new PoolRequest(
-                site.runningAs(user),
+                config.runningAs(user),
                 mostAgents,
                 mostUserJobs,
                 new Launch.Startup(startup.setup(), gpus, startup.within()),
@@ -66,19 +66,19 @@ public record PoolRequest(
         return Launch.of(startup, Stream.concat(verb.stream(), source.stream()).toList(), onCrash);
     }
 
-    /** {@code order} gains what every agent is told. */
+    /** Adds the settings that every agent needs to {@code order}. */
     public Pool.Settings settings(int slots, Json order) {
         return new Pool.Settings(
                 mostAgents,
                 mostUserJobs,
                 slots,
                 startup.within(),
-                order.put("site", Providers.json(site)).put("stay", lifetime.json()));
+                order.put("site", Providers.json(config)).put("stay", lifetime.json()));
     }
 
     public Json json() {
         return new Json()
-                .put("site", Providers.json(site))
+                .put("site", Providers.json(config))
                 .put("most_agents", mostAgents)
                 .put("most_user_jobs", mostUserJobs)
                 .put("gpus", startup.gpus())

@@ -63,7 +63,7 @@ class Ec2Test {
     Path folder;
 
     private final List<String> notices = new ArrayList<>();
-    private AllocationLog tags;
+    private AllocationLog allocationLog;
     private Provider ec2;
     private Pool pool;
     private Moment now = Moment.now();
@@ -73,17 +73,17 @@ class Ec2Test {
         assertThat(Files.writeString(folder.resolve("aws"), AWS).toFile().setExecutable(true))
                 .isTrue();
         spoil();
-        tags = new AllocationLog(new FileNoteStore(folder.resolve("pool")), "test");
+        allocationLog = new AllocationLog(new FileNoteStore(folder.resolve("pool")), "test");
         ec2 = new Ec2.Config("gpu", Ec2.Market.SPOT, "", List.of())
                 .open(
                         new ProviderConfig.Context(
-                                Map.of("PATH", folder + ":/usr/bin:/bin"), tags, () -> folder, notices::add),
+                                Map.of("PATH", folder + ":/usr/bin:/bin"), allocationLog, () -> folder, notices::add),
                         new Launch(
                                 new Launch.Startup("", 1, Units.HOUR),
                                 "/opt/stoker",
                                 List.of("pool-agent"),
                                 Launch.OnCrash.RESTART));
-        pool = new Pool(ec2, tags, new Pool.Settings(4, 4, 1, Units.HOUR, new Json()), notices::add);
+        pool = new Pool(ec2, allocationLog, new Pool.Settings(4, 4, 1, Units.HOUR, new Json()), notices::add);
     }
 
     @Test
@@ -92,8 +92,8 @@ class Ec2Test {
 
         steps(3);
 
-        assertThat(requests()).containsExactly(tags.tag(0), tags.tag(0));
-        assertThat(pool.allocations()).extracting(Provider.Allocation::tag).containsExactly(tags.tag(0));
+        assertThat(requests()).containsExactly(allocationLog.tag(0), allocationLog.tag(0));
+        assertThat(pool.allocations()).extracting(Provider.Allocation::tag).containsExactly(allocationLog.tag(0));
     }
 
     @Test
@@ -105,7 +105,7 @@ class Ec2Test {
         Files.delete(folder.resolve("late"));
         steps(1);
 
-        assertThat(requests()).containsOnly(tags.tag(0));
+        assertThat(requests()).containsOnly(allocationLog.tag(0));
         assertThat(pool.describe()).isEqualTo("1 running");
     }
 
@@ -124,15 +124,15 @@ class Ec2Test {
         for (int number = 0; number < 7; number++) {
             steps(1);
             assertThat(pool.pause()).isEmpty();
-            assertThat(ec2.provesDeath(tags.tag(number), false)).isFalse();
+            assertThat(ec2.provesDeath(allocationLog.tag(number), false)).isFalse();
             set(
-                    tags.tag(number),
+                    allocationLog.tag(number),
                     "terminated "
                             + (number < 4 ? "Server.SpotInstanceTermination" : "Client.InstanceInitiatedShutdown"));
         }
         steps(2);
 
-        assertThat(ec2.provesDeath(tags.tag(0), false)).isTrue();
+        assertThat(ec2.provesDeath(allocationLog.tag(0), false)).isTrue();
         assertThat(pool.failure()).get().asString().endsWith("  | stoker: command not found");
         assertThat(requests()).hasSize(7);
     }
@@ -140,55 +140,59 @@ class Ec2Test {
     @Test
     void aStoppedInstanceIsTerminatedOnlyIfItIsThePools() throws IOException {
         steps(1);
-        set(tags.tag(0), "stopped user");
+        set(allocationLog.tag(0), "stopped user");
         set("stoker-0123456789-0", "stopped user");
         assertThat(ec2.list()).hasSize(1);
-        assertThat(folder.resolve("instances/" + tags.tag(0)))
+        assertThat(folder.resolve("instances/" + allocationLog.tag(0)))
                 .content()
                 .as("looking ends nothing")
                 .startsWith("stopped");
 
         steps(1);
 
-        assertThat(folder.resolve("instances/" + tags.tag(0))).content().startsWith("terminated");
+        assertThat(folder.resolve("instances/" + allocationLog.tag(0)))
+                .content()
+                .startsWith("terminated");
         assertThat(folder.resolve("instances/stoker-0123456789-0")).content().startsWith("stopped");
     }
 
     @Test
     void anInstanceWhoseAgentHasComeIsNotWithdrawnWhateverTheListingSays() throws IOException {
         steps(1);
-        set(tags.tag(0), "pending none");
-        assertThat(tags.arrive(0)).isTrue();
+        set(allocationLog.tag(0), "pending none");
+        assertThat(allocationLog.arrive(0)).isTrue();
 
         pool.step(new Counts(Map.of(TaskState.RUNNING, 1)), now.plus(Units.MINUTE));
 
-        assertThat(folder.resolve("instances/" + tags.tag(0))).content().startsWith("pending");
+        assertThat(folder.resolve("instances/" + allocationLog.tag(0)))
+                .content()
+                .startsWith("pending");
     }
 
     @Test
     void anInstanceWhoseLauncherDiedIsNotDoubtedOnceItHasBeenListed() {
         launchAndDie();
 
-        assertThat(Pool.stop(ec2, tags, Pool.Scope.ALL)).isTrue();
+        assertThat(Pool.stop(ec2, allocationLog, Pool.Scope.ALL)).isTrue();
         pool.step(NOTHING, now);
 
-        assertThat(tags.open()).isEmpty();
+        assertThat(allocationLog.open()).isEmpty();
     }
 
     @Test
     void anInstanceWhoseLauncherDiedIsNotDoubtedOnceItsAgentHasCome() throws IOException {
         launchAndDie();
-        assertThat(tags.arrive(0)).isTrue();
-        set(tags.tag(0), "terminated Client.InstanceInitiatedShutdown");
+        assertThat(allocationLog.arrive(0)).isTrue();
+        set(allocationLog.tag(0), "terminated Client.InstanceInitiatedShutdown");
 
         pool.step(NOTHING, now);
 
-        assertThat(tags.open()).isEmpty();
+        assertThat(allocationLog.open()).isEmpty();
     }
 
     private void launchAndDie() {
-        assertThat(tags.take(0, new Json())).isTrue();
-        assertThat(ec2.start(tags.tag(0), 0)).isInstanceOf(Provider.Start.Accepted.class);
+        assertThat(allocationLog.take(0, new Json())).isTrue();
+        assertThat(ec2.start(allocationLog.tag(0), 0)).isInstanceOf(Provider.Start.Accepted.class);
     }
 
     private void steps(int count) {

@@ -53,12 +53,12 @@ class SbatchOptionsTest {
 
     @Test
     void aTaskStartsOnlyIfItCanEndBeforeTheWarning() {
-        AllocationDeadlines tenure = new AllocationDeadlines(4 * Units.HOUR, 30 * Units.SECOND);
+        AllocationDeadlines deadlines = new AllocationDeadlines(4 * Units.HOUR, 30 * Units.SECOND);
 
-        assertThat(4 * Units.HOUR - tenure.warnAt()).isEqualTo(90 * Units.SECOND);
-        assertThat(tenure.fits(2 * Units.HOUR, Units.HOUR)).isTrue();
-        assertThat(tenure.fits(3 * Units.HOUR, Units.HOUR)).isFalse();
-        assertThat(tenure.misfit(3 * Units.HOUR)).isEmpty();
-        assertThat(tenure.misfit(4 * Units.HOUR)).isPresent();
+        assertThat(4 * Units.HOUR - deadlines.warnAt()).isEqualTo(90 * Units.SECOND);
+        assertThat(deadlines.fits(2 * Units.HOUR, Units.HOUR)).isTrue();
+        assertThat(deadlines.fits(3 * Units.HOUR, Units.HOUR)).isFalse();
+        assertThat(deadlines.misfit(3 * Units.HOUR)).isEmpty();
+        assertThat(deadlines.misfit(4 * Units.HOUR)).isPresent();
     }
 }

@@ -41,29 +41,30 @@ class ScriptsTest {
 
     @Test
     void aByteOrderMarkHidesNoMachine() {
-        AllocationLog tags = tags();
+        AllocationLog allocationLog = allocationLog();
         String list = "printf '\\xef\\xbb\\xbf%s\\r\\n' $STOKER_POOL-0 $STOKER_POOL-1";
 
-        assertThat(open("true", list, tags).list())
+        assertThat(open("true", list, allocationLog).list())
                 .extracting(Provider.Allocation::tag)
-                .containsExactly(tags.tag(0), tags.tag(1));
+                .containsExactly(allocationLog.tag(0), allocationLog.tag(1));
     }
 
-    private AllocationLog tags() {
+    private AllocationLog allocationLog() {
         return new AllocationLog(new FileNoteStore(folder.resolve("pool")), "test");
     }
 
-    private Provider open(String start, String list, AllocationLog tags) {
+    private Provider open(String start, String list, AllocationLog allocationLog) {
         return new Scripts.Config(start, list, "echo $STOKER_TAG >> stopped", folder.toString())
                 .open(
-                        new ProviderConfig.Context(Map.of("PATH", "/usr/bin:/bin"), tags, () -> folder, _ -> {}),
+                        new ProviderConfig.Context(
+                                Map.of("PATH", "/usr/bin:/bin"), allocationLog, () -> folder, _ -> {}),
                         Launch.NONE);
     }
 
     private void startOne(String ending) {
-        AllocationLog tags = tags();
-        Provider scripts = open("echo $STOKER_TAG >> started; " + ending, "true", tags);
-        new Pool(scripts, tags, new Pool.Settings(1, 1, 1, Units.HOUR, new Json()), _ -> {})
+        AllocationLog allocationLog = allocationLog();
+        Provider scripts = open("echo $STOKER_TAG >> started; " + ending, "true", allocationLog);
+        new Pool(scripts, allocationLog, new Pool.Settings(1, 1, 1, Units.HOUR, new Json()), _ -> {})
                 .step(new Counts(Map.of(TaskState.QUEUED, 1)), Moment.now());
     }
 }
