@@ -206,6 +206,9 @@ public final class Agent implements AutoCloseable {
             execution.skipGrace(now);
         }
         execution.advance(orphans, now);
+        if (!execution.isGone()) {
+            execution.notes().save(source, now);
+        }
         if (execution.isGone() && goneSince.putIfAbsent(execution, Moment.now()) == null) {
             allocator.vacate(execution.hold());
         }
@@ -216,6 +219,7 @@ public final class Agent implements AutoCloseable {
         List<Execution> ended = new ArrayList<>();
         goneSince.forEach((execution, since) -> {
             if (!mayBeShutdown(execution)
+                    && !execution.notes().awaitsCode()
                     && (!OutcomeRecorder.isFailure(execution) || !allocator.awaitsReadingOf(execution.hold(), since))) {
                 ended.add(execution);
             }

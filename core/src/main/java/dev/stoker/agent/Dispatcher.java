@@ -215,7 +215,7 @@ final class Dispatcher {
                 ids,
                 allocator.port(),
                 slot.keeper().id(),
-                job.spec().origin().codeVersion());
+                served.code().expected(job.spec().origin()));
         Attempt attempt = served.claimNext(location, turn.now);
         if (attempt == null) {
             turn.again = true;

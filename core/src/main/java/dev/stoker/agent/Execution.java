@@ -46,6 +46,7 @@ final class Execution {
     private final Work.Point point;
     private final Slot slot;
     private final Meter meter;
+    private final AttemptNotes notes;
     private final TaskProcesses family;
     private final TimeLimits limits;
     private final Moment startedAt;
@@ -73,6 +74,7 @@ final class Execution {
         this.hold = hold;
         shared = isShare(hold.booking());
         meter = new Meter(attempt.location(), before);
+        notes = new AttemptNotes(attempt);
         family = new TaskProcesses(attempt.location().keeper());
         limits = slot.spec().policy().limits();
         logGrewAt = Moment.now();
@@ -118,6 +120,10 @@ final class Execution {
 
     Meter meter() {
         return meter;
+    }
+
+    AttemptNotes notes() {
+        return notes;
     }
 
     boolean isGone() {
@@ -171,6 +177,7 @@ final class Execution {
             gone = mps == null;
             lookAt = Moment.LONG_AGO;
         }
+        notes.runs(slot.job().code().versionNow(slot.spec().origin(), slot.environment()));
     }
 
     /** Takes the keeper's report, if it has one. */
@@ -260,7 +267,7 @@ final class Execution {
 
     /** When {@link #overrun} or {@link #advance} next has something to do. */
     Moment dueAt(Moment now) {
-        Moment due = gone ? Moment.NEVER : lookAt;
+        Moment due = notes.dueAt(now).orEarlier(gone ? Moment.NEVER : lookAt);
         if (!isStopping() && limits.timeout() > 0) {
             due = due.orEarlier(startedAt.plus(limits.timeout()));
         }
@@ -302,6 +309,9 @@ final class Execution {
             // A task that loses its GPU may exit before the signal comes.
             interrupted |= outcome == null;
             return false;
+        }
+        if (outcome instanceof Outcome.Exited && !interrupted) {
+            notes.killed(family.members());
         }
         return family.signal(signal);
     }

@@ -8,10 +8,10 @@ import dev.stoker.model.Reading;
 import dev.stoker.model.Usage;
 import dev.stoker.os.Moment;
 import java.util.HashMap;
+import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Measures one attempt from the readings that pass by. */
@@ -24,7 +24,6 @@ final class Meter {
     private final LongSummaryStatistics utilisation = new LongSummaryStatistics();
     private final LongSummaryStatistics busySms = new LongSummaryStatistics();
     private boolean alone;
-    private boolean strayed;
 
     Meter(Attempt.Location location, Inventory before) {
         this.location = location;
@@ -73,18 +72,14 @@ final class Meter {
         peakMemory = Math.max(bytes, Objects.requireNonNullElse(peakMemory, 0L));
     }
 
-    /** A GPU that the task computes on without having been given it; reported once. */
-    Optional<Device> trespass(Inventory inventory) {
-        Optional<Device> found = strayed
-                ? Optional.empty()
-                : inventory.devices().stream()
-                        .filter(device -> !usedBefore.containsKey(device.key()))
-                        .filter(device -> inventory.reading(device.key()).processes().stream()
-                                .anyMatch(process ->
-                                        process.mark() == location.keeper().mark()))
-                        .findFirst();
-        strayed |= found.isPresent();
-        return found;
+    /** The ids of the GPUs that the task computes on without having been given them. */
+    List<String> trespass(Inventory inventory) {
+        return inventory.devices().stream()
+                .filter(device -> !usedBefore.containsKey(device.key()))
+                .filter(device -> inventory.reading(device.key()).processes().stream()
+                        .anyMatch(process -> process.mark() == location.keeper().mark()))
+                .map(Device::id)
+                .toList();
     }
 
     Usage usage() {

@@ -41,7 +41,7 @@ final class OutcomeRecorder {
     /** The task as it now stands, or nothing if the attempt no longer owned it. */
     Optional<Task> record(Execution execution, long now) {
         ServedJob served = execution.slot().job();
-        Attempt attempt = execution.attempt();
+        Attempt attempt = execution.notes().attempt();
         Ending ending = execution.ending(judge(execution));
         RetryState retryState = source.finish(served.job(), attempt, ending);
         if (retryState == null) {

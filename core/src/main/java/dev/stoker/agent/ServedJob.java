@@ -1,10 +1,12 @@
 package dev.stoker.agent;
 
+import dev.stoker.code.CodeWatch;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Job;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
 import dev.stoker.model.TaskId;
+import dev.stoker.os.Moment;
 import dev.stoker.plan.DeviceHealth;
 import dev.stoker.plan.Headroom;
 import dev.stoker.plan.WaitReason;
@@ -29,6 +31,7 @@ final class ServedJob {
     private final DeviceHealth health = new DeviceHealth();
     private final Deque<Source.Candidate> ready = new ArrayDeque<>();
     private final JobPacking packing = new JobPacking();
+    private final CodeWatch code = new CodeWatch(Moment::now);
     private final Set<Long> measuredRetries = new HashSet<>();
     private Job job;
     private @Nullable Map<String, String> environment;
@@ -68,6 +71,10 @@ final class ServedJob {
 
     JobPacking packing() {
         return packing;
+    }
+
+    CodeWatch code() {
+        return code;
     }
 
     long learnedVram() {

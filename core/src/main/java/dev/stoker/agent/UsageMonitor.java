@@ -1,6 +1,7 @@
 package dev.stoker.agent;
 
 import dev.stoker.device.Sampler;
+import dev.stoker.model.Attempt;
 import dev.stoker.model.Device;
 import dev.stoker.model.Inventory;
 import dev.stoker.model.KeeperId;
@@ -50,15 +51,15 @@ final class UsageMonitor {
         reportFaults(sample.inventory());
         for (Execution execution : executions) {
             execution.meter().observe(sample);
-            execution
-                    .meter()
-                    .trespass(sample.inventory())
-                    .ifPresent(device -> listener.notice("task "
-                            + execution.attempt().task() + " computes on GPU " + device.id() + ", but was given "
-                            + (execution.attempt().location().gpus().isEmpty()
-                                    ? "none"
-                                    : execution.attempt().location().gpuList())
-                            + ". Does it set CUDA_VISIBLE_DEVICES itself?"));
+            List<String> others = execution.meter().trespass(sample.inventory());
+            if (execution.notes().usedOtherGpus(others)) {
+                Attempt attempt = execution.attempt();
+                listener.notice(
+                        "task " + attempt.task() + " computes on GPU " + String.join(",", others) + ", but was given "
+                                + (attempt.location().gpus().isEmpty()
+                                        ? "none"
+                                        : attempt.location().gpuList()) + ". Does it set CUDA_VISIBLE_DEVICES itself?");
+            }
         }
         return true;
     }

@@ -3,6 +3,7 @@ package dev.stoker.json;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Booking;
 import dev.stoker.model.Ending;
+import dev.stoker.model.Incidents;
 import dev.stoker.model.KeeperId;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.StopReason;
@@ -31,7 +32,7 @@ public final class AttemptJson {
     }
 
     public static Json of(Attempt.Location location) {
-        return of(location.booking())
+        Json json = of(location.booking())
                 .put("host", location.host())
                 .put("gpus", location.gpus())
                 .put("port", location.port())
@@ -40,6 +41,13 @@ public final class AttemptJson {
                 .put("pid", location.keeper().pid())
                 .put("ticks", location.keeper().startTicks())
                 .put("mark", location.keeper().mark());
+        Incidents incidents = location.incidents();
+        // The queues find the few attempts that have incidents by this field's name.
+        return incidents.isEmpty()
+                ? json
+                : json.put(
+                        "incidents",
+                        new Json().put("killed", incidents.killed()).put("other_gpus", incidents.otherGpus()));
     }
 
     public static Attempt.Location location(Json json) {
@@ -49,7 +57,8 @@ public final class AttemptJson {
                 json.strings("gpus"),
                 json.integer("port"),
                 new KeeperId(json.string("boot"), json.integer("pid"), json.number("ticks"), json.number("mark")),
-                json.string("code"));
+                json.string("code"),
+                json.has("incidents") ? incidents(json.object("incidents")) : Incidents.NONE);
     }
 
     public static Json of(Ending ending) {
@@ -86,6 +95,10 @@ public final class AttemptJson {
                         json.optionalNumber("peak_memory"),
                         json.optionalNumber("utilisation"),
                         json.optionalNumber("busy_sms")));
+    }
+
+    private static Incidents incidents(Json json) {
+        return Incidents.NONE.withKilled(json.strings("killed")).withOtherGpus(json.strings("other_gpus"));
     }
 
     private static Outcome outcome(Json json) {

@@ -114,7 +114,8 @@ public final class SpecJson {
                 .put("umask", origin.umask())
                 .put("commit", origin.commit())
                 .put("edited", origin.edited())
-                .put("code_digest", origin.codeDigest());
+                .put("code_digest", origin.codeDigest())
+                .put("edits", origin.edits());
     }
 
     private static Origin origin(Json json) {
@@ -124,6 +125,7 @@ public final class SpecJson {
                 json.integer("umask"),
                 json.string("commit"),
                 json.flag("edited"),
-                json.string("code_digest"));
+                json.string("code_digest"),
+                json.has("edits") ? json.string("edits") : "");
     }
 }

@@ -22,8 +22,19 @@ public record Attempt(
         @Nullable StopReason stop,
         @Nullable Ending ending) {
 
-    /** Where an attempt runs. {@code gpus} are the ids of the booked devices; {@code code} is the version it ran. */
-    public record Location(String host, Booking booking, List<String> gpus, int port, KeeperId keeper, String code) {
+    /** Where and how an attempt runs. {@code gpus} are the ids of the booked devices; {@code code} is the version it ran. */
+    public record Location(
+            String host,
+            Booking booking,
+            List<String> gpus,
+            int port,
+            KeeperId keeper,
+            String code,
+            Incidents incidents) {
+        public Location(String host, Booking booking, List<String> gpus, int port, KeeperId keeper, String code) {
+            this(host, booking, gpus, port, keeper, code, Incidents.NONE);
+        }
+
         public String gpuList() {
             return String.join(",", gpus);
         }
@@ -41,11 +52,34 @@ public record Attempt(
         return new Attempt(id, task, number, startedAt, location, log, stop, end);
     }
 
+    public Incidents incidents() {
+        return location.incidents;
+    }
+
+    public Attempt with(Incidents incidents) {
+        return noting(location.code, incidents);
+    }
+
+    public Attempt withCode(String code) {
+        return noting(code, location.incidents);
+    }
+
+    /** Whether users should hear of it however its task ends: it had an incident, or it was lost. */
+    public boolean isNoteworthy() {
+        return !incidents().isEmpty() || (ending != null && ending.outcome() instanceof Outcome.Lost);
+    }
+
     public long elapsed(long now) {
         return Math.max(0, (ending == null ? now : ending.at()) - startedAt);
     }
 
     public @Nullable Integer exitCode() {
         return ending == null ? null : ending.outcome().exitCode();
+    }
+
+    private Attempt noting(String code, Incidents incidents) {
+        Location noted = new Location(
+                location.host, location.booking, location.gpus, location.port, location.keeper, code, incidents);
+        return new Attempt(id, task, number, startedAt, noted, log, stop, ending);
     }
 }

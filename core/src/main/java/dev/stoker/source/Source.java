@@ -67,7 +67,10 @@ public interface Source {
 
     void noteStop(Attempt attempt, StopReason reason);
 
-    /** Stores an ending. Null if the attempt no longer owns its task. */
+    /** Stores the code and the incidents of a running attempt, if it still owns its task. */
+    void annotate(Attempt attempt);
+
+    /** Stores an ending, with the attempt's code and incidents. Null if the attempt no longer owns its task. */
     @Nullable
     RetryState finish(Job job, Attempt attempt, Ending ending);
 

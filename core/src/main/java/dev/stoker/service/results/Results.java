@@ -171,6 +171,6 @@ public final class Results {
                 found,
                 latest == null
                         ? handle.job().spec().origin().codeVersion()
-                        : latest.location().code());
+                        : handle.job().spec().origin().shown(latest.location().code()));
     }
 }

@@ -1,9 +1,9 @@
 package dev.stoker.service.snapshot;
 
+import dev.stoker.code.Git;
 import dev.stoker.model.Command;
 import dev.stoker.model.Origin;
 import dev.stoker.model.Text;
-import dev.stoker.os.Captured;
 import dev.stoker.os.Disk;
 import dev.stoker.os.OsPaths;
 import java.nio.file.Files;
@@ -27,17 +27,9 @@ public final class OriginReader {
     public static Origin of(String directory, int umask, Optional<Command> command, Map<String, String> environment) {
         Path place = OsPaths.of(directory);
         MessageDigest digest = Text.sha256();
-        String commit = "";
-        boolean edited = false;
-        Git git = Git.around(place, environment).orElse(null);
-        Captured head = git == null ? null : git.run("rev-parse", "--verify", "--quiet", "HEAD");
-        if (git != null && head != null && head.succeeded()) {
-            commit = head.text().strip();
-            byte[] edits = git.run("diff-index", "-p", "--no-ext-diff", "--no-textconv", "HEAD", "--")
-                    .stdout();
-            edited = edits.length > 0;
-            digest.update(edits);
-        }
+        Git.Version version =
+                Git.around(place, environment).flatMap(Git::version).orElse(new Git.Version("", new byte[0]));
+        digest.update(version.patch());
         String line = command.map(Command::shellLine).orElse("");
         String program = line.split(" ", 2)[0];
         if (program.startsWith("./") && !SCRIPT.matcher(program).matches()) {
@@ -51,6 +43,13 @@ public final class OriginReader {
                 Disk.text(file).ifPresent(text -> digest.update(Text.encode(text)));
             }
         });
-        return new Origin(directory, directory, umask, commit, edited, Text.digest(digest.digest(Text.encode(commit))));
+        return new Origin(
+                directory,
+                directory,
+                umask,
+                version.commit(),
+                !version.edits().isEmpty(),
+                Text.digest(digest.digest(Text.encode(version.commit()))),
+                version.edits());
     }
 }

@@ -1,5 +1,6 @@
 package dev.stoker.service.snapshot;
 
+import dev.stoker.code.Git;
 import dev.stoker.model.Origin;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;

@@ -27,6 +27,9 @@ public interface Claims {
 
     boolean claim(Attempt attempt);
 
+    /** Stores the code and the incidents of an attempt that runs here, if the layout has a place for them. */
+    default void annotate(Attempt attempt) {}
+
     /** Null if another agent has taken the task over. Repeating the call changes nothing. */
     @Nullable
     RetryState finish(Attempt attempt, Ending ending, Retries retries);

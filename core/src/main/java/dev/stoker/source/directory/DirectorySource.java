@@ -163,6 +163,11 @@ public final class DirectorySource implements Source, AutoCloseable {
     public void noteStop(Attempt attempt, StopReason reason) {}
 
     @Override
+    public void annotate(Attempt attempt) {
+        claims.annotate(attempt);
+    }
+
+    @Override
     public @Nullable RetryState finish(Job ignored, Attempt attempt, Ending ending) {
         finishedNow.add(attempt);
         return claims.finish(attempt, ending, job.spec().policy().retries());

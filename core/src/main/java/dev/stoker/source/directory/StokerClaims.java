@@ -40,6 +40,7 @@ public final class StokerClaims implements Claims {
     private final Staleness staleness;
     private final String agent = Long.toHexString(Marks.fresh());
     private final Map<Long, TaskRecord> claims = new HashMap<>();
+    private final Map<Long, TaskRecord> unconfirmed = new HashMap<>();
     private final Map<String, Moment> delayedSince = new HashMap<>();
     private final Set<Path> prepared = new HashSet<>();
     private final BitSet missed = new BitSet();
@@ -91,6 +92,7 @@ public final class StokerClaims implements Claims {
         }
         changed |= ledger.readDamaged();
         claims.keySet().retainAll(own);
+        unconfirmed.keySet().retainAll(own);
         Map<String, Boolean> stale = new HashMap<>();
         for (Map.Entry<Integer, TaskRecord> entry : new TreeMap<>(ledger.open()).entrySet()) {
             int index = entry.getKey();
@@ -156,9 +158,16 @@ public final class StokerClaims implements Claims {
     }
 
     @Override
+    public void annotate(Attempt attempt) {
+        TaskRecord claim = confirmed(attempt);
+        unconfirmed.put(attempt.id(), claim.next(agent, claim.retryState(), attempt));
+        confirmed(attempt);
+    }
+
+    @Override
     public @Nullable RetryState finish(Attempt attempt, Ending ending, Retries retries) {
         int index = attempt.task().index();
-        TaskRecord result = Objects.requireNonNull(claims.get(attempt.id())).ended(agent, ending, retries);
+        TaskRecord result = confirmed(attempt).annotated(attempt).ended(agent, ending, retries);
         if (result.ranOutOfTime() && handBacks(index, result.step()) >= mostHandBacks) {
             result =
                     new TaskRecord(result.step(), agent, result.retryState().in(TaskState.TIMED_OUT), result.attempt());
@@ -247,6 +256,16 @@ public final class StokerClaims implements Claims {
         }
         missed.set(index);
         return true;
+    }
+
+    /** The attempt's last step. A write that failed may have arrived, so it is repeated before another follows it. */
+    private TaskRecord confirmed(Attempt attempt) {
+        TaskRecord note = unconfirmed.get(attempt.id());
+        if (note != null && ledger.append(attempt.task().index(), note)) {
+            claims.put(attempt.id(), note);
+        }
+        unconfirmed.remove(attempt.id());
+        return Objects.requireNonNull(claims.get(attempt.id()));
     }
 
     private boolean isRunHere(TaskRecord record) {

@@ -59,6 +59,11 @@ record TaskRecord(
         return new TaskRecord(step + 1, agent, newStanding, latest);
     }
 
+    /** The same step, with what has since been learned of its attempt. */
+    TaskRecord annotated(Attempt latest) {
+        return new TaskRecord(step, author, retryState, latest);
+    }
+
     TaskRecord ended(String agent, Ending ending, Retries retries) {
         RetryState after = retryState.after(ending, retries);
         if (after.state() == TaskState.LOST && after.mishaps() <= MOST_LOSSES) {

@@ -54,6 +54,17 @@ public final class AttemptStore {
         };
     }
 
+    void annotate(Attempt attempt) {
+        TaskId task = attempt.task();
+        database.update(
+                "UPDATE attempts SET seat = ?" + OWNED,
+                AttemptJson.of(attempt.location()).toString(),
+                task.job(),
+                task.index(),
+                attempt.number(),
+                attempt.id());
+    }
+
     void noteStop(Attempt attempt, StopReason reason) {
         TaskId task = attempt.task();
         database.update(
@@ -72,8 +83,9 @@ public final class AttemptStore {
         String cancelled = " RETURNING coalesce(stop, '') = 'CANCELLED'";
         Optional<Boolean> owned = counts
                 ? database.one(
-                        "UPDATE attempts SET ending = ?, ended_at = ?" + OWNED + cancelled,
+                        "UPDATE attempts SET seat = ?, ending = ?, ended_at = ?" + OWNED + cancelled,
                         row -> row.getBoolean(1),
+                        AttemptJson.of(attempt.location()).toString(),
                         AttemptJson.of(ending).toString(),
                         ending.at(),
                         job.id(),

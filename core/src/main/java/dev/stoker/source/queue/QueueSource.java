@@ -68,6 +68,11 @@ public abstract class QueueSource implements Source {
     }
 
     @Override
+    public void annotate(Attempt attempt) {
+        queue.attempts().annotate(attempt);
+    }
+
+    @Override
     public void excuse(Job job, int index) {
         queue.attempts().excuse(job, index);
     }

@@ -1,0 +1,2 @@
+/** Reads from git which code a directory holds. */
+package dev.stoker.code;
