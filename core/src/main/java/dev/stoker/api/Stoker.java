@@ -281,7 +281,7 @@ public final class Stoker implements AutoCloseable {
      * @throws CancellationException if the thread is interrupted or this Stoker is closed during the wait
      */
     public Lease lease(Needs needs) {
-        return Failures.translating(() -> new Lease(embedding.open().lease(needs.amounts, needs.among)));
+        return Failures.translating(() -> new Lease(embedding.open().hold(needs.amounts, needs.among)));
     }
 
     /**

@@ -78,9 +78,9 @@ public final class Embedding implements AutoCloseable {
         return backoff;
     }
 
-    public OwnHold lease(Needs needs, List<Integer> among) {
+    public OwnHold hold(Needs needs, List<Integer> among) {
         RunSettings terms = new RunSettings(gpus.check(among), needs, Policy.DEFAULT);
-        // A lease opens no queue, so its workspace has nothing to close.
+        // A hold opens no queue, so its workspace has nothing to close.
         OwnHold hold = OwnHold.acquire(workspace(false), terms, () -> closed, closers::remove);
         closers.put(hold, hold::close);
         if (closed) {
@@ -113,7 +113,7 @@ public final class Embedding implements AutoCloseable {
     @Override
     public void close() {
         closed = true;
-        // A function may be waiting for a leased GPU.
+        // A function may be waiting for a GPU that this program holds.
         closers.forEach((owner, end) -> {
             if (owner instanceof OwnHold) {
                 end.run();

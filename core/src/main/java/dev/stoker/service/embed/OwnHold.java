@@ -43,7 +43,7 @@ public final class OwnHold implements AutoCloseable {
             post.remove();
             throw e;
         }
-        renewal = new Ticker("stoker-lease", Units.SECOND, this::renew);
+        renewal = new Ticker("stoker-hold", Units.SECOND, this::renew);
     }
 
     /** Waits in line until it has them, the thread is interrupted or {@code abandoned} says so. */

@@ -18,7 +18,7 @@ import java.util.function.Function;
 
 /** Waits in line for devices that no job's task will use: for {@code exec} and for reservations. */
 public final class DeviceWaiter {
-    private static final long LEASE = 0;
+    private static final long NO_JOB = 0;
 
     private DeviceWaiter() {}
 
@@ -45,7 +45,7 @@ public final class DeviceWaiter {
                 1,
                 new Waiter.Rank(0, 0, System.currentTimeMillis(), allocator.lastGrant()));
         List<Demand> demands =
-                List.of(new Demand(LEASE, waiter, 0, 0, 0, manner.opensReservations, Sharing.BY_BOOKINGS));
+                List.of(new Demand(NO_JOB, waiter, 0, 0, 0, manner.opensReservations, Sharing.BY_BOOKINGS));
         List<T> taken = new ArrayList<>();
         boolean told = false;
         while (true) {
@@ -55,7 +55,7 @@ public final class DeviceWaiter {
                     List.of(),
                     Map.of(),
                     made -> made.placements().forEach(place -> taken.add(take.apply(place))));
-            WaitReason reason = plan.waits().get(LEASE);
+            WaitReason reason = plan.waits().get(NO_JOB);
             if (!taken.isEmpty()) {
                 return taken.getFirst();
             }
