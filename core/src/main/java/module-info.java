@@ -5,6 +5,7 @@ module dev.stoker.core {
     requires java.management;
     requires java.net.http;
     requires java.sql;
+    requires jdk.net;
     requires jdk.unsupported;
     requires org.apache.commons.csv;
     requires static transitive org.jspecify;

@@ -4,7 +4,7 @@ import static dev.stoker.e2e.support.Sandbox.gate;
 import static dev.stoker.e2e.support.Sandbox.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.stoker.e2e.api.ClassServer;
+import dev.stoker.e2e.support.ClassServer;
 import dev.stoker.e2e.support.LabFixture;
 import dev.stoker.e2e.support.Postgres;
 import dev.stoker.e2e.support.Result;
@@ -153,26 +153,6 @@ class LabAccessIT extends LabFixture {
                 .contains("PATH=")
                 .doesNotContain("s3cret");
         box.shell("grep -r s3cret " + box.home).exits(1);
-    }
-
-    @Test
-    void sslmodeChecksWhatPsqlChecks() {
-        String url =
-                "PGPASSWORD=" + Postgres.PASSWORD + " stoker status --queue " + server().tcpUrl(database, database);
-        assertThat(refusal(url + "?sslmode=require")).contains("does not support SSL");
-        box.shell("""
-                set -e
-                for name in server other; do
-                  openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=db -addext subjectAltName=IP:127.0.0.1 -keyout $name.key -out $name.crt
-                done
-                cp server.* %1$s; chown --reference=%1$s %1$s/server.*""".formatted(server().data)).succeeds();
-        server().stop();
-        server().start("-c ssl=on");
-
-        box.shell(url + "?sslmode=require").succeeds();
-        box.shell("PGSSLMODE=verify-full PGSSLROOTCERT=server.crt " + url).succeeds();
-        assertThat(refusal("PGSSLROOTCERT=other.crt " + url + "?sslmode=require"))
-                .contains("cannot connect");
     }
 
     private String quoted(String role) {

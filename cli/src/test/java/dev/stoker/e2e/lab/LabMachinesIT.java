@@ -4,7 +4,7 @@ import static dev.stoker.e2e.support.Sandbox.gate;
 import static dev.stoker.e2e.support.Sandbox.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.stoker.e2e.api.ClassServer;
+import dev.stoker.e2e.support.ClassServer;
 import dev.stoker.e2e.support.LabFixture;
 import dev.stoker.e2e.support.Postgres;
 import dev.stoker.e2e.support.PythonProject;

@@ -1,6 +1,5 @@
 package dev.stoker.e2e.support;
 
-import dev.stoker.e2e.api.ClassServer;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 

@@ -2,6 +2,7 @@ package dev.stoker.source.postgres;
 
 import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
+import dev.stoker.model.Values;
 import dev.stoker.os.Machine;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Self;
@@ -36,6 +37,10 @@ public final class Address {
     private static final Set<String> SECRETS = Set.of("password", "sslpassword");
     private static final Set<String> SSL_MODES =
             Set.of("disable", "allow", "prefer", "require", "verify-ca", "verify-full");
+    private static final List<String> WRITABLE_TARGETS = List.of("any", "read-write", "primary", "prefer-standby");
+    private static final List<String> KEEPALIVES =
+            List.of("keepalives", "keepalives_idle", "keepalives_interval", "keepalives_count");
+    private static final int MOST_PROBES = 127;
     private static final Map<String, String> VARIABLES = variables();
 
     private final Map<String, String> settings = new TreeMap<>();
@@ -43,8 +48,13 @@ public final class Address {
     private final Map<String, String> environment;
     private final String url;
 
-    /** One server. A host that starts with a slash is the directory of a Unix socket. */
-    record Server(String host, int port) {
+    /**
+     * One server.
+     *
+     * @param host what to connect to; the directory of a Unix socket if it starts with a slash
+     * @param name what its certificate must say, which differs if {@code hostaddr} is given
+     */
+    record Server(String host, int port, String name) {
         boolean isSocket() {
             return host.startsWith("/");
         }
@@ -71,6 +81,15 @@ public final class Address {
         if (!SSL_MODES.contains(get("sslmode", "prefer"))) {
             throw new UsageException("sslmode must be one of " + String.join(", ", new TreeSet<>(SSL_MODES)));
         }
+        if (!WRITABLE_TARGETS.contains(get("target_session_attrs", "any"))) {
+            throw new UsageException("Stoker writes to its queue, so target_session_attrs must be one of "
+                    + String.join(", ", WRITABLE_TARGETS));
+        }
+        settings.forEach((key, value) -> {
+            if (KEEPALIVES.contains(key)) {
+                Values.whole(key, value, 0, key.endsWith("count") ? MOST_PROBES : Short.MAX_VALUE);
+            }
+        });
         servers();
     }
 
@@ -96,10 +115,12 @@ public final class Address {
     public String portable() {
         boolean sockets = servers().stream().anyMatch(Server::isSocket);
         String hosts = servers().stream()
-                .map(server -> (server.host.contains(":") && !sockets ? "[" + server.host + "]" : encode(server.host))
+                .map(server -> (server.name.contains(":") && !sockets ? "[" + server.name + "]" : encode(server.name))
                         + ":" + server.port)
                 .collect(Collectors.joining(","));
-        String query = Stream.of("sslmode", "channel_binding", "target_session_attrs")
+        String query = Stream.concat(
+                        Stream.of("hostaddr", "sslmode", "channel_binding", "target_session_attrs"),
+                        KEEPALIVES.stream())
                 .filter(settings::containsKey)
                 .map(key -> key + "=" + encode(get(key, "")))
                 .collect(Collectors.joining("&"));
@@ -148,22 +169,33 @@ public final class Address {
         return settings.getOrDefault(key, otherwise);
     }
 
+    /** Empty if the variable is not set. */
+    String variable(String name) {
+        return environment.getOrDefault(name, "");
+    }
+
     String home() {
         return environment.getOrDefault("HOME", System.getProperty("user.home"));
     }
 
     List<Server> servers() {
-        String[] hosts = get("hostaddr", get("host", "")).split(",", -1);
+        String[] names = get("host", "").split(",", -1);
+        String[] hosts = settings.containsKey("hostaddr") ? get("hostaddr", "").split(",", -1) : names;
+        if (settings.containsKey("host") && names.length != hosts.length) {
+            throw new UsageException("the queue has " + names.length + " hosts and " + hosts.length + " in hostaddr");
+        }
         String[] ports = get("port", "").split(",", -1);
         if (ports.length > 1 && ports.length != hosts.length) {
             throw new UsageException("the queue has " + hosts.length + " hosts and " + ports.length + " ports");
         }
         return IntStream.range(0, hosts.length)
-                .mapToObj(i -> server(hosts[i], ports[Math.min(i, ports.length - 1)]))
+                .mapToObj(i ->
+                        server(hosts[i], ports[Math.min(i, ports.length - 1)], names[Math.min(i, names.length - 1)]))
                 .toList();
     }
 
-    private static Server server(String host, String port) {
+    private static Server server(String address, String port, String name) {
+        String host = address.isEmpty() ? name : address;
         if (!port.isEmpty() && (!port.matches("[1-9]\\d{0,4}") || Integer.parseInt(port) > 0xFFFF)) {
             throw new UsageException("the queue's port must be a number from 1 to 65535");
         }
@@ -174,7 +206,8 @@ public final class Address {
         boolean inTmp = host.isEmpty()
                 && !Files.exists(Path.of("/var/run/postgresql/.s.PGSQL." + number))
                 && Files.exists(Path.of("/tmp/.s.PGSQL." + number));
-        return new Server(inTmp ? "/tmp" : host.isEmpty() ? "/var/run/postgresql" : host, number);
+        String place = inTmp ? "/tmp" : host.isEmpty() ? "/var/run/postgresql" : host;
+        return new Server(place, number, name.isEmpty() || name.startsWith("/") ? place : name);
     }
 
     private void readUrl(Matcher parts) {
@@ -197,7 +230,7 @@ public final class Address {
             String[] sides = pair.split("=", 2);
             String key = decode(sides[0]);
             if (sides.length == 2
-                    && (VARIABLES.containsKey(key) || key.equals("sslpassword") || key.startsWith("keepalives"))) {
+                    && (VARIABLES.containsKey(key) || key.equals("sslpassword") || KEEPALIVES.contains(key))) {
                 write(key, sides[1]);
             } else if (pair.equals("ssl=true")) {
                 write("sslmode", "require");

@@ -3,8 +3,8 @@ package dev.stoker.source.postgres;
 import dev.stoker.model.StorageException;
 import dev.stoker.os.OsPaths;
 import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
 import java.net.UnknownHostException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -27,23 +27,30 @@ public final class Connector {
     /** Tries each server in turn, and throws a {@link StorageException} of one line if none lets the user in. */
     public static Connection open(Address address) {
         SQLException last = new SQLException();
+        Properties properties = new Properties();
         for (Address.Server server : address.servers()) {
             String host = server.isSocket()
                     ? "localhost"
                     : server.host().contains(":") ? "[" + server.host() + "]" : server.host();
+            properties = properties(address, server);
             try {
-                return Objects.requireNonNull(new Driver()
-                        .connect("jdbc:postgresql://" + host + ":" + server.port() + "/", properties(address, server)));
+                return Objects.requireNonNull(
+                        new Driver().connect("jdbc:postgresql://" + host + ":" + server.port() + "/", properties));
             } catch (SQLException e) {
                 last = e;
             }
         }
-        throw new StorageException("cannot connect to the queue " + address + ": " + explain(address, last), last);
+        throw new StorageException(
+                "cannot connect to the queue " + address + ": " + explain(address, last)
+                        + Tls.keyTrouble(properties)
+                                .map(trouble -> "; " + trouble)
+                                .orElse(""),
+                last);
     }
 
     /** The first line of the deepest useful message. */
     public static String words(SQLException e) {
-        Throwable cause = e.getCause();
+        Throwable cause = e.getCause() instanceof InvocationTargetException made ? made.getCause() : e.getCause();
         String message = cause instanceof UnknownHostException
                 ? "no such host is known"
                 : cause instanceof IOException && cause.getMessage() != null
@@ -53,6 +60,12 @@ public final class Connector {
     }
 
     private static String explain(Address address, SQLException e) {
+        if (words(e).contains("targetServerType")) {
+            return "the server takes no writes; is it a standby?";
+        }
+        if (words(e).contains("hostnameverifier")) {
+            return "the server's certificate is for another host name";
+        }
         boolean lacksPassword =
                 words(e).contains("password is an empty string") || words(e).contains("no password was provided");
         if (!lacksPassword && !String.valueOf(e.getSQLState()).startsWith(PASSWORD_REFUSED)) {
@@ -72,49 +85,40 @@ public final class Connector {
         // Even when it is empty, so that the driver does not look for one by rules of its own.
         properties.setProperty("password", address.get("password", password(address, server)));
         properties.setProperty("ApplicationName", address.get("application_name", "stoker"));
-        properties.setProperty("options", address.get("options", ""));
+        // PgBouncer refuses this parameter even when it is empty.
+        if (!address.get("options", "").isEmpty()) {
+            properties.setProperty("options", address.get("options", ""));
+        }
         properties.setProperty("assumeMinServerVersion", "13");
         properties.setProperty("connectTimeout", address.get("connect_timeout", "5"));
         properties.setProperty("socketTimeout", Integer.toString(REPLY_SECONDS));
-        properties.setProperty("tcpKeepAlive", "true");
+        properties.setProperty(
+                "tcpKeepAlive", Boolean.toString(!address.get("keepalives", "1").equals("0")));
+        Sockets.KEEPALIVES.keySet().forEach(key -> properties.setProperty(key, address.get(key, "0")));
+        properties.setProperty("socketFactory", Sockets.class.getName());
         properties.setProperty("logServerErrorDetail", "false");
         properties.setProperty("channelBinding", address.get("channel_binding", "prefer"));
         properties.setProperty("gssEncMode", address.get("gssencmode", "allow"));
         // A queue is written to, so a standby among the hosts is passed over.
-        properties.setProperty("targetServerType", address.servers().size() > 1 ? "primary" : "any");
+        boolean mustBePrimary = address.servers().size() > 1
+                || List.of("read-write", "primary").contains(address.get("target_session_attrs", "any"));
+        properties.setProperty("targetServerType", mustBePrimary ? "primary" : "any");
         if (server.isSocket()) {
-            properties.setProperty("socketFactory", UnixSockets.class.getName());
-            properties.setProperty("socketFactoryArg", server.host() + "/.s.PGSQL." + server.port());
+
+            properties.setProperty(Sockets.UNIX_PATH, server.host() + "/.s.PGSQL." + server.port());
             properties.setProperty("sslmode", "disable");
         } else {
-            addTls(address, properties);
+            Tls.configure(address, server, properties);
         }
         return properties;
-    }
-
-    private static void addTls(Address address, Properties properties) {
-        String folder = address.home() + "/.postgresql/";
-        String root = address.get("sslrootcert", folder + "root.crt");
-        String mode = address.get("sslmode", root.equals("system") ? "verify-full" : "prefer");
-        // psql checks the certificate under `require` too, if it has a root to check it with.
-        properties.setProperty(
-                "sslmode", mode.equals("require") && Files.exists(OsPaths.of(root)) ? "verify-ca" : mode);
-        if (root.equals("system")) {
-            properties.setProperty("sslfactory", "org.postgresql.ssl.DefaultJavaSSLFactory");
-        }
-        properties.setProperty("sslrootcert", root);
-        String certificate = address.get("sslcert", folder + "postgresql.crt");
-        boolean identifies = Files.exists(OsPaths.of(certificate));
-        properties.setProperty("sslcert", identifies ? certificate : "");
-        properties.setProperty("sslkey", identifies ? address.get("sslkey", folder + "postgresql.key") : "");
-        properties.setProperty("sslpassword", address.get("sslpassword", ""));
     }
 
     private static String password(Address address, Address.Server server) {
         Function<String, Optional<String>> forHost = host -> UserFiles.password(
                 passwordFile(address),
                 List.of(host, Integer.toString(server.port()), address.database(), address.user()));
-        return forHost.apply(server.host())
+        return forHost.apply(server.name())
+                .or(() -> forHost.apply(server.host()))
                 .or(() -> server.isSocket() ? forHost.apply("localhost") : Optional.empty())
                 .orElse("");
     }

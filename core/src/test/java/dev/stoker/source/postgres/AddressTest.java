@@ -72,4 +72,28 @@ class AddressTest {
         assertThatThrownBy(() -> new Address("postgresql://?service=absent", environment))
                 .hasMessageContaining("no PostgreSQL service absent");
     }
+
+    @Test
+    void hostaddrIsHandedOnWithTheNameThatTheCertificateMustHave() {
+        Address address = new Address("postgresql://db/lab?hostaddr=10.0.0.7&keepalives_idle=9", VARIABLES);
+
+        assertThat(address.servers()).containsExactly(new Address.Server("10.0.0.7", 6000, "db"));
+        assertThat(new Address(address.portable(), Map.of()).servers()).isEqualTo(address.servers());
+        assertThat(address.portable()).contains("keepalives_idle=9");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "target_session_attrs=standby | writes to its queue",
+                "keepalives_idle=soon | keepalives_idle",
+                "keepalives_idel=3 | unknown parameter",
+                "hostaddr=10.0.0.1,10.0.0.2 | 2 in hostaddr"
+            })
+    void aParameterThatCannotBeHonouredIsRefused(String parameter, String cause) {
+        assertThatThrownBy(() -> new Address("postgresql://db/lab?" + parameter, VARIABLES))
+                .isInstanceOf(UsageException.class)
+                .hasMessageContaining(cause);
+    }
 }

@@ -1,6 +1,5 @@
-package dev.stoker.e2e.api;
+package dev.stoker.e2e.support;
 
-import dev.stoker.e2e.support.Postgres;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
