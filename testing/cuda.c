@@ -139,7 +139,9 @@ static void find(const char *uuid) {
 CUresult cuInit(unsigned flags) {
     NEED(flags == 0, CUDA_ERROR_INVALID_VALUE);
     const char *mask = getenv("CUDA_VISIBLE_DEVICES");
-    char *list = strdup(mask ? mask : ""), *rest;
+    char order[TEXT], *rest;
+    if (!mask) mask = setting(order, ".", "cuda-order");
+    char *list = strdup(mask ? mask : "");
     for (char *uuid = strtok_r(list, ",", &rest); uuid; uuid = strtok_r(NULL, ",", &rest)) find(uuid);
     NEED(count > 0, CUDA_ERROR_NO_DEVICE);
     return trouble(cards, __func__);

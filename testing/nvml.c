@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 enum {
-    SUCCESS = 0, UNINITIALISED = 1, INVALID = 2, UNSUPPORTED = 3, NOT_FOUND = 6, TOO_SMALL = 7, NOT_LOADED = 9,
-    FUNCTION_MISSING = 13, LOST = 15, NEEDS_RESET = 16, MISMATCH = 18, WRONG_STRUCT = 25
+    SUCCESS = 0, UNINITIALISED = 1, INVALID = 2, UNSUPPORTED = 3, DENIED = 4, NOT_FOUND = 6, TOO_SMALL = 7,
+    NOT_LOADED = 9, FUNCTION_MISSING = 13, LOST = 15, NEEDS_RESET = 16, MISMATCH = 18, WRONG_STRUCT = 25
 };
 enum { UNKNOWN = -1, MIB = 1 << 20, SLOTS = 7, MOST_PROCESSES = 1024, FOREIGN_PIDS = 5000000, TEXT = 1024 };
 
@@ -168,6 +168,7 @@ int nvmlDeviceGetCount_v2(unsigned *count) {
 
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, Handle *handle) {
     TRY(enter(__func__, CARD(index)));
+    if (has(CARD(index), "denied")) return DENIED;
     *handle = CARD(index);
     return SUCCESS;
 }
@@ -231,6 +232,11 @@ int nvmlDeviceGetTemperature(Handle handle, int sensor, unsigned *out) {
 int nvmlDeviceGetPowerUsage(Handle handle, unsigned *out) {
     TRY(enter_reading(__func__, handle));
     return SLOT(handle) >= 0 ? INVALID : copy_number(out, number(handle, "power", 50), 1000);
+}
+
+int nvmlDeviceGetNumaNodeId(Handle handle, unsigned *out) {
+    TRY(enter(__func__, handle));
+    return copy_number(out, number(handle, "own-node", UNKNOWN), 1);
 }
 
 int nvmlDeviceGetComputeMode(Handle handle, unsigned *out) {

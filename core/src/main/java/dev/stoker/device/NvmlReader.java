@@ -21,7 +21,9 @@ import java.util.stream.Collectors;
 
 /** Reads NVIDIA GPUs and their MIG slices through NVML. */
 final class NvmlReader implements DeviceReader {
-    private static final int NO_PERMISSION = 4;
+    /** No permission, and blocked by the operating system. */
+    private static final Set<Integer> DENIED = Set.of(4, 17);
+
     private static final Set<Integer> FAULTS = Set.of(15, 16, 999);
     private static final int MEMORY_V2_VERSION = 0x02000028;
     private static final int COMPUTE_PROHIBITED = 2;
@@ -56,11 +58,13 @@ final class NvmlReader implements DeviceReader {
         Map<Integer, Integer> failures = new HashMap<>();
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment out = arena.allocate(ValueLayout.JAVA_LONG);
-            for (int index = 0; index < count; index++) {
-                int code = nvml.call("nvmlDeviceGetHandleByIndex_v2", index, out.address());
+            for (int counted = 0; counted < count; counted++) {
+                int code = nvml.call("nvmlDeviceGetHandleByIndex_v2", counted, out.address());
+                // NVML also counts cards that a cgroup keeps from this process. CUDA numbers the others from 0.
+                int index = handles.size() + failures.size();
                 if (code == Nvml.SUCCESS) {
                     handles.put(index, out.get(ValueLayout.JAVA_LONG, 0));
-                } else if (code != NO_PERMISSION) {
+                } else if (!DENIED.contains(code)) {
                     failures.put(index, code);
                 }
             }
@@ -89,7 +93,11 @@ final class NvmlReader implements DeviceReader {
         boolean sliced = nvml.call("nvmlDeviceGetMigMode", handle, out.address(), out.address() + 4) == Nvml.SUCCESS
                 && out.get(ValueLayout.JAVA_INT, 0) == 1;
         if (!sliced) {
-            found.put(card, reading(arena, handle));
+            found.put(
+                    card,
+                    isNumaNode(card, handle)
+                            ? NumaMemory.withoutCache(reading(arena, handle))
+                            : reading(arena, handle));
             return;
         }
         long slots = Objects.requireNonNullElse(nvml.number("nvmlDeviceGetMaxMigDeviceCount", handle), 0L);
@@ -106,6 +114,11 @@ final class NvmlReader implements DeviceReader {
         if (found.size() == before) {
             found.put(card, Reading.faulted(SmiReader.NO_SLICES));
         }
+    }
+
+    private boolean isNumaNode(Device card, long handle) {
+        Long node = nvml.number("nvmlDeviceGetNumaNodeId", handle);
+        return (node != null && node.intValue() >= 0) || NumaMemory.isLikely(card.model());
     }
 
     private Device lastKnown(int index) {

@@ -36,6 +36,7 @@ final class SmiReader implements DeviceReader {
     private static final Pattern CARD_LINE = Pattern.compile("GPU (\\d+):.*");
     private static final Pattern SLICE_LINE = Pattern.compile("\\s+MIG (\\S+)\\s+Device\\s+(\\d+): \\(UUID: (\\S+)\\)");
     private static final Pattern LOST_LINE = Pattern.compile("Unable to determine the device handle.*: (.*)");
+    private static final Pattern DENIED = Pattern.compile("Insufficient Permissions|blocked by the operating system");
     private static final Pattern FAULT_CELL = Pattern.compile("\\[(GPU requires reset|GPU is lost)]");
 
     private final String program;
@@ -57,7 +58,7 @@ final class SmiReader implements DeviceReader {
             Matcher failure = LOST_LINE.matcher(line);
             if (cells.size() >= CELLS_AFTER_NAME + 3 && cells.getFirst().matches("\\d{1,4}")) {
                 rows.put(Integer.valueOf(cells.getFirst()), cells);
-            } else if (failure.matches()) {
+            } else if (failure.matches() && !DENIED.matcher(line).find()) {
                 lost.add(failure.group(1));
             }
         }
@@ -66,13 +67,15 @@ final class SmiReader implements DeviceReader {
         }
         Map<String, List<Reading.GpuProcess>> processes = processes();
         Map<Device, Reading> found = new LinkedHashMap<>();
-        for (int index = 0; !rows.isEmpty() || !lost.isEmpty(); index++) {
-            List<String> cells = rows.remove(index);
+        // A card that a cgroup keeps from this process leaves a gap in these numbers, and none in CUDA's.
+        for (int listed = 0, index = 0; !rows.isEmpty() || !lost.isEmpty(); listed++) {
+            List<String> cells = rows.remove(listed);
             if (cells != null) {
-                addCard(index, cells, processes, found);
+                addCard(index++, cells, processes, found);
             } else if (!lost.isEmpty()) {
                 Device card = lastAtIndex.getOrDefault(index, Device.unidentified(Device.Kind.NVIDIA, index));
                 found.put(card, Reading.faulted(lost.removeFirst()));
+                index++;
             }
         }
         return Inventory.of(found);
@@ -90,7 +93,7 @@ final class SmiReader implements DeviceReader {
                 ? new Device(
                         Device.Kind.NVIDIA,
                         cells.get(1),
-                        cells.getFirst(),
+                        Integer.toString(index),
                         model,
                         nearCpus(values.getFirst()),
                         Map.of())
@@ -100,7 +103,7 @@ final class SmiReader implements DeviceReader {
         if (fault.find()) {
             found.put(card, Reading.faulted(fault.group(1)));
         } else if (values.getLast().equals("Enabled")) {
-            List<Device> slices = slices(card);
+            List<Device> slices = slices(card, cells.getFirst());
             slices.forEach(slice -> found.put(slice, Reading.UNKNOWN));
             if (slices.isEmpty()) {
                 found.put(card, Reading.faulted(NO_SLICES));
@@ -111,23 +114,20 @@ final class SmiReader implements DeviceReader {
             Long total = number(values.get(1), Units.MIB);
             Long used = number(values.get(2), Units.MIB);
             Long free = number(values.get(3), Units.MIB);
-            found.put(
-                    card,
-                    new Reading(
-                            total == null || used == null || free == null
-                                    ? null
-                                    : new Reading.Memory(total, used, free),
-                            number(values.get(4), 1),
-                            null,
-                            number(values.get(5), 1),
-                            number(values.get(6), 1000),
-                            processes.getOrDefault(card.key(), List.of()),
-                            null,
-                            values.get(7).equals("Exclusive_Process")));
+            Reading reading = new Reading(
+                    total == null || used == null || free == null ? null : new Reading.Memory(total, used, free),
+                    number(values.get(4), 1),
+                    null,
+                    number(values.get(5), 1),
+                    number(values.get(6), 1000),
+                    processes.getOrDefault(card.key(), List.of()),
+                    null,
+                    values.get(7).equals("Exclusive_Process"));
+            found.put(card, NumaMemory.isLikely(model) ? NumaMemory.withoutCache(reading) : reading);
         }
     }
 
-    private List<Device> slices(Device card) {
+    private List<Device> slices(Device card, String listedAs) {
         List<Device> slices = new ArrayList<>();
         String current = "";
         for (String line : run("-L").text().lines().toList()) {
@@ -135,12 +135,12 @@ final class SmiReader implements DeviceReader {
             Matcher slice = SLICE_LINE.matcher(line);
             if (cardLine.matches()) {
                 current = cardLine.group(1);
-            } else if (slice.matches() && current.equals(card.id())) {
+            } else if (slice.matches() && current.equals(listedAs)) {
                 String model = card.model() + " MIG " + slice.group(1);
                 slices.add(new Device(
                         Device.Kind.MIG,
                         slice.group(3),
-                        current + ":" + slice.group(2),
+                        card.id() + ":" + slice.group(2),
                         model,
                         card.nearCpus(),
                         Map.of()));

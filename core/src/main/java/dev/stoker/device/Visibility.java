@@ -11,7 +11,9 @@ import java.util.stream.Collectors;
 
 /** The variables that tell a task which GPUs are its own. */
 public final class Visibility {
-    private static final String CUDA = "CUDA_VISIBLE_DEVICES";
+    static final String CUDA = "CUDA_VISIBLE_DEVICES";
+    static final String ORDER = "CUDA_DEVICE_ORDER";
+    private static final String BY_BUS = "PCI_BUS_ID";
     private static final String ROCR = "ROCR_VISIBLE_DEVICES";
     private static final String HIP = "HIP_VISIBLE_DEVICES";
 
@@ -23,6 +25,10 @@ public final class Visibility {
     public static Optional<Mask> inherited(Map<String, String> environment, Inventory inventory) {
         boolean amd = isAmd(inventory.devices());
         Optional<Mask> inner = first(environment, amd ? List.of(HIP, CUDA) : List.of(CUDA));
+        // Slurm grants cards by the driver's numbers.
+        if (!environment.containsKey("SLURM_JOB_ID") && numbersDiffer(environment, inventory)) {
+            return inner.map(mask -> inCudasOrder(mask, inventory));
+        }
         Optional<Mask> outer = amd ? first(environment, List.of(ROCR)) : Optional.empty();
         return inner.isPresent() && outer.isPresent()
                 ? Optional.of(within(outer.get(), inner.get()))
@@ -38,7 +44,7 @@ public final class Visibility {
             return Map.of();
         }
         String list = mask(devices, inventory);
-        return isAmd(devices) ? Map.of(ROCR, list) : Map.of(CUDA, list, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+        return isAmd(devices) ? Map.of(ROCR, list) : Map.of(CUDA, list, ORDER, BY_BUS);
     }
 
     /** Indices where they are safe, since some programs crash on UUIDs. A faulted card can shift CUDA's numbering. */
@@ -50,9 +56,41 @@ public final class Visibility {
                 .collect(Collectors.joining(","));
     }
 
+    /** For programs that will run with {@code environment}, and not with the order that Stoker sets for its tasks. */
+    public static String maskForShell(List<Device> devices, Inventory inventory, Map<String, String> environment) {
+        return numbersDiffer(environment, inventory) && devices.stream().allMatch(device -> device.uuid() != null)
+                ? devices.stream().map(Device::key).collect(Collectors.joining(","))
+                : mask(devices, inventory);
+    }
+
     /** Variables that would filter an AMD task's GPUs a second time and leave it none. */
     public static Set<String> conflicting(List<Device> devices) {
         return isAmd(devices) ? Set.of(HIP, CUDA, "GPU_DEVICE_ORDINAL") : Set.of();
+    }
+
+    /** Unless told otherwise, CUDA puts the fastest card first, while the driver goes by the bus. */
+    private static boolean numbersDiffer(Map<String, String> environment, Inventory inventory) {
+        return !BY_BUS.equals(environment.get(ORDER))
+                && inventory.devices().stream().allMatch(device -> device.kind() == Device.Kind.NVIDIA)
+                && inventory.devices().stream()
+                                .map(Device::model)
+                                .filter(model -> !model.isEmpty())
+                                .distinct()
+                                .count()
+                        > 1;
+    }
+
+    private static Mask inCudasOrder(Mask mask, Inventory inventory) {
+        List<String> names = mask.choice.names().stream()
+                .map(name -> name.matches("\\d{1,4}") ? cardAt(Integer.parseInt(name), inventory) : name)
+                .toList();
+        return new Mask(mask.variable, new DeviceChoice(mask.choice.kind(), names));
+    }
+
+    /** A number that CUDA does not have stays, to be refused by that name. */
+    private static String cardAt(int ordinal, Inventory inventory) {
+        List<String> order = CudaOrder.of(inventory.devices());
+        return ordinal < order.size() ? order.get(ordinal) : Integer.toString(ordinal);
     }
 
     private static Optional<Mask> first(Map<String, String> environment, List<String> variables) {

@@ -137,4 +137,28 @@ abstract class NvidiaContract extends ReaderContract<NvidiaRig> {
         }
         assertThat(reader.read()).isEqualTo(idle);
     }
+
+    @Test
+    void cardsThatACgroupKeepsClosedAreNotNumbered() {
+        rig.set("0/denied", "");
+        rig.set("1/uuid", "GPU-cc");
+
+        Inventory inventory = reader().read();
+
+        assertThat(inventory.devices()).extracting(Device::id, Device::key).containsExactly(tuple("0", "GPU-cc"));
+        assertThat(inventory.hasFault()).isFalse();
+    }
+
+    @Test
+    void pagesThatLinuxKeepsOnAGh200AreFreeUnlessSomethingUnseenComputes() {
+        rig.set("0/name", "NVIDIA GH200 480GB");
+        rig.set("0/used", 30_000);
+        assertThat(reading(reader().read(), 0).memory()).isEqualTo(new Reading.Memory(81_920 * MIB, 0, 81_920 * MIB));
+
+        rig.set("0/processes/" + Self.pid(), "3000 55");
+        assertThat(reading(reader().read(), 0).memory().used()).isEqualTo(3000 * MIB);
+
+        rig.set("pids", "hidden");
+        assertThat(reading(reader().read(), 0).memory().used()).isEqualTo(33_000 * MIB);
+    }
 }

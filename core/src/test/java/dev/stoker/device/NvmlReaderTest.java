@@ -161,4 +161,16 @@ class NvmlReaderTest extends NvidiaContract {
                 .extracting(Reading.GpuProcess::pid, Reading.GpuProcess::memory)
                 .containsExactly(tuple((long) Self.pid(), 1000 * MIB));
     }
+
+    @Test
+    void aCardOfAnyNameThatIsANumaNodeIsFreeWithoutProcesses() {
+        rig.set("0/own-node", 1);
+        rig.set("0/used", 30_000);
+        rig.set("1/used", 3000);
+
+        Inventory inventory = reader().read();
+
+        assertThat(reading(inventory, 0).memory().used()).isZero();
+        assertThat(reading(inventory, 1).memory().used()).isEqualTo(3000 * MIB);
+    }
 }

@@ -36,8 +36,9 @@ final class JsonFlags implements RequestParser {
                                 JobSettings.all().stream().map(Setting::field))
                         .toList());
         Command command = switch (body.get("command")) {
-            case String line when line.isBlank() -> throw new UsageException("\"command\" is empty; give it a bash line");
-case String line -> new Command.Line(scalar("command", line));
+            case String line
+            when line.isBlank() -> throw new UsageException("\"command\" is empty; give it a bash line");
+            case String line -> new Command.Line(scalar("command", line));
             case List<?> words
             when !words.isEmpty() ->
                 new Command.Argv(

@@ -2,7 +2,9 @@ package dev.stoker.e2e.run;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stoker.e2e.support.Result;
 import dev.stoker.e2e.support.Sandbox;
+import dev.stoker.e2e.support.StandInGpus;
 import dev.stoker.e2e.support.Started;
 import dev.stoker.model.Shell;
 import java.util.List;
@@ -126,5 +128,46 @@ class RunDevicesIT {
         }
         box.environment.put("STANDIN_GPUS", box.work.resolve("gpus").toString());
         box.environment.merge("PATH", Sandbox.PROJECT.resolve("testing").toString(), (path, more) -> more + ":" + path);
+    }
+
+    @Test
+    void onMixedModelsAMaskMeansTheCardsThatItMeansToCuda() {
+        StandInGpus gpus = new StandInGpus(box, StandInGpus.Driver.NVML, 2);
+        String slow = "GPU-00000000-0000-0000-0000-000000000000";
+        String fast = "GPU-00000001-0000-0000-0000-000000000000";
+        gpus.set("1/name", "Faster GPU");
+        gpus.set("cuda-order", slow + "," + fast);
+        box.shell("gcc -shared -fPIC -o gpus/libcuda.so.1 " + Shell.quote(Sandbox.PROJECT + "/testing/cuda.c"))
+                .succeeds();
+
+        assertThat(box.shell("""
+        set -e
+        which() { env "$@" stoker run -c 'echo $STOKER_GPUS'; }
+        which CUDA_VISIBLE_DEVICES=0
+        which CUDA_VISIBLE_DEVICES=0 CUDA_DEVICE_ORDER=PCI_BUS_ID
+        which CUDA_VISIBLE_DEVICES=0 SLURM_JOB_ID=7
+        mask=$(stoker reserve --gpus 0)
+        echo $mask
+        which CUDA_VISIBLE_DEVICES=$mask
+        """).succeeds().lines()).containsExactly("1", "0", "0", slow, "0");
+
+        gpus.set("0/cuda-fail", "cuInit");
+        assertThat(box.shell("CUDA_VISIBLE_DEVICES=0 stoker run -- true")
+                        .exits(3)
+                        .err())
+                .contains("CUDA_DEVICE_ORDER=PCI_BUS_ID");
+    }
+
+    @Test
+    void inAnAllocationThatClosesOtherCardsTheGrantedOnesCountFromZero() {
+        StandInGpus gpus = new StandInGpus(box, StandInGpus.Driver.NVML, 3);
+        gpus.set("0/denied", "");
+        gpus.set("2/name", "Granted GPU");
+        gpus.set("1/denied", "");
+
+        Result run = box.shell("SLURM_JOB_ID=7 CUDA_VISIBLE_DEVICES=0 stoker run -c 'echo $CUDA_VISIBLE_DEVICES'");
+
+        assertThat(run.succeeds().lines()).containsExactly("0");
+        assertThat(run.err()).contains("Granted GPU");
     }
 }

@@ -64,7 +64,8 @@ public final class Reservations {
                                         party, place.booking(), DeviceWaiter.ids(place), now, now + duration, 0, 0));
                         return new Reserved(
                                 DeviceWaiter.ids(place),
-                                Visibility.mask(place.devices(), admission.inventory()),
+                                Visibility.maskForShell(
+                                        place.devices(), admission.inventory(), workspace.environment()),
                                 now + duration);
                     });
         }
@@ -155,7 +156,9 @@ public final class Reservations {
                     ? Inventory.NO_DRIVER
                     : workspace.sampler().inventory();
             List<Device> devices = inventory.present(new DeviceChoice(DeviceChoice.Kind.DETECTED, keys));
-            return devices.size() == keys.size() ? Visibility.mask(devices, inventory) : String.join(",", hold.ids());
+            return devices.size() == keys.size()
+                    ? Visibility.maskForShell(devices, inventory, workspace.environment())
+                    : String.join(",", hold.ids());
         } catch (DriverException e) {
             return String.join(",", keys);
         }
