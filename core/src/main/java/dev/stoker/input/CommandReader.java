@@ -15,6 +15,7 @@ public final class CommandReader {
     private static final byte ESCAPE = 0x1B;
 
     private final TextInput input;
+    private final Watcher watcher;
     private final Quoting quoting = new Quoting();
     private final byte[] command = new byte[Limits.COMMAND_BYTES + SLACK];
     private int length;
@@ -25,8 +26,20 @@ public final class CommandReader {
     private @Nullable String ready;
     private @Nullable UsageException failure;
 
+    /** Sees each line with its number as it is read. It may refuse the input with a {@link UsageException}. */
+    public interface Watcher {
+        default void command(int number, String text) {}
+
+        default void comment(int number, String text) {}
+    }
+
     public CommandReader(InputStream in, String name) {
+        this(in, name, new Watcher() {});
+    }
+
+    public CommandReader(InputStream in, String name, Watcher watcher) {
         input = new TextInput(in, name);
+        this.watcher = watcher;
     }
 
     /** The next command, or null at the end of the input. */
@@ -137,7 +150,11 @@ public final class CommandReader {
                 throw input.fault(
                         firstLine, "starts with a terminal's colour code; write the file again with colours off");
             }
-            ready = Text.decode(command, 0, length);
+            String text = Text.decode(command, 0, length);
+            watcher.command(firstLine, text);
+            ready = text;
+        } else if (length > 0 && command[0] == '#') {
+            watcher.comment(firstLine, Text.decode(command, 0, length));
         }
         clear();
         firstLine = input.line();

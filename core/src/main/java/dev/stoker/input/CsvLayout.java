@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 record CsvLayout(char delimiter, Row header, int matches, List<Row> body, boolean titled) {
     /** In order of preference. */
-    static final String DELIMITERS = ",;\t|";
+    private static final String DELIMITERS = ",;\t|";
 
     private static final int MOST_TITLE_ROWS = 30;
     private static final Comparator<CsvLayout> LIKELIHOOD = Comparator.comparingInt(CsvLayout::matches)
@@ -23,7 +23,16 @@ record CsvLayout(char delimiter, Row header, int matches, List<Row> body, boolea
             .thenComparingLong(CsvLayout::fittingRows)
             .thenComparingInt(layout -> layout.header.filled());
 
-    /** Null if no delimiter gives a row. */
+    /** Null if no delimiter gives a row. Spaces are tried last, as they also stand inside names and values. */
+    static @Nullable CsvLayout detect(List<String> sample, ColumnNames names) {
+        CsvLayout delimited = detect(sample, DELIMITERS, names);
+        CsvLayout spaced = detect(sample, "" + CsvRecords.WIDE_SPACES + CsvRecords.SPACES, names);
+        return spaced != null && spaced.header.filled() > 1 && (delimited == null || spaced.beats(delimited))
+                ? spaced
+                : delimited;
+    }
+
+    /** Null if none of these delimiters gives a row. */
     static @Nullable CsvLayout detect(List<String> sample, String delimiters, ColumnNames names) {
         CsvLayout best = null;
         for (int i = 0; i < delimiters.length(); i++) {
@@ -84,6 +93,18 @@ record CsvLayout(char delimiter, Row header, int matches, List<Row> body, boolea
 
     boolean hasSemicolons() {
         return delimiter == ';' && header.cells().size() > 1;
+    }
+
+    private boolean beats(CsvLayout delimited) {
+        boolean oneColumn = delimited.header.filled() == 1;
+        if (matches != delimited.matches) {
+            return matches > delimited.matches && (oneColumn || fittingRows() > 0);
+        }
+        // A stream's commands have not named their columns yet.
+        return matches == 0
+                && oneColumn
+                && fittingRows() == body.size()
+                && body.stream().anyMatch(row -> row.cells().stream().anyMatch(DecimalCommas::isNumber));
     }
 
     private long fittingRows() {

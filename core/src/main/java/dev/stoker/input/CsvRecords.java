@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVRecord;
 import org.jspecify.annotations.Nullable;
@@ -38,16 +39,27 @@ final class CsvRecords {
         }
     }
 
+    /** As a delimiter: any run of spaces and tabs. */
+    static final char SPACES = ' ';
+
+    /** As a delimiter: a tab or at least two spaces, so that a cell may hold single ones. */
+    static final char WIDE_SPACES = '\u2003';
+
+    private static final Pattern GAP = gap("\\h+");
+    private static final Pattern WIDE_GAP = gap("\\h{2,}|\\t");
+
     private final Supplier<@Nullable String> lines;
+    private final char delimiter;
     private final Iterator<CSVRecord> records;
     private int linesTaken;
     private int recordChars;
 
     CsvRecords(Supplier<@Nullable String> lines, char delimiter) {
         this.lines = lines;
+        this.delimiter = delimiter;
         CSVFormat format = CSVFormat.RFC4180
                 .builder()
-                .setDelimiter(delimiter)
+                .setDelimiter(isSpaces(delimiter) ? '\t' : delimiter)
                 .setIgnoreSurroundingSpaces(true)
                 .get();
         try {
@@ -85,6 +97,21 @@ final class CsvRecords {
         }
     }
 
+    static boolean isSpaces(char delimiter) {
+        return delimiter == SPACES || delimiter == WIDE_SPACES;
+    }
+
+    /** Matches a gap, or as group 1 what must stay together: a quoted cell, or a comment's sign and its first word. */
+    private static Pattern gap(String spaces) {
+        return Pattern.compile("(^#\\h+|(?<!\\H)(?:\"[^\"]*\")++)|" + spaces);
+    }
+
+    private String withTabs(String line) {
+        return (delimiter == SPACES ? GAP : WIDE_GAP)
+                .matcher(line.strip())
+                .replaceAll(found -> found.group(1) == null ? "\t" : "$1");
+    }
+
     private final class Feed extends Reader {
         private String line = "";
         private int position;
@@ -99,7 +126,7 @@ final class CsvRecords {
                 if (recordChars + next.length() > Limits.COMMAND_BYTES) {
                     throw new IOException("the record is too long");
                 }
-                line = next + "\n";
+                line = (isSpaces(delimiter) ? withTabs(next) : next) + "\n";
                 position = 0;
                 linesTaken++;
                 recordChars += line.length();

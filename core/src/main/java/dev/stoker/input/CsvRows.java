@@ -29,14 +29,15 @@ final class CsvRows implements Rows {
         this.lines = lines;
         this.notes = notes;
         Matcher hint = EXCEL_HINT.matcher(sample.getFirst());
-        boolean hinted = hint.matches();
-        String delimiters = CsvLayout.DELIMITERS;
-        if (hinted) {
-            delimiters = hint.group(1) == null ? "\t" : hint.group(1);
+        CsvLayout detected;
+        if (hint.matches()) {
             lines.next();
+            detected = CsvLayout.detect(
+                    sample.subList(1, sample.size()), hint.group(1) == null ? "\t" : hint.group(1), names);
+        } else {
+            detected = CsvLayout.detect(sample, names);
         }
         firstLine = lines.number() + 1;
-        CsvLayout detected = CsvLayout.detect(sample.subList(hinted ? 1 : 0, sample.size()), delimiters, names);
         if (detected == null) {
             throw lines.fault(firstLine, "no header can be read; name the columns here, and close any quote");
         }
@@ -129,7 +130,9 @@ final class CsvRows implements Rows {
             return false;
         }
         if (row.isComment()) {
-            boolean skipped = columns.size() > 1 && (row.filled() == 1 || !fits(row));
+            boolean isProse = CsvRecords.isSpaces(layout.delimiter())
+                    && row.cells().getFirst().startsWith("# ");
+            boolean skipped = columns.size() > 1 && (row.filled() == 1 || !fits(row) || isProse);
             notes.once(
                     "comment " + skipped,
                     "line " + lineOf(row) + " starts with # and was "
@@ -150,7 +153,11 @@ final class CsvRows implements Rows {
 
     private String describeMisfit(Row row) {
         int cells = row.cells().size();
-        String separator = layout.delimiter() == '\t' ? "a tab" : "'" + layout.delimiter() + "'";
+        String separator = switch (layout.delimiter()) {
+            case '\t' -> "a tab";
+            case CsvRecords.SPACES, CsvRecords.WIDE_SPACES -> "spaces";
+            default -> "'" + layout.delimiter() + "'";
+        };
         String counts = "the row has " + Text.count(cells, "cell") + " and the header on line "
                 + lineOf(layout.header()) + " has " + inUse.length();
         if (cells < inUse.length()) {

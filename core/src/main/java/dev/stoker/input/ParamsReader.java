@@ -31,12 +31,14 @@ public final class ParamsReader {
         Rows table = JsonRows.recognises(sample)
                 ? new JsonRows(lines, names, notes)
                 : new CsvRows(lines, sample, names, notes);
+        TotalRows totals = new TotalRows();
         int count = 0;
         for (List<String> row = table.next(); row != null; row = table.next()) {
             if (++count > Limits.TASKS) {
                 throw input.fault(lines.number(), "a job holds at most 10 million tasks; split the file");
             }
             OddCells.note(table.columns(), row, placeholders, lines.number(), notes);
+            totals.note(row, lines.number(), notes);
             rows.accept(row);
         }
         if (count == 0) {

@@ -53,7 +53,25 @@ final class Quoting {
         return innermost() == '\'' || innermost() == ANSI_C;
     }
 
-    private void step(char c) {
+    /** Whether the next character is the line's own syntax: not quoted, escaped or in brackets. */
+    boolean isOutside() {
+        return !isNested() && !escaping;
+    }
+
+    boolean isNested() {
+        return !open.isEmpty();
+    }
+
+    boolean inComment() {
+        return innermost() == COMMENT;
+    }
+
+    /** Whether a dollar sign would start an expansion here. */
+    boolean expands() {
+        return !escaping && !inSingleQuotes() && !inComment();
+    }
+
+    void step(char c) {
         char context = innermost();
         if (context == COMMENT || context == '\'') {
             closeIf(context == '\'' && c == '\'');

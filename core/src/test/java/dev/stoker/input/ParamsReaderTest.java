@@ -58,6 +58,9 @@ class ParamsReaderTest {
             strings = {
                 "lr\tmodel\n0.5\ta\n2\tb",
                 "lr|model\r0.5|a\r2|b\r",
+                "lr model\n0.5 a\n2 b\n",
+                "  lr   model \r\n 0.5   a\r\n   2\t\"b\"\r\n",
+                "lr   model\n---  -----\n0.5  a\n2    b\n",
                 "\n\nlr , model\n 0.5, \"a\"\n\n,\n2 ,b\n",
                 "lr,model,,\n0.5,a,,\n2,b\n",
                 ",lr,,model\n,0.5,,a\n,2,,b\n",
@@ -105,6 +108,29 @@ class ParamsReaderTest {
         assertThat(read.columns).containsExactly("column1", "learning_rate", "batch-size", "_2nd", "N", "n");
         assertThat(read.notes)
                 .containsExactly("the column without a header is {column1}", "the column '2nd (%)' is {_2nd}");
+    }
+
+    @Test
+    void spacesSeparateColumnsOnlyWhereTheNamesSaySo() {
+        assertThat(read("Learning Rate   Note\n0,001           first try\n", "learning_rate", "note").rows)
+                .containsExactly(List.of("0.001", "first try"));
+        assertThat(read("# lr note\n1 \"a  \"\"b\"\"\"\n# more rows\n2 5\"\n", "lr", "note").rows)
+                .containsExactly(List.of("1", "a  \"b\""), List.of("2", "5\""));
+        assertThat(read("full name\nAnn 2\n", "full_name").rows).containsExactly(List.of("Ann 2"));
+        assertThat(read("flags\n--lr 1\n--lr 2\n", "flags").firstColumn()).containsExactly("--lr 1", "--lr 2");
+        assertThat(read("lr,batch size\n1,2\n", "size").columns).containsExactly("lr", "batch_size");
+        assertThatThrownBy(() -> read("lr note\n1 a\n2 b c\n", "lr", "note"))
+                .hasMessageContainingAll("line 3", "quotes around a value that contains spaces");
+    }
+
+    @Test
+    void aRowOfTotalsIsPointedOutAndKept() {
+        for (String last : List.of("Total,3", ",Grand total:", "Average,1.5")) {
+            Read read = read("a,b\n1,1\n2,2\n" + last + "\n");
+            assertThat(read.rows).hasSize(3);
+            assertThat(read.notes).singleElement().asString().contains("line 4", "sums up");
+        }
+        assertThat(read("reduction,b\nnone,1\nsum,2\nmean,3\n").notes).isEmpty();
     }
 
     @Test

@@ -81,15 +81,25 @@ public final class Invocation implements AutoCloseable {
 
     /** The command as the user typed it, with {@code --resume}. */
     public String resumeCommand() {
-        String invoked = System.getProperty("stoker.invoked", "stoker");
-        boolean onPath = OsPaths.program("stoker", Self.environment(), Path.of("/"))
-                .filter(found -> OsPaths.text(found).equals(invoked))
-                .isPresent();
         List<String> words = new ArrayList<>(arguments);
         if (!words.subList(0, words.size() - (program == null ? 0 : program.size()))
                 .contains("--resume")) {
             words.add(words.indexOf("run") + 1, "--resume");
         }
+        return typed(words);
+    }
+
+    public List<String> arguments() {
+        return arguments;
+    }
+
+    /** A line of bash that calls Stoker as the user did, but with these arguments and without a password. */
+    public String typed(List<String> changed) {
+        String invoked = System.getProperty("stoker.invoked", "stoker");
+        boolean onPath = OsPaths.program("stoker", Self.environment(), Path.of("/"))
+                .filter(found -> OsPaths.text(found).equals(invoked))
+                .isPresent();
+        List<String> words = new ArrayList<>(changed);
         String url = queue;
         if (url != null && !url.isBlank()) {
             words.replaceAll(word -> word.replace(url, LabSetup.withoutPassword(url, environment)));

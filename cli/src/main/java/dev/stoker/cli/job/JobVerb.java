@@ -76,6 +76,7 @@ public abstract class JobVerb implements Verb {
         boolean bare =
                 shared != null && call.program() == null && work.isAbsent(given) && DirectorySubmission.isBare(shared);
         JobRequest request = JobRequest.of(bare ? WorkRequest.NOTHING : work.request(call.program(), given), given);
+        work.warning(call.arguments(), call::typed).ifPresent(call.console()::note);
         if (!local && !dryRun) {
             DirectorySubmission.Request job =
                     new DirectorySubmission.Request(shared, request, bare, terms -> terms.with(given), leaseLength);

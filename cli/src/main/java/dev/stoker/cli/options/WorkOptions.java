@@ -7,10 +7,13 @@ import dev.stoker.model.SettingValues;
 import dev.stoker.model.Shell;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Terminal;
+import dev.stoker.service.submit.LoadedWork;
 import dev.stoker.service.submit.WorkRequest;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -43,6 +46,15 @@ public final class WorkOptions {
             description = "A point for each row of CSV, TSV or JSON Lines, crossed with any -p.")
     List<String> tables = new ArrayList<>();
 
+    @Option(names = "--lines", description = "Runs each line as a task, even if the file looks like a script.")
+    boolean independent;
+
+    /** What to tell a user who wrote the command as for GNU parallel. */
+    public Optional<String> warning(List<String> arguments, Function<List<String>, String> typed) {
+        boolean hasItems = params.isEmpty() && tables.isEmpty() && LoadedWork.hasRedirectedStdin();
+        return ParallelHabits.warning(arguments, lines.isEmpty() ? "" : lines.getFirst(), hasItems, typed);
+    }
+
     /** Whether no option says what to run. */
     public boolean isAbsent(SettingValues given) {
         return file == null
@@ -70,11 +82,14 @@ public final class WorkOptions {
         }
         WorkRequest.Sweep sweep = WorkRequest.Sweep.of(
                 params.stream().map(Axis::parse).toList(), tables.isEmpty() ? null : tables.getFirst(), given);
-        if (program != null) {
-            return WorkRequest.of(new Command.Argv(program), sweep);
+        if (program != null || !lines.isEmpty()) {
+            if (independent) {
+                throw new UsageException("--lines goes with a FILE or a pipe of commands");
+            }
+            return WorkRequest.of(
+                    program != null ? new Command.Argv(program) : new Command.Line(lines.getFirst()), sweep);
         }
-        return lines.isEmpty()
-                ? WorkRequest.lines(Objects.requireNonNullElse(file, WorkRequest.STDIN), sweep)
-                : WorkRequest.of(new Command.Line(lines.getFirst()), sweep);
+        WorkRequest request = WorkRequest.lines(Objects.requireNonNullElse(file, WorkRequest.STDIN), sweep);
+        return independent ? request.asIndependent() : request;
     }
 }

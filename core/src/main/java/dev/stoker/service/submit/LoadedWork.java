@@ -62,7 +62,7 @@ public final class LoadedWork implements AutoCloseable {
     static LoadedWork load(Workspace workspace, JobRequest request, Pipe pipe) {
         LoadedWork loaded = new LoadedWork(request.work(), workspace);
         try {
-            loaded.readCommands(pipe == Pipe.STREAMED);
+            loaded.readCommands(request, pipe == Pipe.STREAMED);
             loaded.readTable();
             loaded.placeholders
                     .review(loaded.work.names(), loaded.stream == null)
@@ -133,21 +133,23 @@ public final class LoadedWork implements AutoCloseable {
         spool.close();
     }
 
-    private void readCommands(boolean mayStream) {
+    private void readCommands(JobRequest job, boolean mayStream) {
         Command template = request.template();
+        String name = displayName(request.file());
+        boolean isFile = template == null && Files.isRegularFile(place(request.file()));
+        CommandCheck check = new CommandCheck(job, name, isFile, workspace::note);
         if (template != null) {
             checkLength(template, "the command");
             template.pieces().forEach(placeholders::see);
+            check.seeTemplate(template);
             return;
         }
-        String name = displayName(request.file());
         if (name.endsWith(".py") && Files.isRegularFile(OsPaths.of(name))) {
             throw new UsageException(name + " is a Python script, and a FILE holds a bash command on each line;"
                     + " to run it, write -- python3 " + Shell.quote(name));
         }
         InputStream in = open(request.file());
-        CommandReader reader = new CommandReader(in, name);
-        boolean isFile = Files.isRegularFile(place(request.file()));
+        CommandReader reader = new CommandReader(in, name, check);
         if (mayStream && (!isFile || request.verbatim()) && !request.sweep().isRandom() && !isNull(request.file())) {
             stream = reader;
             return;
@@ -299,5 +301,18 @@ public final class LoadedWork implements AutoCloseable {
 
     private static String displayName(String file) {
         return file.equals(WorkRequest.STDIN) ? "stdin" : file;
+    }
+
+    /** Whether something was piped or redirected to stdin. */
+    public static boolean hasRedirectedStdin() {
+        try {
+            Path stdin = place(WorkRequest.STDIN);
+            return Files.size(stdin) > 0
+                    || Files.readSymbolicLink(Path.of("/proc/self/fd/0"))
+                            .toString()
+                            .startsWith("pipe:");
+        } catch (IOException e) {
+            return false;
+        }
     }
 }

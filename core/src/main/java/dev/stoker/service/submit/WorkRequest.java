@@ -16,8 +16,9 @@ import org.jspecify.annotations.Nullable;
  * @param template the command of every task, or null to read commands from {@code file}
  * @param file a path, or {@code -} for stdin
  * @param verbatim whether the lines have no placeholders and are taken as they come, even from a file
+ * @param independent whether the user vouches that no line needs an earlier one
  */
-public record WorkRequest(@Nullable Command template, String file, boolean verbatim, Sweep sweep) {
+public record WorkRequest(@Nullable Command template, String file, boolean verbatim, boolean independent, Sweep sweep) {
     public static final String STDIN = "-";
 
     /** For a machine that joins a shared directory without a command. */
@@ -65,19 +66,27 @@ public record WorkRequest(@Nullable Command template, String file, boolean verba
     }
 
     public static WorkRequest of(Command template, Sweep sweep) {
-        return new WorkRequest(template, STDIN, false, sweep);
+        return new WorkRequest(template, STDIN, false, false, sweep);
     }
 
     public static WorkRequest lines(String file, Sweep sweep) {
-        return new WorkRequest(null, file, false, sweep);
+        return new WorkRequest(null, file, false, false, sweep);
     }
 
     public static WorkRequest verbatimLines(String file) {
-        return new WorkRequest(null, file, true, Sweep.NONE);
+        return new WorkRequest(null, file, true, false, Sweep.NONE);
+    }
+
+    public WorkRequest asIndependent() {
+        return new WorkRequest(template, file, verbatim, true, sweep);
     }
 
     WorkRequest withSeed(long seed) {
         return new WorkRequest(
-                template, file, verbatim, new Sweep(sweep.axes, sweep.table, sweep.samples, sweep.isRandom, seed));
+                template,
+                file,
+                verbatim,
+                independent,
+                new Sweep(sweep.axes, sweep.table, sweep.samples, sweep.isRandom, seed));
     }
 }
