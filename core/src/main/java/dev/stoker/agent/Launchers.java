@@ -1,13 +1,16 @@
 package dev.stoker.agent;
 
+import dev.stoker.model.Command;
 import dev.stoker.model.Job;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.StorageException;
+import dev.stoker.process.Bash;
 import dev.stoker.process.Launcher;
 import dev.stoker.warm.WarmLauncher;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /** The launcher of each job that an agent serves. */
@@ -21,10 +24,19 @@ final class Launchers {
         this.listener = listener;
     }
 
-    Launcher of(Job job) {
+    /** How one job's commands become the arguments that its keepers run. */
+    record JobLauncher(Launcher launcher, String setup) {
+        List<String> arguments(Command command, Map<String, String> environment) {
+            return Bash.arguments(setup, launcher.prepare(command, environment), environment);
+        }
+    }
+
+    JobLauncher of(Job job) {
         boolean gains = job.spec().policy().has(JobSettings.WARM)
                 && WarmLauncher.obstacle(job).isEmpty();
-        return gains ? byJob.computeIfAbsent(job.id(), _ -> warm()) : Launcher.COLD;
+        return new JobLauncher(
+                gains ? byJob.computeIfAbsent(job.id(), _ -> warm()) : Launcher.COLD,
+                job.spec().policy().get(JobSettings.SETUP));
     }
 
     /** Passes on what the launchers have to say, and closes those of jobs that are no longer served. */

@@ -4,12 +4,16 @@ import dev.stoker.model.Limits;
 import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
 import java.io.InputStream;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a bash command per line from a file or a pipe, each as soon as its line ends. The caller closes the stream. */
 public final class CommandReader {
     /** Room for a backslash and a carriage return, which are then dropped. */
     private static final int SLACK = 2;
+
+    /** Each task waits for the background jobs of its own line, so this has nothing to wait for. */
+    private static final Pattern BARE_WAIT = Pattern.compile("\\s*wait(\\s*;)?(\\s+#.*)?\\s*");
 
     private static final byte DOS_END_OF_FILE = 0x1A;
     private static final byte ESCAPE = 0x1B;
@@ -152,7 +156,7 @@ public final class CommandReader {
             }
             String text = Text.decode(command, 0, length);
             watcher.command(firstLine, text);
-            ready = text;
+            ready = BARE_WAIT.matcher(text).matches() ? null : text;
         } else if (length > 0 && command[0] == '#') {
             watcher.comment(firstLine, Text.decode(command, 0, length));
         }

@@ -77,6 +77,11 @@ public final class JobSettings {
             POLICY, Setting.toggle("warm").help("Forks Python tasks from an interpreter that has made their imports."));
     public static final Setting<Boolean> MPS =
             in(POLICY, Setting.toggle("mps").help("Runs tasks that share an NVIDIA GPU under a private MPS daemon."));
+    public static final Setting<String> SETUP = in(
+            POLICY,
+            Setting.text("setup", "LINE")
+                    .help("A bash line to run before each task, in its shell, like 'module load cuda'."
+                            + " With --pool: before each agent instead."));
     public static final Setting<Integer> RETRIES = in(
             POLICY,
             Setting.whole("retries", 0, 1_000_000)

@@ -36,6 +36,12 @@ public record SettingValues(Map<Setting<?>, Object> given) {
         return with(new SettingValues(Map.of(setting, value)));
     }
 
+    public SettingValues without(Setting<?> setting) {
+        Map<Setting<?>, Object> values = new HashMap<>(given);
+        values.remove(setting);
+        return new SettingValues(values);
+    }
+
     /** Where both have a value, the other one's counts. */
     public SettingValues with(SettingValues other) {
         Map<Setting<?>, Object> values = new HashMap<>(given);

@@ -34,16 +34,26 @@ public final class Bash {
         return PATH;
     }
 
-    /** A line that is just a program and plain words skips the shell, which would only {@code exec} it. */
-    public static List<String> arguments(Command command, Map<String, String> environment) {
+    /**
+     * A line that is just a program and plain words skips the shell, which would only {@code exec} it.
+     *
+     * @param setup a line to run first in the same shell, or empty
+     */
+    public static List<String> arguments(String setup, Command command, Map<String, String> environment) {
         if (command instanceof Command.Argv argv) {
-            return argv.arguments();
+            return setup.isEmpty() ? argv.arguments() : running(LineScript.of(setup, "exec -- " + argv.shellLine()));
         }
         String line = command.shellLine();
         List<String> words = List.of(line.split(" ", -1));
-        if (isProgram(words.getFirst(), environment) && words.stream().allMatch(Shell::isPlain)) {
+        if (setup.isEmpty()
+                && isProgram(words.getFirst(), environment)
+                && words.stream().allMatch(Shell::isPlain)) {
             return words;
         }
+        return running(LineScript.of(setup, line));
+    }
+
+    private static List<String> running(String line) {
         // Without --norc, Debian's bash reads ~/.bashrc when it finds the variables of an SSH login.
         List<String> arguments = new ArrayList<>(List.of(PATH, "--norc", "-c"));
         if (line.length() <= LONGEST_ARGUMENT) {

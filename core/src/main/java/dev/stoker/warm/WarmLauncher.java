@@ -51,12 +51,11 @@ public final class WarmLauncher implements Launcher {
     }
 
     @Override
-    public List<String> arguments(Command command, Map<String, String> environment) {
+    public Command prepare(Command command, Map<String, String> environment) {
         Optional<String> obstacle = PythonCommand.obstacle(command).or(() -> PythonCommand.obstacle(environment));
         obstacle.ifPresent(reason -> hear("a task starts cold, because " + reason));
         List<String> client = List.of("-E", "-S", "-c", Helper.START, OsPaths.text(code), OsPaths.text(folder));
-        return COLD.arguments(
-                obstacle.isPresent() ? command : PythonCommand.withArguments(command, client), environment);
+        return obstacle.isPresent() ? command : PythonCommand.withArguments(command, client);
     }
 
     @Override

@@ -79,8 +79,8 @@ public enum Plant {
     }
 
     @Replaces("dev.stoker.process.Bash")
-    public static List<String> arguments(Command command, Map<String, String> environment) {
-        return Bash.arguments(command, environment).stream()
+    public static List<String> arguments(String setup, Command command, Map<String, String> environment) {
+        return Bash.arguments(setup, command, environment).stream()
                 .filter(argument -> !CHANGED_COMMAND.isIn() || !argument.isEmpty())
                 .toList();
     }

@@ -64,7 +64,8 @@ public abstract class JobVerb implements Verb {
     @Override
     public int run(Invocation call) {
         Long leaseLength = lease == null ? null : Long.valueOf(Values.duration("--lease", lease));
-        PoolRequest allocations = pool.request().orElse(null);
+        SettingValues typed = SettingFlags.given(settings);
+        PoolRequest allocations = pool.request(typed.get(JobSettings.SETUP)).orElse(null);
         boolean local = shared == null && allocations == null;
         if (leaseLength != null && (local || leaseLength < Units.SECOND)) {
             throw new UsageException(local ? "--lease goes with --shared" : "--lease is at least 1s");
@@ -72,7 +73,8 @@ public abstract class JobVerb implements Verb {
         if ("".equals(shared)) {
             throw new UsageException("--shared is empty; give it a directory");
         }
-        SettingValues given = SettingFlags.given(settings);
+        // A pool runs the set-up before each agent, and not before each task.
+        SettingValues given = allocations == null ? typed : typed.without(JobSettings.SETUP);
         boolean bare =
                 shared != null && call.program() == null && work.isAbsent(given) && DirectorySubmission.isBare(shared);
         JobRequest request = JobRequest.of(bare ? WorkRequest.NOTHING : work.request(call.program(), given), given);

@@ -25,8 +25,8 @@ public final class PoolOptions {
     @Mixin
     SiteOptions site = SiteOptions.forJob();
 
-    Optional<PoolRequest> request() {
-        return site.request(PoolRequest.AgentLifetime.DEFAULT.mostHandBacks());
+    Optional<PoolRequest> request(String setup) {
+        return site.request(PoolRequest.AgentLifetime.DEFAULT.mostHandBacks(), setup);
     }
 
     /** Runs the pool in the foreground, and returns the exit code. */

@@ -67,7 +67,9 @@ public final class SiteOptions {
     private SiteOptions(ArgSpec kind, Predicate<ProviderOption> offered) {
         this.kind = kind;
         flags.add(kind);
-        Stream.of(MAX_AGENTS, LINGER, SETUP, CUT_OFF).forEach(option -> declare(option, option.description(), KINDS));
+        Stream.of(MAX_AGENTS, LINGER, SETUP, CUT_OFF)
+                .filter(offered)
+                .forEach(option -> declare(option, option.description(), KINDS));
         Providers.KINDS.stream()
                 .flatMap(each -> each.options().stream().filter(offered).map(option -> new Use(each.name(), option)))
                 .collect(Collectors.groupingBy(use -> use.option.name(), LinkedHashMap::new, Collectors.toList()))
@@ -80,13 +82,14 @@ public final class SiteOptions {
                         uses.stream().map(Use::kind).toList()));
     }
 
+    /** A job has {@code --setup} among its own settings. */
     public static SiteOptions forJob() {
         OptionSpec.Builder kind =
                 OptionSpec.builder("--pool").paramLabel("KIND").type(String.class);
         return new SiteOptions(
                 kind.description("Runs the job through allocations of this kind: " + CHOICES)
                         .build(),
-                _ -> true);
+                option -> !option.name().equals(SETUP.name()));
     }
 
     /** A queue does not count hand-backs. */
@@ -99,12 +102,17 @@ public final class SiteOptions {
 
     /** Nothing if the command names no kind of pool. */
     public Optional<PoolRequest> request(int usualHandBacks) {
+        return request(usualHandBacks, "");
+    }
+
+    /** As {@link #request(int)}, with the {@code --setup} of a job. */
+    public Optional<PoolRequest> request(int usualHandBacks, String setup) {
         String name = kind.getValue();
         if (name != null && !KINDS.contains(name)) {
             throw new UsageException("there is no pool of the kind " + Shell.quote(name) + "; the kinds are "
                     + String.join(", ", KINDS));
         }
-        Map<String, String> values = new HashMap<>();
+        Map<String, String> values = new HashMap<>(Map.of(SETUP.name(), setup));
         for (Flag flag : declared) {
             Object value = flag.spec.getValue();
             if (value != null && !Boolean.FALSE.equals(value)) {

@@ -111,6 +111,18 @@ abstract class LauncherContract {
     }
 
     @Test
+    void theSetUpRunsBeforeEachTaskAndAFailureInFrontOfTeeCounts() {
+        box.write("task.py", "import heavy, os, sys\nprint(os.environ['A'], sys.argv[1])\nsys.exit(5)");
+        run("--chunks 3 --setup 'export A=a; B=b' -c 'python task.py $B | tee -a out'")
+                .finish()
+                .exits(1);
+
+        assertThat(box.lines("out")).containsExactly("a b", "a b", "a b");
+        assertThat(box.tasks("1")).extracting(task -> task.integer("exit_code")).containsOnly(5);
+        assertThat(python.imports("heavy")).isEqualTo(importsFor(3));
+    }
+
+    @Test
     void aCancelledTaskGetsOneTermAndTimeToUseIt() {
         box.write("task.py", """
                 import signal

@@ -13,9 +13,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** How tasks end: retries, limits and signals. */
 class RunEndingsIT {
-    /** Leaves a child, a double-forked one, and one in a new session with an empty environment. */
+    /** Leaves the child of a program, that of a subshell, and one in a new session with an empty environment. */
     private static final String STRAYS =
-            "sleep 600 & echo $! >> pids; (sleep 600 & echo $! >> pids); (setsid env -i sleep 600 & echo $! >> pids); ";
+            "sh -c 'sleep 600 & echo $! >> pids'; (sleep 600 & echo $! >> pids); (setsid env -i sleep 600 & echo $! >> pids); ";
 
     private static final String STUBBORN =
             "trap 'echo term >> events' TERM; echo up >> events; while :; do sleep 0.02; done";
@@ -80,8 +80,24 @@ class RunEndingsIT {
     }
 
     @Test
+    void aTaskKeepsItsDeviceForItsBackgroundJobsAndFailsWithThemOrInFrontOfTee() {
+        box.write("list", """
+        nohup sh -c 'sleep 1; touch first' > log 2>&1 &
+        [ -e first ] && exit 5 &
+        wait
+        sh -c 'exit 6' 2>&1 | tee log
+        """);
+        box.stoker("run", "--ids", "A", "list").exits(1);
+
+        assertThat(box.tasks("1")).extracting(task -> task.integer("exit_code")).containsExactly(0, 5, 6);
+        box.shell("printf '(sleep 1; touch second) &\\nwait # for all\\n' | stoker simple_gpu_scheduler --gpus 0")
+                .succeeds();
+        assertThat(box.work.resolve("second")).exists();
+    }
+
+    @Test
     void aTimeoutEndsTheDescendantsAndSpendsNoRetry() {
-        box.stoker("run", "--timeout", "2s", "--retries", "2", "-c", STRAYS + "wait")
+        box.stoker("run", "--timeout", "2s", "--retries", "2", "-c", STRAYS + "sleep 600")
                 .exits(1);
 
         assertThat(box.tasks("1"))
@@ -93,7 +109,7 @@ class RunEndingsIT {
     @ParameterizedTest
     @ValueSource(ints = {Processes.INT, Processes.TERM, Processes.HUP})
     void aSignalEndsTheDescendantsAndStartsNothingNew(int signal) {
-        box.write("list", STRAYS + "wait\ntouch ran\n");
+        box.write("list", STRAYS + "sleep 600\ntouch ran\n");
         Started run = box.start("run", "list");
         box.awaitLines("pids", 3);
 
@@ -107,7 +123,7 @@ class RunEndingsIT {
 
     @Test
     void killFollowsTheGraceTime() {
-        Started run = box.start("run", "--grace", "200ms", "-c", "trap '' TERM; " + STRAYS + "wait");
+        Started run = box.start("run", "--grace", "200ms", "-c", "trap '' TERM; " + STRAYS + "sleep 600");
         box.awaitLines("pids", 3);
 
         run.signal(Processes.INT);

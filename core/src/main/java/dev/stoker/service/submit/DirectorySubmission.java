@@ -89,6 +89,8 @@ public record DirectorySubmission(SharedDirectory directory, Manifest manifest, 
     }
 
     /**
+     * Stores the job in its directory, or finds it there.
+     *
      * @param checksProgram whether the tasks will find the programs that this process finds
      * @param admit refuses terms that cannot be met, before anything is stored
      */
@@ -99,10 +101,14 @@ public record DirectorySubmission(SharedDirectory directory, Manifest manifest, 
         if (request.bare()) {
             setup = retrying(workspace, () -> asItIs(workspace, request));
             admit.accept(setup.terms());
-            checkProgram(workspace, checksProgram ? setup.spec.work().template() : null, setup.spec.origin());
+            boolean checks = checksProgram && lacksSetup(setup.terms());
+            checkProgram(workspace, checks ? setup.spec.work().template() : null, setup.spec.origin());
         } else {
             admit.accept(request.job().terms());
-            setup = store(workspace, request, checksProgram);
+            setup = store(
+                    workspace,
+                    request,
+                    checksProgram && lacksSetup(request.job().terms()));
         }
         if (request.lease() != null && request.lease() != setup.manifest.lease()) {
             workspace.note("the job keeps the --lease that it began with, " + Units.duration(setup.manifest.lease()));
@@ -209,6 +215,11 @@ public record DirectorySubmission(SharedDirectory directory, Manifest manifest, 
                 .substring(0, 8);
         return new SharedDirectory(DEFAULT_PARENT + "/"
                 + (name.isEmpty() ? "job" : name.substring(0, Math.min(40, name.length()))) + "-" + hash);
+    }
+
+    /** A set-up may change the PATH or the directory. */
+    private static boolean lacksSetup(RunSettings terms) {
+        return terms.policy().get(JobSettings.SETUP).isEmpty();
     }
 
     /** A machine that lacks the program would fail every task for all the others. */

@@ -153,8 +153,9 @@ public final class Submission implements AutoCloseable {
                         inspector.queuedJob(name, "--after").id(), false)));
         if (loaded.firstCommand().orElse(null) instanceof Command.Argv argv) {
             String program = argv.arguments().getFirst();
-            // The job that this one waits for may be what builds it.
-            boolean mayAppear = !after.isEmpty() && program.contains("/");
+            // The job that this one waits for may be what builds it, and a set-up may change the PATH or the directory.
+            boolean mayAppear = (!after.isEmpty() && program.contains("/"))
+                    || !request.terms().policy().get(JobSettings.SETUP).isEmpty();
             if (!mayAppear
                     && !workspace.isLab()
                     && Collections.disjoint(Placeholders.namesIn(program), Placeholders.BUILT_IN)) {
