@@ -49,14 +49,22 @@ public final class ResultsView {
         table.finish();
     }
 
+    /** The last two columns repeat the task's id as whole numbers, since pandas reads 1.1 and 1.10 as one number. */
     public void printCsv() {
-        printRecord(new ArrayList<>(headings()));
-        results.visit(row -> printRecord(cells(
-                row,
-                Arrays.asList(
-                        Objects.toString(Phrases.seconds(row.time()), null),
-                        Objects.toString(row.usage().peakVram(), null),
-                        Objects.toString(row.usage().peakMemory(), null)))));
+        List<@Nullable String> headings = new ArrayList<>(headings());
+        headings.addAll(List.of(builtIn("job"), builtIn("index")));
+        printRecord(headings);
+        results.visit(row -> {
+            List<@Nullable String> cells = cells(
+                    row,
+                    Arrays.asList(
+                            Objects.toString(Phrases.seconds(row.time()), null),
+                            Objects.toString(row.usage().peakVram(), null),
+                            Objects.toString(row.usage().peakMemory(), null)));
+            cells.add(job.isShared() ? null : Long.toString(job.id()));
+            cells.add(Integer.toString(row.task().id().index()));
+            return printRecord(cells);
+        });
     }
 
     public void printJson() {

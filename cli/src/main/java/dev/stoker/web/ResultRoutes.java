@@ -35,6 +35,7 @@ final class ResultRoutes {
                 .put("job", StatusJson.id(status.job()))
                 .put("params", status.job().spec().work().names())
                 .put("total", page.total())
+                .put("warnings", page.warnings())
                 .put(
                         "results",
                         page.rows().stream()

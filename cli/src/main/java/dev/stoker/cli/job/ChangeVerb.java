@@ -15,6 +15,9 @@ public abstract class ChangeVerb implements Verb {
     @Parameters(arity = "1..*", paramLabel = "JOB|TASK", description = "Ids, names, last, or tasks like 12.3.")
     List<String> references = new ArrayList<>();
 
+    /** Refuses a target before any of them is changed. */
+    void check(Target target) {}
+
     /** Makes the change, and says what it did. */
     abstract String change(Target target);
 
@@ -22,6 +25,7 @@ public abstract class ChangeVerb implements Verb {
     public int run(Invocation call) {
         List<Target> targets = references.stream().map(call.inspector()::target).toList();
 
+        targets.forEach(this::check);
         targets.forEach(target -> call.console().note(target + ": " + change(target)));
         return ExitCode.SUCCESS;
     }
@@ -43,6 +47,11 @@ public abstract class ChangeVerb implements Verb {
             footer = {"%nExample:", "  stoker hold sweep"})
     public static final class HoldBack extends ChangeVerb {
         @Override
+        void check(Target target) {
+            target.handle().inQueue("hold");
+        }
+
+        @Override
         String change(Target target) {
             return "held " + Text.count(target.hold(), "task");
         }
@@ -53,6 +62,11 @@ public abstract class ChangeVerb implements Verb {
             description = "Lets held tasks start.",
             footer = {"%nExample:", "  stoker unhold sweep"})
     public static final class Unhold extends ChangeVerb {
+        @Override
+        void check(Target target) {
+            target.handle().inQueue("unhold");
+        }
+
         @Override
         String change(Target target) {
             return "queued " + Text.count(target.unhold(), "held task");

@@ -45,10 +45,10 @@ public final class CleanVerb implements Verb {
 
     @Override
     public int run(Invocation call) {
+        long least = Values.duration("--older-than", age);
         Cleaner cleaner = new Cleaner(call.workspace(), dryRun, outputs);
         Cleaner.Cleaned cleaned = references.isEmpty()
-                ? cleaner.endedBefore(
-                        all ? Long.MAX_VALUE : System.currentTimeMillis() - Values.duration("--older-than", age))
+                ? cleaner.endedBefore(all ? Long.MAX_VALUE : System.currentTimeMillis() - least)
                 : cleaner.clean(references.stream()
                         .map(reference -> call.inspector().queuedJob(reference, "clean"))
                         .toList());

@@ -21,7 +21,7 @@ import picocli.CommandLine.Parameters;
         sortOptions = false,
         footer = {
             "%nExamples:",
-            "  stoker results last --metric 'acc=val_acc: ([0-9.]+)' --sort acc",
+            "  stoker results last --metric 'acc=val_acc: ([\\w.+-]+)' --sort acc",
             "  stoker results sweep --csv > sweep.csv"
         })
 public final class ResultsVerb implements Verb {
@@ -70,6 +70,7 @@ public final class ResultsVerb implements Verb {
         } else {
             view.printTable();
         }
+        results.warnings().forEach(warning -> call.console().note("warning: " + warning));
         return ExitCode.SUCCESS;
     }
 }

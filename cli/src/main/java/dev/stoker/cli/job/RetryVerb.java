@@ -5,13 +5,13 @@ import dev.stoker.cli.base.Invocation;
 import dev.stoker.cli.base.Verb;
 import dev.stoker.cli.options.SettingFlags;
 import dev.stoker.model.JobSettings;
+import dev.stoker.model.SettingValues;
 import dev.stoker.model.Text;
 import dev.stoker.model.Values;
+import dev.stoker.service.job.Retry;
 import dev.stoker.service.job.Target;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -52,14 +52,10 @@ public final class RetryVerb implements Verb {
         List<Target> targets = references.stream().map(call.inspector()::target).toList();
 
         Integer rank = priority == null ? null : Values.priority("--priority", priority);
-        Set<String> seen = new HashSet<>();
-        for (Target target : targets) {
-            if (rank != null) {
-                target.handle().inQueue("a priority").setPriority(rank);
-            }
-            boolean first = seen.add(target.job().reference());
-            int count = target.retry(terms -> terms.with(SettingFlags.given(settings)), resnapshot && first);
-            call.console().note(target + ": queued " + Text.count(count, "task") + " again");
+        SettingValues given = SettingFlags.given(settings);
+        List<Integer> counts = Retry.of(targets, terms -> terms.with(given), resnapshot, rank);
+        for (int i = 0; i < targets.size(); i++) {
+            call.console().note(targets.get(i) + ": queued " + Text.count(counts.get(i), "task") + " again");
         }
         return waits ? WaitVerb.await(call, targets) : ExitCode.SUCCESS;
     }

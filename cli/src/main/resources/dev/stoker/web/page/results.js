@@ -65,6 +65,7 @@ function showPage(page) {
     el("thead", null, el("tr", null, columns.map(heading))),
     el("tbody", null, page.results.map((row) => el("tr", { onclick: () => openTask(row.task) }, columns.map((column) => cell(column, row))))));
   $("results").ariaBusy = false;
+  show($("metric-warnings"), page.warnings.map((warning) => el("p.quiet", null, `Warning: ${warning}`)));
   const { offset } = question;
   const last = Math.max(0, Math.ceil(page.total / PAGE) - 1) * PAGE;
   const turn = (label, to) => button("button.small", label, () => askFor({ offset: to }), { disabled: to === offset ? "" : null });

@@ -5,6 +5,7 @@ import static dev.stoker.e2e.support.Sandbox.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stoker.e2e.support.QueueFixture;
+import dev.stoker.e2e.support.Result;
 import dev.stoker.e2e.support.Sandbox;
 import dev.stoker.e2e.support.Started;
 import java.util.List;
@@ -113,13 +114,14 @@ public abstract class JobContract extends QueueFixture {
                 .extracting(line -> line.split(" +", -1)[2])
                 .containsExactly("acc", "0.25", "9.5", "10", "-");
         assertThat(box.shell(results + " --reverse --csv").lines())
-                .startsWith("task,x,acc,state,time,peak_vram,peak_mem,code")
+                .startsWith("task,x,acc,state,time,peak_vram,peak_mem,code,job,index")
                 .extracting(line -> line.split(",", -1)[2])
                 .containsExactly("acc", "10", "9.5", "0.25", "");
         assertThat(box.shell(results + " --json").succeeds().out())
                 .containsSubsequence("{\"acc\":0.25}", "{\"acc\":10}", "{\"acc\":null}");
-        assertThat(box.stoker("results", job(), "--metric", "time=\\d", "--csv").out())
-                .startsWith("task,x,time,state,stoker_time,");
+        Result cut = box.stoker("results", job(), "--metric", "time=acc: (\\d+)", "--csv");
+        assertThat(cut.out()).startsWith("task,x,time,state,stoker_time,").endsWith(",3\n");
+        assertThat(cut.err()).contains("warning: time of task", "is 9, which is only a part of 9.5", "1 other task");
         assertThat(box.stoker("results", job(), "--sort", "loss").exits(2).err())
                 .contains("is no column");
     }

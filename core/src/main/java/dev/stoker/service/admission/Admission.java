@@ -22,6 +22,7 @@ import dev.stoker.service.home.AgentSettings;
 import dev.stoker.service.home.Workspace;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /**
@@ -68,7 +69,7 @@ public record Admission(RunSettings terms, List<Device> devices, Inventory inven
                 Allocator.inventoryFor(asked.devices().isAny() ? agent : asked.devices(), workspace.sampler());
         DeviceChoice chosen = asked.devices().isAny() && agent.kind() == DeviceChoice.Kind.IDS
                 ? DeviceChoice.ANY
-                : resolve(asked.devices(), environment, inventory);
+                : resolveForJob(asked.devices(), environment, inventory);
         if (chosen.isAny() && agent.isAny() && !inventory.hasDriver()) {
             return onCpu(asked);
         }
@@ -98,6 +99,20 @@ public record Admission(RunSettings terms, List<Device> devices, Inventory inven
         return new Admission(new RunSettings(chosen, needs, asked.policy()), suitable, inventory);
     }
 
+    /** As {@link #resolve}, with advice for a user who took {@code --gpus} for a count. */
+    public static DeviceChoice resolveForJob(DeviceChoice flag, Map<String, String> environment, Inventory inventory) {
+        String count = Integer.toString(inventory.devices().size());
+        if (!inventory.devices().isEmpty()
+                && flag.equals(DeviceChoice.gpus(count))
+                && inventory.present(flag).isEmpty()) {
+            throw new UsageException("--gpus " + count + " names GPU " + count
+                    + ", which this machine does not have; its GPUs are " + Inventory.ids(inventory.devices())
+                    + "\nFor " + Text.count(inventory.devices().size(), "GPU") + " in each task, write -g " + count
+                    + ". To spread tasks over all GPUs, leave --gpus out.");
+        }
+        return resolve(flag, environment, inventory);
+    }
+
     /** The flag's devices, else those of an inherited mask, which is the whole pool; else ANY. */
     public static DeviceChoice resolve(DeviceChoice flag, Map<String, String> environment, Inventory inventory) {
         if (flag.kind() == DeviceChoice.Kind.IDS || flag.kind() == DeviceChoice.Kind.DETECTED) {
@@ -118,6 +133,17 @@ public record Admission(RunSettings terms, List<Device> devices, Inventory inven
                     + "; choose among those, or unset the variable");
         }
         return Inventory.choiceOf(flag.isAny() ? pool : named);
+    }
+
+    /** For a job that named no devices: says so if an inherited mask keeps it from some of this machine's GPUs. */
+    public Optional<String> narrowingMask(Map<String, String> environment) {
+        List<Device> pool = inventory.present(terms.devices());
+        if (terms.devices().isAny() || pool.size() == inventory.devices().size()) {
+            return Optional.empty();
+        }
+        return Visibility.inherited(environment, inventory)
+                .map(mask -> "the job is limited to GPU" + (pool.size() == 1 ? " " : "s ") + Inventory.ids(pool)
+                        + ", because " + mask.variable() + " is set here; unset it to submit to all GPUs");
     }
 
     /** One line that says where tasks will run. */

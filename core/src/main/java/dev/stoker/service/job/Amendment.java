@@ -21,7 +21,7 @@ final class Amendment {
     private Amendment() {}
 
     /** Refuses new terms that cannot be met. */
-    static JobSpec of(Workspace workspace, Job job, UnaryOperator<RunSettings> amend, boolean resnapshot) {
+    static JobSpec of(Workspace workspace, Job job, UnaryOperator<RunSettings> amend) {
         JobSpec spec = job.spec();
         // A drop-in's terminal is gone by the time its job is retried.
         RunSettings before =
@@ -39,16 +39,15 @@ final class Amendment {
         // No environment: the submitter's CUDA_VISIBLE_DEVICES is already in the job's devices.
         RunSettings terms =
                 Admission.forQueue(workspace, asked, agent, Map.of()).terms();
-        spec = terms.applyTo(spec);
-        if (resnapshot) {
-            Origin old = spec.origin();
-            Optional<Command> first = job.tasks() == 0
-                    ? Optional.empty()
-                    : Optional.of(workspace.queue().tasks().get(job, 0).command());
-            spec = spec.withOrigin(Snapshots.freeze(
-                    workspace, OriginReader.of(old.directory(), old.umask(), first, workspace.environment())));
-            workspace.note("the job runs in a new snapshot: " + spec.origin().runDirectory());
-        }
-        return spec;
+        return terms.applyTo(spec);
+    }
+
+    static JobSpec inNewSnapshot(Workspace workspace, Job job, JobSpec spec) {
+        Origin old = spec.origin();
+        Optional<Command> first = job.tasks() == 0
+                ? Optional.empty()
+                : Optional.of(workspace.queue().tasks().get(job, 0).command());
+        return spec.withOrigin(Snapshots.freeze(
+                workspace, OriginReader.of(old.directory(), old.umask(), first, workspace.environment())));
     }
 }

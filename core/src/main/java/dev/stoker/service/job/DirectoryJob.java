@@ -104,12 +104,15 @@ public final class DirectoryJob extends JobHandle {
         return count;
     }
 
-    @Override
-    int retry(Target target, UnaryOperator<RunSettings> amend, boolean resnapshot) {
+    void checkRetry(Target target, UnaryOperator<RunSettings> amend, boolean resnapshot) {
         if (resnapshot || !amend.apply(RunSettings.DEFAULT).equals(RunSettings.DEFAULT)) {
             throw new UsageException(
                     "in a shared directory each machine has its own needs and limits; give them to `stoker run --shared`");
         }
+        source.checkRetry(target.index());
+    }
+
+    int retry(Target target) {
         int count = source.retry(target.index());
         JobStatus status = status();
         if (status.unattended()) {

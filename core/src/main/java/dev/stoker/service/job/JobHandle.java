@@ -5,7 +5,6 @@ import dev.stoker.model.Counts;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Job;
 import dev.stoker.model.JobSettings;
-import dev.stoker.model.RunSettings;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
@@ -20,7 +19,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
 
 /** Reads and changes one job, wherever it is stored. It comes from an {@link Inspector}, and stays on that thread. */
 public abstract sealed class JobHandle permits QueueJob, DirectoryJob {
@@ -124,8 +122,6 @@ public abstract sealed class JobHandle permits QueueJob, DirectoryJob {
     }
 
     abstract int cancel(Target target);
-
-    abstract int retry(Target target, UnaryOperator<RunSettings> amend, boolean resnapshot);
 
     /** Whether a job without an agent can only go on if the user starts it again. */
     boolean isAbandoned(JobStatus status) {

@@ -4,7 +4,6 @@ import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
 import dev.stoker.model.Job;
 import dev.stoker.model.JobSpec;
-import dev.stoker.model.RunSettings;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.Task;
@@ -22,8 +21,8 @@ import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** A job in the embedded queue or in a lab's. Each change is stored first; waking an agent only shortens the wait. */
 public final class QueueJob extends JobHandle {
@@ -142,35 +141,40 @@ public final class QueueJob extends JobHandle {
         return count;
     }
 
-    /** A job whose {@code run} has gone passes to the background agent. */
-    @Override
-    int retry(Target target, UnaryOperator<RunSettings> amend, boolean resnapshot) {
-        // An earlier target of the same command may have changed the job.
-        Job before = queue.jobs().get(job.id());
-        failedParent().ifPresent(parent -> {
+    /** Lets those parents pass that are about to be retried. */
+    void refuseFailedParent(Set<Long> retried) {
+        failedParent().filter(parent -> !retried.contains(parent)).ifPresent(parent -> {
             throw new UsageException(
                     "job " + job.id() + " comes after job " + parent + ", which did not succeed; retry that one first");
         });
-        JobSpec spec = Amendment.of(workspace, before, amend, resnapshot);
-        awaitCancelled(target);
-        int count = change(() -> {
-            Job current = queue.jobs().get(job.id());
-            boolean staysWithRun = current.foreground() && !current.isFinished() && workspace.isServed(job.id());
-            queue.jobs().amend(job.id(), spec, staysWithRun);
-            if (!staysWithRun && !kind.isFollowed(job)) {
-                queue.jobs().endStream(job.id());
-            }
-            int queued = queue.jobs().counts(job.id()).of(TaskState.QUEUED);
-            kind.abandonSilent(target::includes);
-            return queue.jobs().counts(job.id()).of(TaskState.QUEUED)
-                    - queued
-                    + queue.transitions().retry(target.scope());
-        });
+    }
+
+    /** Call it inside a request. A job whose {@code run} has gone passes to the background agent. */
+    int storeRetry(Target target, JobSpec spec, @Nullable Integer priority) {
+        refuseFailedParent(Set.of());
+        Job current = queue.jobs().get(job.id());
+        boolean staysWithRun = current.foreground() && !current.isFinished() && workspace.isServed(job.id());
+        queue.jobs().amend(job.id(), spec, staysWithRun);
+        if (priority != null) {
+            queue.jobs().setPriority(job.id(), priority);
+        }
+        if (!staysWithRun && !kind.isFollowed(job)) {
+            queue.jobs().endStream(job.id());
+        }
+        int queued = queue.jobs().counts(job.id()).of(TaskState.QUEUED);
+        kind.abandonSilent(target::includes);
+        int count = queue.jobs().counts(job.id()).of(TaskState.QUEUED)
+                - queued
+                + queue.transitions().retry(target.scope());
+        queue.transitions().conclude(job.id(), System.currentTimeMillis());
+        return count;
+    }
+
+    void ensureAgent() {
         Job now = queue.jobs().get(job.id());
         if (!now.isFinished() && !now.foreground()) {
             kind.ensureAgent(now);
         }
-        return count;
     }
 
     @Override
@@ -189,7 +193,7 @@ public final class QueueJob extends JobHandle {
     }
 
     /** A task that is being cancelled still shows as running, and a retry would pass it over. */
-    private void awaitCancelled(Target target) {
+    void awaitCancelled(Target target) {
         Predicate<Attempt> cancelled = attempt -> attempt.stop() == StopReason.CANCELLED && target.includes(attempt);
         BooleanSupplier ending = () -> queue.tasks().running().stream().anyMatch(cancelled);
         if (ending.getAsBoolean()) {

@@ -7,6 +7,7 @@ import dev.stoker.model.Task;
 import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
 import dev.stoker.source.queue.Transitions;
+import java.util.List;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -39,7 +40,7 @@ public record Target(JobHandle handle, @Nullable Integer index) {
 
     /** Queues what did not succeed, under new terms if {@code amend} changes them. Returns how many tasks that is. */
     public int retry(UnaryOperator<RunSettings> amend, boolean resnapshot) {
-        return handle.retry(this, amend, resnapshot);
+        return Retry.of(List.of(this), amend, resnapshot, null).getFirst();
     }
 
     public int hold() {

@@ -80,6 +80,7 @@ public final class DirectoryPool implements PoolDriver.Workload {
         PoolRequest filled = request.withDefaults(
                 setup.spec().needs().deviceCount(), Self.uid() == 0 ? "" : Integer.toString(Self.uid()));
         DirectoryPool run = new DirectoryPool(workspace, setup, filled, place);
+        setup.resumeIfAsked(job);
         run.driver.takeLead();
         Levers.tellOfOtherMachines(
                 workspace,

@@ -4,25 +4,50 @@ import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
 import dev.stoker.process.LogFile;
 import java.io.IOException;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 import org.jspecify.annotations.Nullable;
 
-/** A value that tasks print: the first group of the last match in a log, or the whole match without a group. */
-public record Metric(String name, Pattern pattern) {
+/**
+ * A value that tasks print: the first group of the last match in a log, or the whole match without a group.
+ *
+ * @param label the part of the expression before that group, if it has words to know the value's lines by
+ */
+public record Metric(String name, Pattern pattern, @Nullable Pattern label) {
+    /** A group that takes a whole value, also {@code 1e-05}, {@code -0.3} and {@code nan}. */
+    static final String WHOLE_VALUE = "([\\w.+-]+)";
+
     private static final int BLOCK = 1 << 18;
+    private static final int LONGEST_EXCERPT = 60;
     private static final Pattern COLOURS = Pattern.compile("\\e\\[[0-9;]*m");
+    private static final Pattern BEFORE_GROUP =
+            Pattern.compile("((?:\\\\.|\\[(?:\\\\.|[^]\\\\])*+]|\\(\\?(?!<\\w)|[^(\\\\])*+)\\(");
+    private static final Pattern NUMBER = Pattern.compile(
+            "((?<![\\w-])-)?([1-9]\\d{0,2}(,\\d{3})++(?![\\d,])|\\d++|(?<!\\.)(?=\\.\\d))(\\.\\d++)?([eE][+-]?\\d++)?");
+
+    /**
+     * What a log holds.
+     *
+     * @param wholeNumber the number in the log, if {@code value} is only a part of it
+     * @param laterText what follows the match with the same label, if the expression no longer takes it
+     */
+    record Found(
+            String value,
+            @Nullable String wholeNumber,
+            @Nullable String laterText) {}
 
     /** Reads the value of {@code --metric}. */
     public static Metric parse(String declaration) {
         int equals = declaration.indexOf('=');
         if (equals <= 0 || equals == declaration.length() - 1) {
-            throw new UsageException(
-                    "--metric '" + declaration + "' is malformed; write NAME=REGEX, like 'acc=val_acc: ([0-9.]+)'");
+            throw new UsageException("--metric '" + declaration
+                    + "' is malformed; write NAME=REGEX, like 'acc=val_acc: " + WHOLE_VALUE + "'");
         }
         try {
-            return new Metric(declaration.substring(0, equals), Pattern.compile(declaration.substring(equals + 1)));
+            String expression = declaration.substring(equals + 1);
+            return new Metric(declaration.substring(0, equals), Pattern.compile(expression), labelOf(expression));
         } catch (PatternSyntaxException e) {
             throw new UsageException("--metric '" + declaration + "' has a bad expression: " + e.getDescription(), e);
         }
@@ -30,16 +55,22 @@ public record Metric(String name, Pattern pattern) {
 
     /** Reads from the end of the log, a block of whole lines at a time. */
     @Nullable
-    String find(LogFile log) {
+    Found find(LogFile log) {
         try (LogFile.Reader file = log.open()) {
+            String later = null;
             long end = file.size();
             while (end > 0) {
                 long start = Math.max(0, end - BLOCK);
                 byte[] block = file.read(start, end);
                 int partial = start == 0 ? 0 : firstLineEnd(block);
-                String found = findIn(Text.decode(block, partial, block.length - partial));
-                if (found != null) {
-                    return found;
+                String text = Text.decode(block, partial, block.length - partial);
+                for (String line :
+                        COLOURS.matcher(text).replaceAll("").lines().toList().reversed()) {
+                    MatchResult match = lastMatch(line);
+                    later = later != null ? later : labelled(line, match == null ? 0 : match.end());
+                    if (match != null) {
+                        return new Found(match.group(group(match)), wholeNumber(line, match), later);
+                    }
                 }
                 end = start + partial;
             }
@@ -54,18 +85,57 @@ public record Metric(String name, Pattern pattern) {
         }
     }
 
-    private @Nullable String findIn(String text) {
-        for (String line : COLOURS.matcher(text).replaceAll("").lines().toList().reversed()) {
-            String last = null;
-            Matcher match = pattern.matcher(line);
-            while (match.find()) {
-                last = match.group(match.groupCount() > 0 ? 1 : 0);
-            }
-            if (last != null) {
-                return last;
+    private static @Nullable Pattern labelOf(String expression) {
+        Matcher before = BEFORE_GROUP.matcher(expression);
+        if (!before.lookingAt()
+                || before.group(1)
+                        .replaceAll("\\\\.|\\[.*?]|\\(\\?\\w+", "")
+                        .chars()
+                        .noneMatch(Character::isLetter)) {
+            return null;
+        }
+        try {
+            return Pattern.compile(before.group(1));
+        } catch (PatternSyntaxException e) {
+            // The group is inside another bracket.
+            return null;
+        }
+    }
+
+    private @Nullable MatchResult lastMatch(String line) {
+        MatchResult last = null;
+        Matcher match = pattern.matcher(line);
+        while (match.find()) {
+            last = match.toMatchResult();
+        }
+        return last == null || last.start(group(last)) < 0 ? null : last;
+    }
+
+    private @Nullable String labelled(String line, int from) {
+        Matcher start = label == null ? null : label.matcher(line);
+        return start != null && start.find(from) && start.end() > start.start()
+                ? line.substring(start.start(), Math.min(line.length(), start.start() + LONGEST_EXCERPT))
+                : null;
+    }
+
+    /** A tail that the expression matches outside its group was left out on purpose. */
+    private static @Nullable String wholeNumber(String line, MatchResult match) {
+        int start = match.start(group(match));
+        int end = match.end(group(match));
+        if (Results.number(line.substring(start, end)) == null) {
+            return null;
+        }
+        Matcher number = NUMBER.matcher(line);
+        while (number.find() && number.start() < end) {
+            if (number.end() >= end && (number.start() < start || number.end() > match.end())) {
+                return number.group();
             }
         }
         return null;
+    }
+
+    private static int group(MatchResult match) {
+        return match.groupCount() > 0 ? 1 : 0;
     }
 
     /** 0 if no line ends in the first half, so that reading always moves on. */

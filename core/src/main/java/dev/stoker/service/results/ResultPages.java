@@ -33,7 +33,7 @@ public final class ResultPages {
     public record Question(Set<TaskState> states, @Nullable String sort, boolean reverse, List<String> metrics) {}
 
     /** {@code total} counts the rows of all pages, and {@code metrics} are their names. */
-    public record Page(int total, List<String> metrics, List<Results.Row> rows) {}
+    public record Page(int total, List<String> metrics, List<Results.Row> rows, List<String> warnings) {}
 
     private record Key(String job, long createdAt, Question question) {}
 
@@ -73,10 +73,8 @@ public final class ResultPages {
                     first,
                     task -> skipped.getAndIncrement() < offset || (tasks.add(task) && tasks.size() < limit));
         }
-        return new Page(
-                total,
-                metrics.stream().map(Metric::name).toList(),
-                tasks.stream().map(results::row).toList());
+        List<Results.Row> rows = tasks.stream().map(results::row).toList();
+        return new Page(total, metrics.stream().map(Metric::name).toList(), rows, results.warnings());
     }
 
     private int[] order(Question question, JobStatus status, Results results) {

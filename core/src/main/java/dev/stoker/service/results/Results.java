@@ -32,6 +32,7 @@ public final class Results {
     private final @Nullable Function<Row, @Nullable Object> order;
     private final boolean descending;
     private final List<Metric> sortedMetrics;
+    private final MetricWarnings warnings = new MetricWarnings();
 
     /** {@code metrics} has only those that were found. */
     public record Row(Task task, Map<String, String> metrics, String codeVersion) {
@@ -107,6 +108,11 @@ public final class Results {
         }
     }
 
+    /** About the metrics of the rows that have been read. */
+    public List<String> warnings() {
+        return warnings.all();
+    }
+
     boolean isSorted() {
         return order != null;
     }
@@ -161,9 +167,10 @@ public final class Results {
         Attempt latest = task.latest();
         LogFile log = latest == null || wanted.isEmpty() ? null : handle.log(latest);
         for (Metric metric : wanted) {
-            String value = log == null ? null : metric.find(log);
+            Metric.Found value = log == null ? null : metric.find(log);
             if (value != null) {
-                found.put(metric.name(), value);
+                found.put(metric.name(), value.value());
+                warnings.see(metric, task.id(), value);
             }
         }
         return new Row(

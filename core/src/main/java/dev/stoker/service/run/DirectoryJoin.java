@@ -31,8 +31,10 @@ public final class DirectoryJoin {
 
     public static DirectoryJoin prepare(Workspace workspace, DirectorySubmission.Request request) {
         workspace.board();
-        return new DirectoryJoin(
+        DirectoryJoin join = new DirectoryJoin(
                 workspace, DirectorySubmission.prepare(workspace, request, true, terms -> admit(workspace, terms)));
+        join.setup.resumeIfAsked(request);
+        return join;
     }
 
     public static void main(String[] arguments) {

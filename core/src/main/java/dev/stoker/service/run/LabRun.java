@@ -37,7 +37,7 @@ final class LabRun extends Run {
         RunSettings asked = request.terms();
         DeviceChoice devices = DeviceChoice.ANY;
         if (asked.needs().deviceCount() > 0 && asked.policy().allows(Machine.host())) {
-            devices = Admission.resolve(
+            devices = Admission.resolveForJob(
                     asked.devices(),
                     workspace.environment(),
                     Allocator.inventoryFor(asked.devices(), workspace.sampler()));

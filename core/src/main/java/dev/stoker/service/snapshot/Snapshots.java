@@ -60,6 +60,11 @@ public final class Snapshots {
         }
     }
 
+    /** Removes a snapshot that was made for a command which was then refused. */
+    public static void discard(Home home, Origin origin) {
+        of(home, origin).ifPresent(Disk::removeTree);
+    }
+
     /** The folder of the snapshot that a job runs in. */
     public static Optional<Path> of(Home home, Origin origin) {
         Path place = OsPaths.of(origin.runDirectory());

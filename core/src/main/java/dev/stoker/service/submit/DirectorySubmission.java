@@ -113,10 +113,14 @@ public record DirectorySubmission(SharedDirectory directory, Manifest manifest, 
         if (request.lease() != null && request.lease() != setup.manifest.lease()) {
             workspace.note("the job keeps the --lease that it began with, " + Units.duration(setup.manifest.lease()));
         }
-        if (request.job().resume()) {
-            new SharedJob(setup.directory, setup.manifest).retry(null);
-        }
         return setup;
+    }
+
+    /** With {@code --resume}, queues again what did not succeed. Call it once nothing can refuse the command. */
+    public void resumeIfAsked(Request request) {
+        if (request.job().resume()) {
+            new SharedJob(directory, manifest).retry(null);
+        }
     }
 
     /** Rides out a passing I/O error at the start. One that lasts is more likely a mistake, which the user should see. */

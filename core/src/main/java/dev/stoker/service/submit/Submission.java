@@ -73,6 +73,9 @@ public final class Submission implements AutoCloseable {
             if (submission.admission.terms().policy().has(Policy.Trait.CPU_STANDS_IN)) {
                 workspace.note("the job will run on " + submission.admission.describe());
             }
+            if (request.terms().devices().isAny()) {
+                submission.admission.narrowingMask(workspace.environment()).ifPresent(workspace::note);
+            }
             Job job = submission.job();
             Levers.tell(workspace, job, submission.admission);
             QueueOperations.of(workspace).ensureAgent(job);
@@ -89,7 +92,7 @@ public final class Submission implements AutoCloseable {
         try (LoadedWork loaded = LoadedWork.load(
                 workspace, request, mode == Mode.BACKGROUND ? LoadedWork.Pipe.READ_WHOLE : LoadedWork.Pipe.STREAMED)) {
             submission.stream = loaded.stream();
-            submission.write(loaded, submission.draft(loaded));
+            submission.writeOrDiscard(loaded, submission.draft(loaded));
             return submission;
         } catch (RuntimeException e) {
             submission.close();
@@ -150,7 +153,7 @@ public final class Submission implements AutoCloseable {
                         inspector.queuedJob(name, "--after").id(), true)));
         request.get(JobSettings.AFTER_ANY)
                 .forEach(name -> after.add(new JobStore.Dependency(
-                        inspector.queuedJob(name, "--after").id(), false)));
+                        inspector.queuedJob(name, "--after-any").id(), false)));
         if (loaded.firstCommand().orElse(null) instanceof Command.Argv argv) {
             String program = argv.arguments().getFirst();
             // The job that this one waits for may be what builds it, and a set-up may change the PATH or the directory.
@@ -168,7 +171,6 @@ public final class Submission implements AutoCloseable {
                 : OriginReader.of(Self.directory(), Self.umask(), loaded.firstCommand(), workspace.environment());
         if (request.get(JobSettings.SNAPSHOT)) {
             origin = Snapshots.freeze(workspace, origin);
-            workspace.note("the job runs in a snapshot, where new files land: " + origin.runDirectory());
         }
         RunSettings terms = admission.terms();
         JobSpec spec = new JobSpec(
@@ -181,6 +183,20 @@ public final class Submission implements AutoCloseable {
                 request.get(JobSettings.PRIORITY),
                 foreground,
                 after);
+    }
+
+    /** A job that is refused leaves no snapshot behind. */
+    private void writeOrDiscard(LoadedWork loaded, JobStore.Draft draft) {
+        Origin origin = draft.spec().origin();
+        try {
+            write(loaded, draft);
+        } catch (UsageException e) {
+            Snapshots.discard(workspace.home(), origin);
+            throw e;
+        }
+        if (request.get(JobSettings.SNAPSHOT)) {
+            workspace.note("the job runs in a snapshot, where new files land: " + origin.runDirectory());
+        }
     }
 
     private void write(LoadedWork loaded, JobStore.Draft draft) {

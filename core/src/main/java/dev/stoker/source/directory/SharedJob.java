@@ -181,10 +181,8 @@ public final class SharedJob {
 
     /** Queues one task, or with null every task, that did not succeed. Returns how many that is. */
     public int retry(@Nullable Integer only) {
-        int before = refresh().of(TaskState.QUEUED);
-        if (only != null && ledger.requests().cancelled()) {
-            throw new UsageException("the whole job was cancelled; retry " + directory.name() + " itself");
-        }
+        checkRetry(only);
+        int before = ledger.counts().of(TaskState.QUEUED);
         new TreeMap<>(ledger.open()).forEach((index, record) -> {
             if (record.state().isSettled() && (only == null || only.equals(index))) {
                 ledger.append(index, record.next(author, RetryState.FRESH, record.attempt()));
@@ -196,6 +194,14 @@ public final class SharedJob {
             ledger.readRequests();
         }
         return ledger.counts().of(TaskState.QUEUED) - before;
+    }
+
+    /** Refuses what {@link #retry} would refuse. */
+    public void checkRetry(@Nullable Integer only) {
+        refresh();
+        if (only != null && ledger.requests().cancelled()) {
+            throw new UsageException("the whole job was cancelled; retry " + directory.name() + " itself");
+        }
     }
 
     private Task task(int index, TaskRecord record) {
