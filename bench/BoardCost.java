@@ -5,7 +5,6 @@ import dev.stoker.model.Hold;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Party;
 import dev.stoker.model.Waiter;
-import dev.stoker.os.Fd;
 import dev.stoker.os.Self;
 import java.util.List;
 import java.util.stream.LongStream;
@@ -24,14 +23,19 @@ final class BoardCost {
         // The first turn loads classes, which a packaged run has in its start-up cache.
         for (int task = -1; task < tasks; task++) {
             start = task == 0 ? System.nanoTime() : start;
-            try (Fd _ = board.lock(1000)) {
-                long now = System.currentTimeMillis();
-                board.read(now);
-                Booking booking = new Booking(List.of(devices.get(task & 3)), Needs.WHOLE, 0, List.of(), 0);
-                posts.get(task & 3).show(new Hold(party, booking, List.of("a"), now, 0, 1, task));
-                Waiter.Rank rank = new Waiter.Rank(0, 4, task, task);
-                board.showWaiters(List.of(new Waiter(party, Needs.ONE_DEVICE, devices, 100, rank)));
-            }
+            Post post = posts.get(task & 3);
+            post.letLapse();
+            long now = System.currentTimeMillis();
+            board.awaitUnlocked(1000);
+            board.read(now);
+            Booking booking = new Booking(List.of(devices.get(task & 3)), Needs.WHOLE, 0, List.of(), 0);
+            Hold hold = new Hold(party, booking, List.of("a"), now, 0, 1 + (task & 3), task);
+            post.showBriefly(hold);
+            Waiter.Rank rank = new Waiter.Rank(0, 4, task, task);
+            board.showWaiters(List.of(new Waiter(party, Needs.ONE_DEVICE, devices, 100, rank)));
+            post.show(hold);
+            board.awaitUnlocked(1000);
+            board.heldUnseen(booking.devices(), board.read(now));
         }
         System.out.println((System.nanoTime() - start) / 1000.0 / tasks);
     }

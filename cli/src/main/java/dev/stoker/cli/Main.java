@@ -36,6 +36,7 @@ import dev.stoker.model.Shell;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Self;
+import dev.stoker.os.lock.Suspension;
 import dev.stoker.view.Console;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -57,6 +58,7 @@ public final class Main {
 
     public static void main(String[] arguments) {
         Preload.start();
+        Suspension.handleCtrlZ();
         List<String> words = new ArrayList<>(Self.arguments(arguments.length));
         // Through a link, a drop-in answers to its own name.
         String name = System.getProperty("stoker.invoked", "").replaceFirst(".*/", "");

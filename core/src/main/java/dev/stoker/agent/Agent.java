@@ -1,6 +1,7 @@
 package dev.stoker.agent;
 
 import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.LockedException;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.StorageException;
@@ -49,6 +50,7 @@ public final class Agent implements AutoCloseable {
     private boolean killing;
     private Moment lastEnding = Moment.now();
     private Moment turnAt = Moment.LONG_AGO;
+    private Moment recheckAt = Moment.NEVER;
     private Moment housekeepingAt = Moment.in(HOUSEKEEPING / 4);
 
     /** {@code requestBell} is the file that other processes touch after storing a request. */
@@ -60,6 +62,7 @@ public final class Agent implements AutoCloseable {
         dispatcher = new Dispatcher(source, allocator, journals, listener, executions);
         monitor = new UsageMonitor(allocator.sampler(), listener);
         allocator.sampler().onSample(bell::ring);
+        source.beImpatient();
     }
 
     /** Brings on a step. Any thread may call this. */
@@ -116,7 +119,7 @@ public final class Agent implements AutoCloseable {
     }
 
     public int running() {
-        return executions.size();
+        return executions.size() + dispatcher.withdrawn();
     }
 
     /** Whether results wait for a disk that cannot take them, and nothing else is left running. */
@@ -126,7 +129,7 @@ public final class Agent implements AutoCloseable {
 
     /** Whether nothing runs, and nothing will until a user acts. */
     public boolean isIdle() {
-        return executions.isEmpty() && dispatcher.roster().all().stream().allMatch(ServedJob::isDormant);
+        return running() == 0 && dispatcher.roster().all().stream().allMatch(ServedJob::isDormant);
     }
 
     /** Leaves running tasks to their keepers, for the next agent to adopt. */
@@ -145,7 +148,7 @@ public final class Agent implements AutoCloseable {
 
     private List<Fd> awaitEvents() {
         Moment now = Moment.now();
-        Moment due = turnAt.orEarlier(housekeepingAt);
+        Moment due = turnAt.orEarlier(recheckAt).orEarlier(housekeepingAt);
         List<Fd> watched = new ArrayList<>(List.of(bell.fd()));
         if (requests != null) {
             watched.add(requests);
@@ -162,6 +165,9 @@ public final class Agent implements AutoCloseable {
 
     private void step(List<Fd> ready) {
         Moment now = Moment.now();
+        if (allocator.followClock() != 0) {
+            turnAt = now;
+        }
         boolean read = monitor.readGpus(executions);
         if (read && (allocator.awaitsReading() || waits.stream().anyMatch(Agent::dependsOnReadings))) {
             turnAt = now;
@@ -184,10 +190,15 @@ public final class Agent implements AutoCloseable {
             if (!ended.isEmpty() && trouble == null) {
                 turnAt = turnAt.orEarlier(shouldBatchEndings(ended) ? now.plus(BATCH_DELAY_MILLIS) : now);
             }
-            if (now.hasReached(turnAt)) {
+            if (now.hasReached(turnAt) || (now.hasReached(recheckAt) && recheck(now))) {
                 turn(ended, now);
             }
+        } catch (LockedException e) {
+            // The source says who has the lock. Meanwhile tasks are still stopped at their limits.
+            recheckAt = Moment.NEVER;
+            turnAt = Moment.in(Allocator.RECHECK / 2);
         } catch (StorageException e) {
+            recheckAt = Moment.NEVER;
             report(String.valueOf(e.getMessage()));
             turnAt = now.plus(HOUSEKEEPING);
         }
@@ -211,6 +222,8 @@ public final class Agent implements AutoCloseable {
         }
         if (execution.isGone() && goneSince.putIfAbsent(execution, Moment.now()) == null) {
             allocator.vacate(execution.hold());
+            // Storing its result may take long, or fail.
+            execution.slot().post().letLapse();
         }
     }
 
@@ -245,6 +258,7 @@ public final class Agent implements AutoCloseable {
     }
 
     private void turn(List<Execution> ended, Moment now) {
+        long began = allocator.now();
         // While the disk is in trouble, results are stored by themselves first: a start that fails would undo them.
         Dispatcher.Result result = dispatcher.turn(ended, starting && (trouble == null || ended.isEmpty()));
         ended.forEach(goneSince::remove);
@@ -256,22 +270,33 @@ public final class Agent implements AutoCloseable {
             report(result.trouble());
         }
         waits = result.waits();
+        recheckAt = Moment.NEVER;
         if (result.again() || recovering || narrowed) {
             turnAt = now;
         } else if (trouble != null) {
             turnAt = now.plus(HOUSEKEEPING);
         } else {
             boolean external = allocator.awaitsReading() || waits.stream().anyMatch(WaitReason::isExternal);
-            // After a task has ended, a device that went to a colleague's short task is soon back.
-            turnAt = external ? now.plus(Math.clamp(now.since(lastEnding) / 4, 2, Allocator.RECHECK)) : nextRetry(now);
+            recheckAt = external ? nextRecheck(now) : Moment.NEVER;
+            turnAt = starting ? nextRetry(now, began) : Moment.NEVER;
         }
         allocator.sampler().setEager(executions.stream().anyMatch(Agent::isBeingMeasured));
     }
 
-    private Moment nextRetry(Moment now) {
-        long wall = System.currentTimeMillis();
+    /** Looks at the board alone, and says whether it calls for a turn. */
+    private boolean recheck(Moment now) {
+        recheckAt = nextRecheck(now);
+        return allocator.hasNews();
+    }
+
+    /** After a task has ended, a device that went to a colleague's short task is soon back. */
+    private Moment nextRecheck(Moment now) {
+        return now.plus(Math.clamp(now.since(lastEnding) / 4, 2, Allocator.RECHECK));
+    }
+
+    private Moment nextRetry(Moment now, long wall) {
         Moment due = Moment.NEVER;
-        for (ServedJob served : dispatcher.roster().all()) {
+        for (ServedJob served : dispatcher.roster().considered()) {
             if (served.nextAt() > wall) {
                 due = due.orEarlier(now.plus(served.nextAt() - wall + 1));
             }
@@ -282,6 +307,8 @@ public final class Agent implements AutoCloseable {
     private void keepHouse(Moment now) {
         long wall = System.currentTimeMillis();
         orphans.reap();
+        // First, since all that follows can fail or wait for the source.
+        executions.forEach(execution -> execution.slot().post().renew(wall));
         dispatcher.keepHouse();
         monitor.readHostMemory(executions, wall);
         packer.keepHouse(now);
@@ -289,14 +316,14 @@ public final class Agent implements AutoCloseable {
         if (!waits.isEmpty() || !executions.isEmpty() || !isIdle() || source.hasChanged()) {
             turnAt = now;
         }
-        executions.forEach(execution -> execution.slot().post().renew(wall));
-        allocator.board().renewWaiters(wall);
         source.flush();
     }
 
     private void stop(Execution execution, StopReason reason) {
         try {
             source.noteStop(execution.attempt(), reason);
+        } catch (LockedException e) {
+            // The reason is stored with its ending.
         } catch (StorageException e) {
             // A full disk must not keep a task alive; the reason is stored with its ending.
             report(String.valueOf(e.getMessage()));

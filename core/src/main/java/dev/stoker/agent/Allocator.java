@@ -12,12 +12,13 @@ import dev.stoker.model.Party;
 import dev.stoker.model.Waiter;
 import dev.stoker.os.Cores;
 import dev.stoker.os.Disk;
-import dev.stoker.os.Fd;
 import dev.stoker.os.FileBell;
 import dev.stoker.os.Machine;
 import dev.stoker.os.Moment;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Self;
+import dev.stoker.os.WallClock;
+import dev.stoker.plan.Collision;
 import dev.stoker.plan.Demand;
 import dev.stoker.plan.Occupant;
 import dev.stoker.plan.Plan;
@@ -27,8 +28,10 @@ import dev.stoker.plan.WaitReason;
 import dev.stoker.process.Ports;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -37,7 +40,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns demands into grants that every Stoker on the machine respects: it plans under the board's lock. */
+/**
+ * Turns demands into grants that every Stoker on the machine respects. It takes no lock: a placement is only a proposal
+ * until its hold is on the board and {@link #collisions} has found nobody else there.
+ */
 public final class Allocator implements AutoCloseable {
     /** How often to look again while the cause of a wait lies with another process. */
     public static final long RECHECK = 100;
@@ -45,6 +51,7 @@ public final class Allocator implements AutoCloseable {
     private static final long OLDEST_READING = 1500;
     private static final long LOCK_TRY = 50;
     private static final int MOST_POSTED = 16;
+    private static final Party UNSEEN = new Party("a task whose file on the board has been removed", "", false);
 
     private final Board board;
     private final Sampler sampler;
@@ -56,7 +63,11 @@ public final class Allocator implements AutoCloseable {
     private final String user = Machine.userName(Self.uid());
     private Snapshot.@Nullable Host host;
     private int mostDevices = Integer.MAX_VALUE;
+    private final WallClock clock = new WallClock();
+    private Set<String> heldUnseen = Set.of();
+    private Board.@Nullable View planned;
     private long lastGrant;
+    private long grantBefore;
     private boolean ignoresColleagues;
     private @Nullable Moment awaitedSince;
     private @Nullable Moment lockedOutSince;
@@ -70,7 +81,7 @@ public final class Allocator implements AutoCloseable {
         this.sampler = sampler;
         this.lastGrantFile = lastGrantFile;
         lastGrant = Disk.attributes(lastGrantFile)
-                .map(file -> file.lastModifiedTime().toMillis())
+                .map(file -> Math.min(clock.now(), file.lastModifiedTime().toMillis()))
                 .orElse(0L);
     }
 
@@ -80,6 +91,18 @@ public final class Allocator implements AutoCloseable {
 
     public Sampler sampler() {
         return sampler;
+    }
+
+    /** The time of day that goes into holds. */
+    public long now() {
+        return clock.now();
+    }
+
+    /** Takes on a step of the machine's clock, and returns it. */
+    public long followClock() {
+        long step = clock.follow();
+        lastGrant += lastGrant == 0 ? 0 : step;
+        return step;
     }
 
     public Party party(String purpose, boolean urgent) {
@@ -143,7 +166,7 @@ public final class Allocator implements AutoCloseable {
         return !vacated.isEmpty() || awaitedSince != null || lockedOutSince != null;
     }
 
-    /** A free port that no task on the board has been promised. Valid inside a grant. */
+    /** A free port that no task on the board has been promised. Valid after {@link #allocate}. */
     public int port() {
         int port = ports.pick(promisedPorts);
         promisedPorts.add(port);
@@ -151,12 +174,13 @@ public final class Allocator implements AutoCloseable {
     }
 
     /**
-     * Plans, and lets {@code grant} post the holds of the placements before anyone else can plan.
+     * Plans, and lets {@code propose} show the holds of the placements briefly, so that colleagues plan around them.
      *
      * @param setAside why a device gets no task of a job, by job and key
      */
     public Plan allocate(
-            List<Demand> demands, List<Occupant> own, Map<Long, Map<String, String>> setAside, Consumer<Plan> grant) {
+            List<Demand> demands, List<Occupant> own, Map<Long, Map<String, String>> setAside, Consumer<Plan> propose) {
+        planned = null;
         if (demands.isEmpty() && own.stream().allMatch(occupant -> occupant.yieldsAbove() == Occupant.NEVER_YIELDS)) {
             vacated.clear();
             awaitedSince = null;
@@ -168,38 +192,75 @@ public final class Allocator implements AutoCloseable {
         if (isReadingStale()) {
             return putOff(demands);
         }
-        try (Fd lock = board.lock(LOCK_TRY)) {
-            if (lock == null && !ignoresColleagues) {
-                lockedOutSince = lockedOutSince == null ? Moment.now() : lockedOutSince;
-                return lockedOutSince.age() < Board.LOCK_PATIENCE
-                        ? putOff(demands)
-                        : refuse(demands, board.describeLocked());
-            }
-            lockedOutSince = null;
-            long now = System.currentTimeMillis();
-            Board.View view = ignoresColleagues ? Board.View.EMPTY : board.read(now);
-            if (!view.newer().isEmpty()) {
-                return refuse(
-                        demands,
-                        OsPaths.text(view.newer().getFirst())
-                                + " on the board is from a newer Stoker; upgrade this one");
-            }
-            List<Occupant> occupants = new ArrayList<>(own);
-            view.holds().forEach(hold -> occupants.add(Occupant.foreign(hold)));
-            occupants.addAll(stillVacating(now));
-            List<Demand> everyone = new ArrayList<>(demands);
-            view.waiters().forEach(waiter -> everyone.add(Demand.foreign(waiter)));
-            Plan plan = Planner.plan(new Snapshot(devices, inventory(), occupants, everyone, setAside, host(), now));
-            promisedPorts.clear();
-            occupants.forEach(occupant -> promisedPorts.add(occupant.hold().port()));
-            grant.accept(plan);
-            lastWaits = plan.waits();
-            if (plan.placements().stream().anyMatch(place -> !place.devices().isEmpty())) {
-                lastGrant = now;
-            }
-            board.showWaiters(stillWaiting(demands, plan, setAside, spareDevices(own, plan)));
-            return plan;
+        if (!ignoresColleagues && !board.awaitUnlocked(LOCK_TRY)) {
+            lockedOutSince = lockedOutSince == null ? Moment.now() : lockedOutSince;
+            return lockedOutSince.age() < Board.LOCK_PATIENCE
+                    ? putOff(demands)
+                    : refuse(demands, board.describeLocked());
         }
+        lockedOutSince = null;
+        long now = now();
+        Board.View view = ignoresColleagues ? Board.View.EMPTY : board.read(now);
+        if (!view.newer().isEmpty()) {
+            return refuse(
+                    demands,
+                    OsPaths.text(view.newer().getFirst()) + " on the board is from a newer Stoker; upgrade this one");
+        }
+        heldUnseen = board.heldUnseen(heldUnseen, view);
+        List<Occupant> occupants = new ArrayList<>(own);
+        view.holds().forEach(hold -> occupants.add(Occupant.foreign(hold)));
+        heldUnseen.forEach(key -> occupants.add(Occupant.foreign(whole(key, UNSEEN, now, 0))));
+        occupants.addAll(stillVacating(now));
+        List<Demand> everyone = new ArrayList<>(demands);
+        view.waiters().forEach(waiter -> everyone.add(Demand.foreign(waiter)));
+        Plan plan = Planner.plan(new Snapshot(devices, inventory(), occupants, everyone, setAside, host(), now));
+        planned = view;
+        promisedPorts.clear();
+        occupants.forEach(occupant -> promisedPorts.add(occupant.hold().port()));
+        grantBefore = lastGrant;
+        propose.accept(plan);
+        lastWaits = plan.waits();
+        if (plan.placements().stream().anyMatch(place -> !place.devices().isEmpty())) {
+            lastGrant = now;
+        }
+        board.showWaiters(stillWaiting(demands, plan, setAside, spareDevices(own, plan)));
+        return plan;
+    }
+
+    /**
+     * Those holds of the last plan that have to be taken back, because a colleague has taken the same meanwhile. The
+     * caller has shown them for good, and may use the others.
+     *
+     * @param own all of the caller's holds
+     */
+    public List<Hold> collisions(List<Hold> proposed, List<Hold> own) {
+        if (ignoresColleagues || proposed.isEmpty()) {
+            return List.of();
+        }
+        Board.View view = board.awaitUnlocked(Board.LOCK_PATIENCE) ? board.read(now()) : null;
+        List<Hold> lost = proposed;
+        if (planned != null && view != null && view.newer().isEmpty()) {
+            Set<String> keys = new LinkedHashSet<>(heldUnseen);
+            proposed.forEach(hold -> keys.addAll(hold.booking().devices()));
+            heldUnseen = board.heldUnseen(keys, view);
+            Collision collision =
+                    new Collision(planned.holds(), view.holds(), own, devices, inventory(), host().memory());
+            lost = proposed.stream()
+                    .filter(hold -> collision.hits(hold)
+                            || !Collections.disjoint(heldUnseen, hold.booking().devices()))
+                    .toList();
+        }
+        lastGrant = lost.size() == proposed.size() ? grantBefore : lastGrant;
+        return lost;
+    }
+
+    /** Renews the waiters, and says whether the board may have changed since the last plan. */
+    boolean hasNews() {
+        board.renewWaiters();
+        return planned == null
+                || awaitsReading()
+                || !heldUnseen.isEmpty()
+                || (!ignoresColleagues && !planned.equals(board.read(now())));
     }
 
     @Override
@@ -232,12 +293,13 @@ public final class Allocator implements AutoCloseable {
         Sampler.Sample sample = sampler.latest();
         vacated.values().removeIf(entry -> sample == null || !isPending(sample, entry.at));
         List<Occupant> occupants = new ArrayList<>();
-        vacated.forEach((key, entry) -> {
-            Booking booking = new Booking(List.of(key), Needs.WHOLE, 0, List.of(), 0);
-            Hold hold = new Hold(entry.hold.party(), booking, List.of(), now, now, Hold.UNMARKED, 0);
-            occupants.add(Occupant.left(hold));
-        });
+        vacated.forEach((key, entry) -> occupants.add(Occupant.left(whole(key, entry.hold.party(), now, now))));
         return occupants;
+    }
+
+    private static Hold whole(String key, Party party, long since, long until) {
+        Booking booking = new Booking(List.of(key), Needs.WHOLE, 0, List.of(), 0);
+        return new Hold(party, booking, List.of(), since, until, Hold.UNMARKED, 0);
     }
 
     private boolean isPending(Sampler.Sample sample, Moment since) {
@@ -314,6 +376,7 @@ public final class Allocator implements AutoCloseable {
         Map<Long, WaitReason> waits = new HashMap<>();
         demands.forEach(demand -> waits.put(demand.job(), new WaitReason.Unavailable(cause)));
         lastWaits = waits;
+        board.showWaiters(List.of());
         return new Plan(List.of(), Set.of(), waits);
     }
 }

@@ -3,6 +3,7 @@ package dev.stoker.agent;
 import dev.stoker.device.Visibility;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Device;
+import dev.stoker.model.Ending;
 import dev.stoker.model.Hold;
 import dev.stoker.model.Inventory;
 import dev.stoker.model.Job;
@@ -13,6 +14,7 @@ import dev.stoker.model.Policy;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Task;
+import dev.stoker.model.Usage;
 import dev.stoker.model.Work;
 import dev.stoker.mps.Client;
 import dev.stoker.mps.Mps;
@@ -29,14 +31,19 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One turn of an agent: store what ended, plan, and claim what starts, all in one transaction; then act on it. */
+/**
+ * One turn of an agent: store what ended, plan, and claim what starts, all in one transaction. Then it makes sure of the
+ * devices on the board, and acts. Until then its holds are brief ones, so a source that stalls keeps no device.
+ */
 final class Dispatcher {
     private final Source source;
     private final Allocator allocator;
@@ -47,18 +54,29 @@ final class Dispatcher {
     private final Launchers launchers;
     private final Mps mps;
     private final List<Execution> executions;
+    private final List<Execution> withdrawn = new ArrayList<>();
     private boolean mustReload = true;
 
     /** What a turn has decided, to be done once it is stored. */
     private static final class Turn {
         private final List<Slot> idle = new ArrayList<>();
-        private final List<Execution> started = new ArrayList<>();
+        private final List<Proposal> proposals = new ArrayList<>();
+        private final List<Start> started = new ArrayList<>();
         private final List<Runnable> actions = new ArrayList<>();
-        private final long now = System.currentTimeMillis();
+        private final long now;
         private Plan plan = new Plan(List.of(), Set.of(), Map.of());
         private @Nullable String trouble;
         private boolean again;
+
+        Turn(long now) {
+            this.now = now;
+        }
     }
+
+    /** A placement that has a keeper and a brief hold, and no task yet. */
+    private record Proposal(Plan.Placement placement, Slot slot, Attempt.Location location) {}
+
+    private record Start(Execution execution, Plan.Placement placement) {}
 
     /**
      * @param again whether another turn might start more at once
@@ -89,8 +107,14 @@ final class Dispatcher {
 
     /** The agent is leaving. Tasks that still run are not disturbed. */
     void close() {
+        withdrawn.forEach(execution -> execution.slot().detach());
         launchers.keepFor(List.of());
         mps.close();
+    }
+
+    /** How many claimed attempts did not start after all. The next turn gives their tasks back. */
+    int withdrawn() {
+        return withdrawn.size();
     }
 
     Roster roster() {
@@ -99,12 +123,15 @@ final class Dispatcher {
 
     /** If the turn cannot be stored, all stays as it was and the exception is passed on. */
     Result turn(List<Execution> ended, boolean starting) {
-        Turn turn = new Turn();
+        Turn turn = new Turn(allocator.now());
         executions.removeAll(ended);
-        ended.forEach(execution -> execution.slot().job().countRunning(-1, turn.now));
+        List<Execution> leaving =
+                Stream.concat(ended.stream(), withdrawn.stream()).toList();
+        leaving.forEach(execution -> roster.countRunning(execution.slot().job(), -1, turn.now));
         try {
             source.atomically(() -> {
                 ended.forEach(execution -> record(execution, turn));
+                withdrawn.forEach(execution -> giveBack(execution, turn));
                 if (mustReload || source.hasChanged()) {
                     reload(turn);
                 }
@@ -113,23 +140,64 @@ final class Dispatcher {
                 return turn;
             });
         } catch (StorageException e) {
-            undo(turn, ended);
+            executions.addAll(ended);
+            undo(turn, leaving);
             throw e;
         }
-        executions.addAll(turn.started);
+        withdrawn.clear();
+        // Ahead of the reports, so that no device waits for them.
+        List<Start> confirmed = confirm(turn);
+        confirmed.forEach(start -> executions.add(start.execution));
+        confirmed.reversed().forEach(start -> admit(start.execution, start.placement));
         turn.actions.forEach(Runnable::run);
+        confirmed.forEach(start -> announce(start.execution));
         turn.idle.forEach(Slot::retire);
         return new Result(turn.plan.waits().values(), turn.again, turn.trouble);
     }
 
     private void record(Execution execution, Turn turn) {
         Job job = execution.slot().job().job();
-        recorder.record(execution, turn.now).ifPresent(task -> turn.actions.add(() -> listener.ended(job, task)));
+        recorder.record(execution, Machine.uptime())
+                .ifPresent(task -> turn.actions.add(() -> listener.ended(job, task)));
         turn.idle.add(execution.slot());
         if (execution.outcome() instanceof Outcome.NotStarted
                 && execution.slot().keeper().isReusable()) {
             turn.trouble = "cannot create " + execution.attempt().log();
         }
+    }
+
+    private void giveBack(Execution execution, Turn turn) {
+        ServedJob served = execution.slot().job();
+        source.finish(served.job(), execution.attempt(), new Ending(new Outcome.NotStarted(), turn.now, Usage.UNKNOWN));
+        served.invalidate();
+        turn.idle.add(execution.slot());
+    }
+
+    /** Shows the turn's holds for good, and returns the starts that no colleague has got ahead of. */
+    private List<Start> confirm(Turn turn) {
+        List<Hold> proposed =
+                turn.started.stream().map(start -> start.execution.hold()).toList();
+        List<Hold> lost = proposed;
+        try {
+            turn.started.forEach(start -> start.execution.slot().post().show(start.execution.hold()));
+            lost = allocator.collisions(
+                    proposed,
+                    Stream.concat(executions.stream().map(Execution::hold), proposed.stream())
+                            .toList());
+        } catch (StorageException e) {
+            turn.trouble = e.getMessage();
+        }
+        List<Start> confirmed = new ArrayList<>();
+        for (Start start : turn.started) {
+            if (lost.contains(start.execution.hold())) {
+                withdrawn.add(start.execution);
+                start.execution.slot().post().withdraw();
+                turn.again |= turn.trouble == null;
+            } else {
+                confirmed.add(start);
+            }
+        }
+        return confirmed;
     }
 
     private void reload(Turn turn) {
@@ -150,12 +218,13 @@ final class Dispatcher {
         ServedJob served = roster.get(attempt.task().job());
         Slot slot = Slot.adopt(served, attempt.location().keeper(), allocator.board(), journals);
         Work.Point point = source.point(served.job(), attempt.task().index());
-        Execution execution = new Execution(attempt, point, slot, hold(served, attempt), Inventory.NO_DRIVER);
+        Execution execution = new Execution(
+                attempt, point, slot, hold(served, attempt.location(), attempt.startedAt()), Inventory.NO_DRIVER);
         if (served.policy().has(JobSettings.MPS)) {
             mps.adopt(attempt, slot.spec().needs()).ifPresent(execution::resumeUnder);
         }
         executions.add(execution);
-        served.countRunning(1, turn.now);
+        roster.countRunning(served, 1, turn.now);
         slot.post().show(execution.hold());
         announce(execution);
         return execution;
@@ -168,13 +237,12 @@ final class Dispatcher {
         List<Demand> demands = starting && turn.trouble == null ? roster.demands(turn.now) : List.of();
         Map<Long, Map<String, String>> setAside = new HashMap<>();
         demands.forEach(demand ->
-                setAside.put(demand.job(), roster.get(demand.job()).health().setAside(turn.now)));
+                setAside.put(demand.job(), roster.get(demand.job()).health().setAside(Machine.uptime())));
         List<Occupant> occupants = executions.stream().map(Execution::occupant).toList();
-        turn.plan = allocator.allocate(demands, occupants, setAside, plan -> {
-            plan.placements().forEach(placement -> claim(placement, turn));
-            // Colleagues must see the freed devices before the board is theirs again.
-            turn.idle.forEach(slot -> slot.post().clear());
-        });
+        turn.plan = allocator.allocate(
+                demands, occupants, setAside, plan -> plan.placements().forEach(placement -> propose(placement, turn)));
+        turn.idle.forEach(slot -> slot.post().withdraw());
+        turn.proposals.forEach(proposal -> claim(proposal, turn));
         for (Execution execution : executions) {
             if (turn.plan.preempted().contains(execution.attempt().id())
                     && source.mayPreempt(execution.attempt(), turn.now)) {
@@ -196,40 +264,44 @@ final class Dispatcher {
         }
     }
 
-    private void claim(Plan.Placement placement, Turn turn) {
+    private void propose(Plan.Placement placement, Turn turn) {
         ServedJob served = roster.get(placement.job());
         Job job = served.job();
-
+        int port = allocator.port();
         Slot slot = turn.idle.stream()
                 .filter(idle -> idle.canServe(served))
                 .findFirst()
                 .orElse(null);
         if (slot == null) {
             slot = Slot.start(served, placement.devices(), allocator.board(), journals);
-            turn.idle.add(slot);
         }
+        turn.idle.remove(slot);
         List<String> ids = placement.devices().stream().map(Device::id).toList();
         Attempt.Location location = new Attempt.Location(
                 Machine.host(),
                 placement.booking(),
                 ids,
-                allocator.port(),
+                port,
                 slot.keeper().id(),
                 served.code().expected(job.spec().origin()));
-        Attempt attempt = served.claimNext(location, turn.now);
+        turn.proposals.add(new Proposal(placement, slot, location));
+        slot.post().showBriefly(hold(served, location, turn.now));
+    }
+
+    private void claim(Proposal proposal, Turn turn) {
+        ServedJob served = proposal.slot.job();
+        Attempt attempt = served.claimNext(proposal.location, turn.now);
         if (attempt == null) {
+            turn.idle.add(proposal.slot);
+            proposal.slot.post().withdraw();
             turn.again = true;
             return;
         }
-        Execution execution = new Execution(
-                attempt, source.point(job, attempt.task().index()), slot, hold(served, attempt), allocator.inventory());
-        slot.post().show(execution.hold());
-        turn.idle.remove(slot);
-        turn.started.add(execution);
-        served.countRunning(1, turn.now);
-        // Ahead of the reports, so that no device waits for them.
-        turn.actions.addFirst(() -> admit(execution, placement));
-        turn.actions.add(() -> announce(execution));
+        Work.Point point = source.point(served.job(), attempt.task().index());
+        Hold hold = hold(served, proposal.location, turn.now);
+        turn.started.add(new Start(
+                new Execution(attempt, point, proposal.slot, hold, allocator.inventory()), proposal.placement));
+        roster.countRunning(served, 1, turn.now);
     }
 
     private void admit(Execution execution, Plan.Placement placement) {
@@ -289,15 +361,14 @@ final class Dispatcher {
         listener.started(execution.slot().job().job(), execution.task());
     }
 
-    private Hold hold(ServedJob served, Attempt attempt) {
+    private Hold hold(ServedJob served, Attempt.Location location, long startedAt) {
         long longest = served.policy().limits().longest();
-        Attempt.Location location = attempt.location();
         return new Hold(
                 Roster.party(allocator, served.job()),
                 location.booking(),
                 location.gpus(),
-                attempt.startedAt(),
-                longest == 0 ? 0 : attempt.startedAt() + longest,
+                startedAt,
+                longest == 0 ? 0 : startedAt + longest,
                 location.keeper().mark(),
                 location.port());
     }
@@ -305,29 +376,30 @@ final class Dispatcher {
     private void conclude(Turn turn) {
         Set<ServedJob> touched = new HashSet<>();
         turn.idle.forEach(slot -> touched.add(slot.job()));
-        roster.all().removeIf(served -> {
+        Set<ServedJob> candidates = new LinkedHashSet<>(touched);
+        candidates.addAll(roster.considered());
+        for (ServedJob served : candidates) {
             boolean mayBeOver = served.running() == 0 && (touched.contains(served) || served.takeDormancy());
-            boolean over = mayBeOver && source.conclude(served.job(), turn.now);
-            if (over) {
+            if (mayBeOver && roster.contains(served) && source.conclude(served.job(), turn.now)) {
+                roster.remove(served);
                 turn.actions.add(() -> listener.concluded(served.job()));
                 turn.again = true;
             }
-            return over;
-        });
+        }
     }
 
-    private void undo(Turn turn, List<Execution> ended) {
+    private void undo(Turn turn, List<Execution> leaving) {
         Set<Slot> unused = new HashSet<>(turn.idle);
-        for (Execution unstarted : turn.started) {
-            unstarted.slot().job().countRunning(-1, turn.now);
-            unused.add(unstarted.slot());
-        }
-        for (Execution execution : ended) {
-            execution.slot().job().countRunning(1, turn.now);
+        turn.proposals.forEach(proposal -> unused.add(proposal.slot));
+        turn.started.forEach(start -> roster.countRunning(start.execution.slot().job(), -1, turn.now));
+        for (Execution execution : leaving) {
+            roster.countRunning(execution.slot().job(), 1, turn.now);
             unused.remove(execution.slot());
+            execution.slot().post().withdraw();
         }
         unused.forEach(Slot::retire);
-        executions.addAll(ended);
         mustReload = true;
+        // An agent that cannot claim must not have devices kept for it.
+        allocator.board().showWaiters(List.of());
     }
 }

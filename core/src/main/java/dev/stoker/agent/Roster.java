@@ -19,31 +19,24 @@ import dev.stoker.plan.WaitReason;
 import dev.stoker.source.Source;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 
 /** The jobs that an agent serves, and what they ask of the planner. */
 final class Roster {
-    /** Jobs that ask for the same are served in order, so the planner need only see the first few. */
-    private static final int JOBS_PER_SHAPE = 48;
-
-    private static final Comparator<ServedJob> IN_TURN = Comparator.<ServedJob, Boolean>comparing(
-                    served -> !served.policy().has(JobSettings.URGENT))
-            .thenComparingLong(served -> -(long) served.job().priority())
-            .thenComparingInt(ServedJob::running)
-            .thenComparingLong(ServedJob::since);
-
     private final Source source;
     private final Allocator allocator;
     private final Map<Long, ServedJob> jobs = new LinkedHashMap<>();
+    private final Map<Shape.Key, Shape> shapes = new LinkedHashMap<>();
+    private final Map<ServedJob, Boolean> considered = new LinkedHashMap<>();
     private final int cores = Cores.allowed().size();
     private DeviceChoice agentDevices = DeviceChoice.ANY;
-
-    private record Shape(Needs needs, DeviceChoice devices, long longest) {}
 
     Roster(Source source, Allocator allocator) {
         this.source = source;
@@ -72,45 +65,79 @@ final class Roster {
         List<Job> latest = source.jobs();
         Map<Long, ServedJob> before = new HashMap<>(jobs);
         jobs.clear();
+        shapes.clear();
+        considered.clear();
         for (Job job : latest) {
             ServedJob served = Objects.requireNonNullElseGet(before.remove(job.id()), () -> new ServedJob(source, job));
             served.update(job);
             jobs.put(job.id(), served);
+            shapeOf(served).add(served);
         }
         return before.values().stream().map(ServedJob::job).toList();
     }
 
     Collection<ServedJob> all() {
-        return jobs.values();
+        return Collections.unmodifiableCollection(jobs.values());
     }
 
     ServedJob get(long job) {
         return Objects.requireNonNull(jobs.get(job));
     }
 
-    List<Demand> demands(long now) {
-        List<ServedJob> inTurn = new ArrayList<>(jobs.values());
-        inTurn.sort(IN_TURN);
-        Map<Shape, Integer> seen = new HashMap<>();
-        List<Demand> demands = new ArrayList<>();
-        for (ServedJob served : inTurn) {
-            JobSpec spec = served.job().spec();
-            Shape shape = new Shape(
-                    spec.needs(), spec.devices(), spec.policy().limits().longest());
-            int ready = seen.getOrDefault(shape, 0) < JOBS_PER_SHAPE ? served.refill(now) : 0;
-            if (ready > 0) {
-                boolean atLimit = spec.policy().parallel() > 0
-                        && served.running() >= spec.policy().parallel();
-                seen.merge(shape, atLimit ? 0 : 1, Integer::sum);
-                try {
-                    demands.add(demand(served, ready));
-                } catch (DriverException e) {
-                    served.explain(new WaitReason.Unavailable(
-                            String.valueOf(e.getMessage()).lines().findFirst().orElse("")));
-                }
-            }
+    boolean contains(ServedJob served) {
+        return served.equals(jobs.get(served.job().id()));
+    }
+
+    void remove(ServedJob served) {
+        shapeOf(served).remove(served);
+        jobs.remove(served.job().id());
+        considered.remove(served);
+    }
+
+    /** Notes that tasks of the job have started or ended, which changes its place in turn. */
+    void countRunning(ServedJob served, int change, long now) {
+        Shape shape = shapeOf(served);
+        shape.remove(served);
+        served.countRunning(change, now);
+        if (contains(served)) {
+            shape.add(served);
         }
+    }
+
+    /** The jobs that {@link #demands} last looked at. The others are behind enough jobs that could start. */
+    Set<ServedJob> considered() {
+        return considered.keySet();
+    }
+
+    /** The cost does not grow with the number of jobs that wait their turn. */
+    List<Demand> demands(long now) {
+        considered.clear();
+        List<Demand> demands = new ArrayList<>();
+        for (Shape shape : shapes.values()) {
+            shape.offer(served -> considered.computeIfAbsent(served, _ -> addDemand(served, now, demands)));
+        }
+        demands.sort(Comparator.comparing(demand -> get(demand.job()), Shape.IN_TURN));
         return demands;
+    }
+
+    /** Says whether the job would start a task if there were room. */
+    private boolean addDemand(ServedJob served, long now, List<Demand> demands) {
+        int ready = served.refill(now);
+        if (ready == 0) {
+            return false;
+        }
+        try {
+            demands.add(demand(served, ready));
+        } catch (DriverException e) {
+            served.explain(new WaitReason.Unavailable(
+                    String.valueOf(e.getMessage()).lines().findFirst().orElse("")));
+        }
+        return served.policy().parallel() == 0
+                || served.running() < served.policy().parallel();
+    }
+
+    private Shape shapeOf(ServedJob served) {
+        return shapes.computeIfAbsent(Shape.Key.of(served.job().spec()), _ -> new Shape());
     }
 
     private Demand demand(ServedJob served, int ready) {

@@ -3,6 +3,7 @@ package dev.stoker.agent;
 import dev.stoker.code.CodeWatch;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Job;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
 import dev.stoker.model.TaskId;
@@ -65,6 +66,10 @@ final class ServedJob {
         return job.spec().policy();
     }
 
+    boolean isUrgent() {
+        return policy().has(JobSettings.URGENT);
+    }
+
     DeviceHealth health() {
         return health;
     }
@@ -112,6 +117,7 @@ final class ServedJob {
         stale = true;
     }
 
+    /** For {@link Roster#countRunning} alone, since the roster sorts by what this changes. */
     void countRunning(int change, long now) {
         running += change;
         mostRunning = Math.max(mostRunning, running);

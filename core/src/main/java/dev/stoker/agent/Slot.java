@@ -26,7 +26,7 @@ record Slot(Keeper keeper, Post post, ServedJob job, JobSpec spec, Map<String, S
         Post post = board.post(mark);
         try {
             return new Slot(
-                    Keeper.start(journals, mark, spec.origin(), environment, post.fd(), spec.policy()),
+                    Keeper.start(journals, mark, spec.origin(), environment, post.fd(), post.beaconFd(), spec.policy()),
                     post,
                     job,
                     spec,

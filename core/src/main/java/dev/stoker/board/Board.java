@@ -1,59 +1,67 @@
 package dev.stoker.board;
 
-import dev.stoker.json.Json;
 import dev.stoker.model.Hold;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.StorageException;
-import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.model.Waiter;
 import dev.stoker.os.Disk;
 import dev.stoker.os.Errno;
 import dev.stoker.os.Fd;
-import dev.stoker.os.Machine;
 import dev.stoker.os.Marks;
 import dev.stoker.os.Moment;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Poll;
 import dev.stoker.os.Self;
+import dev.stoker.os.lock.LockHolder;
+import dev.stoker.os.lock.Suspension;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
-import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The record, common to all users of a machine, of who holds and who waits for each device: a sticky directory in
  * which each user writes only files of their own. A file's owner is the identity, and its content is untrusted.
+ *
+ * <p>Nobody locks it. Whoever takes a device shows the hold first, reads the board next, and gives way if another hold
+ * has appeared. Of two that take the same device, at least the later one therefore sees the other.
  */
 public final class Board {
     public static final Path DEFAULT = Path.of("/tmp/stoker-board");
 
-    /** A grant takes milliseconds, so a lock that lasts this long belongs to a process that is stuck. */
-    public static final long LOCK_PATIENCE = 3 * Units.SECOND;
+    /** Stoker 0.1.0 grants in milliseconds, so a lock that lasts this long belongs to a process that is stuck. */
+    public static final long LOCK_PATIENCE = Units.SECOND;
 
     static final int LARGEST_FILE = 1 << 18;
+    static final String HOLD = "hold-";
+    static final String WAIT = "wait-";
+    static final String RESERVATION = "reservation-";
+    static final long BRIEF_HOLD_LIFE = Units.SECOND;
 
-    private static final String HOLD = "hold-";
-    private static final String WAIT = "wait-";
-    private static final String RESERVATION = "reservation-";
-    private static final int MOST_ENTRIES = 20_000;
+    /** Waiters are renewed every second. One that is not has stalled, and must not keep devices idle. */
+    static final long WAITER_LIFE = 1600;
+
+    private static final Path DEFAULT_COPIES = Path.of("/var/tmp/stoker-reservations");
+    private static final long WAITER_RENEWAL = 250;
     private static final int STICKY_AND_OPEN = 0x3FF;
 
-    /** A waiter that has not been renewed for this long is frozen, and must not keep devices idle. */
-    private static final long WAITER_LIFE = 5 * Units.SECOND;
-
     private final Path directory;
-    private final Set<String> ownNames = new HashSet<>();
-    private @Nullable Post waiting;
+    private final Path copies;
+    private final Map<String, Long> ownMarks = new HashMap<>();
+    private @Nullable Path realDirectory;
+    private @Nullable BoardFile waiting;
+    private List<Waiter> waiters = List.of();
+    private Moment renewWaitersAt = Moment.LONG_AGO;
 
     /**
      * What other processes have posted.
@@ -65,13 +73,15 @@ public final class Board {
         public static final View EMPTY = new View(List.of(), Map.of(), List.of(), List.of());
     }
 
-    public Board(Path directory) {
+    /** A reservation has no process that could restore its file, so {@code copies} gets a second one. */
+    public Board(Path directory, Path copies) {
         this.directory = directory;
+        this.copies = copies;
     }
 
     public static Board of(Map<String, String> environment) {
         String named = environment.getOrDefault("STOKER_BOARD", "");
-        return new Board(named.isEmpty() ? DEFAULT : OsPaths.of(named));
+        return new Board(named.isEmpty() ? DEFAULT : OsPaths.of(named), DEFAULT_COPIES);
     }
 
     public Path directory() {
@@ -95,148 +105,122 @@ public final class Board {
         }
     }
 
-    /** Grants are made under this lock. Null if another process keeps it for {@code patience} milliseconds. */
-    public @Nullable Fd lock(long patience) {
-        Fd lock = Fd.tryOpen(directory, Fd.READ | Fd.NON_BLOCKING);
-        if (lock == null) {
-            ensureDirectory(directory);
-            lock = Fd.open(directory, Fd.READ | Fd.NON_BLOCKING);
-        }
+    /**
+     * Stoker 0.1.0 reads the board and posts under an exclusive lock, and does not look again. This waits for a moment
+     * without that lock: by then such a grant is on the board, and the next will see what was posted before this call.
+     * False if there is no such moment in {@code patience} milliseconds.
+     */
+    public boolean awaitUnlocked(long patience) {
         Moment deadline = Moment.in(patience);
-        while (!lock.tryLock(true)) {
+        while (true) {
+            try (Suspension.Delay _ = Suspension.delay();
+                    Fd lock = openDirectory()) {
+                if (lock.tryLock(false)) {
+                    return true;
+                }
+            }
             if (deadline.hasCome()) {
-                lock.close();
-                return null;
+                return false;
             }
             LockSupport.parkNanos(200_000);
         }
-        return lock;
     }
 
-    public @Nullable Fd lock() {
-        return lock(LOCK_PATIENCE);
-    }
-
-    /** What to tell the user when {@link #lock} keeps failing. */
+    /** What to tell the user when {@link #awaitUnlocked} fails. */
     public String describeLocked() {
-        return "another process keeps the board at " + OsPaths.text(directory) + " locked";
+        return LockHolder.describe("the board at " + OsPaths.text(directory), List.of(directory));
     }
 
-    /** The file for the holds of the keeper with this mark; that of an adopted keeper is taken over. */
+    /** The post for the holds of the keeper with this mark; that of an adopted keeper is taken over. */
     public Post post(long mark) {
-        return new Post(directory.resolve(HOLD + Long.toHexString(mark)), ownNames);
+        String name = HOLD + Long.toHexString(mark);
+        Post post = new Post(directory.resolve(name), beacons(), () -> ownMarks.remove(name));
+        ownMarks.put(name, mark);
+        return post;
     }
 
-    /** Shows what this process waits for, in place of what it showed before. */
-    public void showWaiters(List<Waiter> waiters) {
-        if (waiters.isEmpty()) {
-            if (waiting != null) {
-                waiting.remove();
-                waiting = null;
+    /** Shows what this process waits for, in place of what it showed before. It lapses unless it is renewed. */
+    public void showWaiters(List<Waiter> latest) {
+        boolean changed = !latest.equals(waiters);
+        waiters = latest;
+        if (waiters.isEmpty() && waiting != null) {
+            waiting.discard();
+            waiting.close();
+            waiting = null;
+            ownMarks.keySet().removeIf(name -> name.startsWith(WAIT));
+        } else if (!waiters.isEmpty() && (changed || renewWaitersAt.hasCome())) {
+            if (waiting == null) {
+                String name = WAIT + Long.toHexString(Marks.fresh());
+                waiting = new BoardFile(directory.resolve(name));
+                ownMarks.put(name, Hold.UNMARKED);
             }
-            return;
-        }
-        if (waiting == null) {
-            waiting = new Post(directory.resolve(WAIT + Long.toHexString(Marks.fresh())), ownNames);
-        }
-        waiting.write(BoardJson.of(waiters).toString());
-    }
-
-    public void renewWaiters(long now) {
-        if (waiting != null) {
-            waiting.renew(now);
+            waiting.write(BoardJson.lapsing(BoardJson.of(waiters).toString(), WAITER_LIFE));
+            if (renewWaitersAt.hasCome()) {
+                waiting.renew(System.currentTimeMillis());
+                renewWaitersAt = Moment.in(WAITER_RENEWAL);
+            }
         }
     }
 
-    /** Makes a reservation, which lasts until its time is up whatever becomes of this process. */
-    public void reserve(Hold hold) {
-        Path file = directory.resolve(RESERVATION + Long.toHexString(Marks.fresh()));
-        Post post = new Post(file, ownNames);
+    public void renewWaiters() {
+        showWaiters(waiters);
+    }
+
+    /**
+     * Makes a reservation, which lasts until its time is up whatever becomes of this process, and returns its name.
+     *
+     * @param withoutCopy is told why it would not survive a cleaner, if so
+     */
+    public String reserve(Hold hold, Consumer<String> withoutCopy) {
+        String name = RESERVATION + Long.toHexString(Marks.fresh());
+        writeReservation(directory.resolve(name), hold);
         try {
-            post.show(hold);
-        } finally {
-            post.detach();
+            if (Files.isSymbolicLink(copies)) {
+                throw new StorageException(OsPaths.text(copies) + " is a link");
+            }
+            discardOldCopies();
+            writeReservation(copies.resolve(copyPrefix() + name), hold);
+        } catch (StorageException e) {
+            withoutCopy.accept(String.valueOf(e.getMessage()));
         }
-        // Cleaners go by age.
-        Disk.stamp(file, hold.until());
+        return name;
     }
 
     public void release(String reservation) {
+        Disk.discard(copies.resolve(copyPrefix() + reservation));
         Disk.discard(directory.resolve(reservation));
     }
 
-    /** Reads every file but this board's own posts, and removes the user's own that have ended. */
+    /** Reads every file but this board's own posts. Times are by the clock that now shows {@code now}. */
     public View read(long now) {
-        View view = new View(new ArrayList<>(), new TreeMap<>(), new ArrayList<>(), new ArrayList<>());
-        int entries = 0;
-        for (Path file : Disk.list(directory)) {
-            String name = String.valueOf(file.getFileName());
-            boolean known = name.startsWith(HOLD) || name.startsWith(WAIT) || name.startsWith(RESERVATION);
-            if (known && !ownNames.contains(name) && entries++ < MOST_ENTRIES) {
-                try (Fd fd = Fd.tryOpen(file, Fd.READ | Fd.NO_FOLLOW | Fd.NON_BLOCKING)) {
-                    if (fd != null) {
-                        read(file, fd, now, view);
-                    }
-                } catch (IOException | Json.MalformedException junk) {
-                    // Junk holds nothing.
+        BoardReader reader = new BoardReader(ownMarks.keySet(), beacons(), now);
+        reader.read(directory, "");
+        if (Files.isReadable(copies) && Files.isDirectory(copies, LinkOption.NOFOLLOW_LINKS)) {
+            reader.read(copies, copyPrefix());
+        }
+        return reader.view();
+    }
+
+    /** Those of the devices that have a holder whom the view lacks, because the file of that hold has been removed. */
+    public Set<String> heldUnseen(Collection<String> devices, View view) {
+        Set<String> held = new LinkedHashSet<>();
+        if (devices.isEmpty()) {
+            return held;
+        }
+        Beacons beacons = beacons();
+        try (Fd above = beacons.open()) {
+            for (String device : devices) {
+                Set<Long> holders = beacons.holders(above, device);
+                ownMarks.values().forEach(mark -> holders.remove(Beacons.shortened(mark)));
+                view.holds.stream()
+                        .filter(hold -> hold.booking().devices().contains(device))
+                        .forEach(hold -> holders.remove(Beacons.shortened(hold.mark())));
+                if (!holders.isEmpty()) {
+                    held.add(device);
                 }
             }
         }
-        return view;
-    }
-
-    private static void read(Path file, Fd fd, long now, View view) throws IOException {
-        BasicFileAttributes attributes = Files.readAttributes(fd.path(), BasicFileAttributes.class);
-        if (!attributes.isRegularFile() || attributes.size() > LARGEST_FILE) {
-            return;
-        }
-        String name = String.valueOf(file.getFileName());
-        boolean reservation = name.startsWith(RESERVATION);
-        int owner = (Integer) Files.getAttribute(fd.path(), "unix:uid");
-        if (!reservation && fd.tryLock(true)) {
-            discardIfOwn(file, owner);
-            return;
-        }
-        if (attributes.size() == 0) {
-            return;
-        }
-        Json json = Json.parse(Text.decode(fd.readFromStart((int) attributes.size())));
-        long stamp = attributes.lastModifiedTime().toMillis();
-        if (json.number("version") > BoardJson.VERSION) {
-            if (!reservation || stamp > now) {
-                view.newer.add(file);
-            }
-        } else if (json.has("waiters")) {
-            if (!reservation && Math.abs(now - stamp) < WAITER_LIFE) {
-                view.waiters.addAll(BoardJson.waiters(json, Machine.userName(owner)));
-            }
-        } else if (json.has("hold")) {
-            Hold hold = BoardJson.hold(json.object("hold"), Machine.userName(owner));
-            if (reservation && hold.until() <= now) {
-                discardIfOwn(file, owner);
-            } else if (reservation == hold.isReservation()) {
-                view.holds.add(hold);
-                if (reservation) {
-                    view.reservations.put(name, hold);
-                }
-            }
-        }
-    }
-
-    private static void discardIfOwn(Path file, int owner) {
-        if (owner == Self.uid()) {
-            Disk.discard(file);
-        }
-    }
-
-    static boolean isOwnFile(Path file) {
-        try {
-            return Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)
-                    && Files.getAttribute(file, "unix:uid", LinkOption.NOFOLLOW_LINKS)
-                            .equals(Self.uid());
-        } catch (IOException e) {
-            return false;
-        }
+        return held;
     }
 
     static void ensureDirectory(Path directory) {
@@ -253,5 +237,58 @@ public final class Board {
                 throw Errno.failure("create the board at", directory, e);
             }
         }
+    }
+
+    private Fd openDirectory() {
+        Fd opened = Fd.tryOpen(directory, Fd.READ | Fd.NON_BLOCKING);
+        if (opened != null) {
+            return opened;
+        }
+        ensureDirectory(directory);
+        return Fd.open(directory, Fd.READ | Fd.NON_BLOCKING);
+    }
+
+    private static void writeReservation(Path path, Hold hold) {
+        try (BoardFile file = new BoardFile(path)) {
+            try {
+                file.write(BoardJson.dated(hold));
+            } catch (StorageException e) {
+                file.discard();
+                throw e;
+            }
+        }
+        // Cleaners go by age.
+        Disk.stamp(path, hold.until());
+    }
+
+    /** Nobody reads the copies of a board that is no longer in use. The sticky bit protects those of other users. */
+    private void discardOldCopies() {
+        long longAgo = System.currentTimeMillis() - 7 * Units.DAY;
+        Disk.list(copies).stream()
+                .filter(file -> String.valueOf(file.getFileName()).contains("-" + RESERVATION))
+                .filter(file -> Disk.attributes(file)
+                        .filter(found -> found.lastModifiedTime().toMillis() < longAgo)
+                        .isPresent())
+                .forEach(Disk::discard);
+    }
+
+    private String copyPrefix() {
+        return Long.toHexString(Beacons.digest(OsPaths.text(realDirectory()))) + "-";
+    }
+
+    private Beacons beacons() {
+        return new Beacons(realDirectory());
+    }
+
+    private Path realDirectory() {
+        if (realDirectory == null) {
+            try {
+                ensureDirectory(directory);
+                realDirectory = directory.toRealPath();
+            } catch (IOException e) {
+                throw Errno.failure("find the board at", directory, e);
+            }
+        }
+        return realDirectory;
     }
 }

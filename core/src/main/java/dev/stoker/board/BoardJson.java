@@ -11,11 +11,17 @@ import dev.stoker.model.Needs;
 import dev.stoker.model.Party;
 import dev.stoker.model.Text;
 import dev.stoker.model.Waiter;
+import dev.stoker.os.Machine;
+import dev.stoker.os.WallClock;
 import java.util.List;
 
 /** The format of the board's files. Whatever is read may be anyone's, so every value is bounded. */
 public final class BoardJson {
     static final int VERSION = 1;
+    static final String EMPTY = "{\"version\":" + VERSION + "}";
+
+    /** The machine's uptime at which the file stops counting. */
+    static final String LAPSES = "lapses";
 
     private static final int LONGEST_PURPOSE = 100;
     private static final int MOST_WAITERS = 16;
@@ -24,7 +30,7 @@ public final class BoardJson {
 
     private BoardJson() {}
 
-    static Json empty() {
+    private static Json empty() {
         return new Json().put("version", VERSION);
     }
 
@@ -42,6 +48,28 @@ public final class BoardJson {
                                 .put("until", hold.until())
                                 .put("mark", hold.mark())
                                 .put("port", hold.port()));
+    }
+
+    /** With the time at which the machine started by the writer's clock, from which a reader can tell a later step. */
+    static String dated(Hold hold) {
+        return of(hold).put("boot", Machine.boot())
+                .put("booted_at", WallClock.bootedAt())
+                .toString();
+    }
+
+    /** The hold of a {@link #dated} file, by the clock according to which the machine started at {@code bootedAt}. */
+    static Hold redated(Json file, String user, long bootedAt) {
+        Hold hold = hold(file.object("hold"), user);
+        if (!Machine.boot().equals(file.optionalString("boot"))) {
+            return hold;
+        }
+        require(within(Math.abs(file.number("booted_at")), LATEST_TIME));
+        return hold.shifted(WallClock.step(file.number("booted_at"), bootedAt));
+    }
+
+    /** Adds to the end of a file's text, so that a read that overlaps the change finds all the rest as it was. */
+    static String lapsing(String text, long life) {
+        return text.substring(0, text.length() - 1) + ",\"" + LAPSES + "\":" + (Machine.uptime() + life) + "}";
     }
 
     static Json of(List<Waiter> waiters) {

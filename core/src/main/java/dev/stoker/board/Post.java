@@ -1,98 +1,114 @@
 package dev.stoker.board;
 
 import dev.stoker.model.Hold;
-import dev.stoker.model.Text;
-import dev.stoker.os.Disk;
-import dev.stoker.os.Errno;
+import dev.stoker.model.StorageException;
 import dev.stoker.os.Fd;
-import dev.stoker.os.Poll;
+import dev.stoker.os.lock.ReadLocks;
 import java.nio.file.Path;
-import java.util.Objects;
-import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** One of this process's files on the board. It counts for as long as any process has its descriptor. */
+/** Shows one hold after another on the board. A hold counts for as long as any process has the post's descriptors. */
 public final class Post {
-    private final Path file;
-    private final Set<String> ownNames;
-    private Fd fd;
-    private String content = "";
-    private int length;
+    private final BoardFile file;
+    private final Beacons beacons;
+    private final Fd beaconFd;
+    private final Runnable onDetach;
+    private @Nullable Hold hold;
+    private String text = "";
+    private boolean lit;
 
-    Post(Path file, Set<String> ownNames) {
-        this.file = file;
-        this.ownNames = ownNames;
-        fd = open(file);
-        ownNames.add(name());
+    Post(Path path, Beacons beacons, Runnable onDetach) {
+        this.beacons = beacons;
+        this.onDetach = onDetach;
+        beaconFd = beacons.open();
+        try {
+            file = new BoardFile(path);
+        } catch (RuntimeException e) {
+            beaconFd.close();
+            throw e;
+        }
     }
 
     /** Handed to a keeper, this keeps the hold alive after the agent has gone. */
     public Fd fd() {
-        return fd;
+        return file.fd();
     }
 
-    public void show(Hold hold) {
-        write(BoardJson.of(hold).toString());
+    /** Handed to a keeper, this keeps the hold alive after its file has been removed. */
+    public Fd beaconFd() {
+        return beaconFd;
     }
 
-    public void clear() {
-        write(BoardJson.empty().toString());
+    /**
+     * Shows a hold that no task is using yet. Others respect it for a second, so a process that
+     * stalls now does not keep the devices.
+     */
+    public void showBriefly(Hold latest) {
+        darken();
+        file.write(BoardJson.lapsing(describe(latest), Board.BRIEF_HOLD_LIFE));
+    }
+
+    public void show(Hold latest) {
+        if (hold != null && !hold.booking().devices().equals(latest.booking().devices())) {
+            darken();
+        }
+        file.write(describe(latest));
+        beacons.light(beaconFd, latest);
+        lit = true;
+    }
+
+    /** Shows no hold. */
+    public void withdraw() {
+        tryTo(() -> file.write(BoardJson.EMPTY));
+    }
+
+    /** Turns the hold that is shown into a brief one. */
+    public void letLapse() {
+        if (lit) {
+            tryTo(() -> file.write(BoardJson.lapsing(text, Board.BRIEF_HOLD_LIFE)));
+        }
     }
 
     public void remove() {
-        Disk.discard(file);
+        darken();
+        file.discard();
         detach();
     }
 
-    /** Leaves the file to whoever else has its descriptor. */
+    /** Leaves the hold to whoever else has its descriptors. */
     public void detach() {
-        ownNames.remove(name());
-        fd.close();
+        onDetach.run();
+        file.close();
+        beaconFd.close();
     }
 
-    /** Shows that the owner is awake, keeps cleaners of old files away, and undoes their work. */
+    /** Keeps cleaners of old files away, and undoes their work. */
     public void renew(long now) {
-        if (!Disk.stamp(file, now)) {
-            Fd replacement = open(file);
-            fd.close();
-            fd = replacement;
-            String shown = content;
-            content = "";
-            write(shown);
+        file.renew(now);
+    }
+
+    private String describe(Hold latest) {
+        if (!latest.equals(hold)) {
+            hold = latest;
+            text = BoardJson.dated(latest);
+        }
+        return text;
+    }
+
+    /** If the board cannot be written, the hold stays until the post is removed, which does no harm. */
+    private void tryTo(Runnable weaken) {
+        darken();
+        try {
+            weaken.run();
+        } catch (StorageException e) {
+            // The next hold that is shown reports it.
         }
     }
 
-    void write(String text) {
-        if (!text.equals(content)) {
-            // Padding covers what was there, so that one write changes the whole content.
-            length = Math.max(length, text.length());
-            String padded = text + " ".repeat(length - text.length()) + "\n";
-            Errno.check(fd.overwrite(Text.encode(padded)), "write to the board at " + file.getParent());
-            content = text;
+    private void darken() {
+        if (lit) {
+            ReadLocks.releaseAll(beaconFd);
+            lit = false;
         }
-    }
-
-    private String name() {
-        return String.valueOf(file.getFileName());
-    }
-
-    /** An adopted hold is there already, and the name of any other cannot be guessed beforehand. */
-    private Fd open(Path path) {
-        Fd existing = Board.isOwnFile(path) ? Fd.tryOpen(path, Fd.READ_WRITE | Fd.NO_FOLLOW) : null;
-        if (existing == null) {
-            Board.ensureDirectory(Objects.requireNonNull(path.getParent()));
-        }
-        Fd opened = existing != null ? existing : Fd.open(path, Fd.READ_WRITE | Fd.CREATE | Fd.EXCLUSIVE);
-        length = existing == null ? 0 : opened.readFromStart(Board.LARGEST_FILE).length;
-        // A reader tests the lock by taking it for an instant.
-        for (int tries = 0; !opened.tryLock(false) && tries < 100; tries++) {
-            Poll.pause(1);
-        }
-        if (Disk.attributes(path).isEmpty()) {
-            // Before it was locked, a reader took it for a leftover.
-            opened.close();
-            return open(path);
-        }
-        opened.setMode(Fd.WORLD_READABLE);
-        return opened;
     }
 }

@@ -17,4 +17,9 @@ public record Hold(Party party, Booking booking, List<String> ids, long since, l
     public boolean isReservation() {
         return mark == 0;
     }
+
+    /** The same hold after the wall clock has been set forward by {@code step}. */
+    public Hold shifted(long step) {
+        return new Hold(party, booking, ids, since + step, until == 0 ? 0 : until + step, mark, port);
+    }
 }

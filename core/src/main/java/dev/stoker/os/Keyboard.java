@@ -16,8 +16,6 @@ public final class Keyboard {
     /** Also drops what was typed and not read, which would otherwise reach the shell. */
     private static final int AFTER_FLUSH = 2;
 
-    private static final int TERMINAL_STOP = 20;
-
     private final MemorySegment before = Arena.ofAuto().allocate(TERMIOS_BYTES, Long.BYTES);
 
     public void take() {
@@ -39,11 +37,5 @@ public final class Keyboard {
 
     public void giveBack() {
         CFunction.libc("tcsetattr").system(0, AFTER_FLUSH, before.address());
-    }
-
-    /** Does what Ctrl-Z does without a handler, and returns when the process goes on. The handler is then gone. */
-    public static void suspend() {
-        CFunction.libc("signal").call(TERMINAL_STOP, 0);
-        CFunction.libc("raise").call(TERMINAL_STOP);
     }
 }

@@ -14,6 +14,7 @@ public final class Machine {
     private static final String BOOT = firstLine("/proc/sys/kernel/random/boot_id");
     private static final Map<Integer, String> USERS = new ConcurrentHashMap<>();
     private static final Path MEMINFO = Path.of("/proc/meminfo");
+    private static final int BOOT_CLOCK = 7;
     private static final int PASSWD_BYTES = 48;
     private static final int PASSWD_BUFFER_BYTES = 16_384;
 
@@ -26,6 +27,16 @@ public final class Machine {
     /** Changes at every boot. */
     public static String boot() {
         return BOOT;
+    }
+
+    /** Milliseconds since the machine started, asleep or awake. Setting the clock does not change it. */
+    public static long uptime() {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment time = arena.allocate(ValueLayout.JAVA_LONG, 2);
+            CFunction.libc("clock_gettime").call(BOOT_CLOCK, time.address());
+            return time.getAtIndex(ValueLayout.JAVA_LONG, 0) * 1000
+                    + time.getAtIndex(ValueLayout.JAVA_LONG, 1) / 1_000_000;
+        }
     }
 
     /** The login name, or the number where there is none. */

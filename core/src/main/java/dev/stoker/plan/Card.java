@@ -146,6 +146,19 @@ final class Card {
         return shares <= Needs.WHOLE && (capacity() == 0 || memory <= capacity());
     }
 
+    /** Whether its occupants' bookings do not all fit. */
+    boolean isOverbooked() {
+        List<Booking> bookings = occupants.stream().map(Occupant::booking).toList();
+        boolean unmeasured = capacity() == 0 && device.hasDriver();
+        return bookings.size() > 1
+                && (reading.exclusive()
+                        || unmeasured
+                        || bookings.stream().anyMatch(Booking::isExclusive)
+                        || bookings.stream().mapToLong(Booking::thousandths).sum() > Needs.WHOLE
+                        || (capacity() > 0
+                                && bookings.stream().mapToLong(this::booked).sum() > capacity()));
+    }
+
     /** In exclusive-process mode the one process can be an MPS server, but another agent may use another server. */
     private boolean admitsProcessBeside(List<Occupant> others) {
         return !reading.exclusive()

@@ -23,6 +23,9 @@ public final class Keeper {
     /** Where the keeper and its tasks keep the hold on the board locked. */
     public static final int HOLD_FD = 29;
 
+    /** Where they keep the locks that stand in for the hold if its file is removed. */
+    public static final int BEACON_FD = 28;
+
     private final KeeperId id;
     private final Journal journal;
     private final @Nullable Pipes pipes;
@@ -39,7 +42,13 @@ public final class Keeper {
     }
 
     public static Keeper start(
-            Path journals, long mark, Origin origin, Map<String, String> environment, Fd hold, Policy policy) {
+            Path journals,
+            long mark,
+            Origin origin,
+            Map<String, String> environment,
+            Fd hold,
+            Fd beacon,
+            Policy policy) {
         boolean sharesOutput = policy.has(Policy.Trait.SHARES_OUTPUT);
         Journal journal = Journal.in(journals, mark);
         KeeperScript script = new KeeperScript(environment);
@@ -53,7 +62,8 @@ public final class Keeper {
             Spawn spawn = new Spawn(command, script.keeperEnvironment())
                     .pass(0, stdin)
                     .pass(1, stdout)
-                    .pass(HOLD_FD, hold);
+                    .pass(HOLD_FD, hold)
+                    .pass(BEACON_FD, beacon);
             int pid = (sharesOutput
                             ? spawn.pass(KeeperScript.STDOUT_FD, new Fd(1)).pass(KeeperScript.STDERR_FD, new Fd(2))
                             : spawn)

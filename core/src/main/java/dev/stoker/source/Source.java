@@ -31,6 +31,9 @@ public interface Source {
     /** Runs the steps so that all of their writes count or none. */
     <T> T atomically(Supplier<T> steps);
 
+    /** From now on, a write that would have to wait long for a lock throws {@code LockedException} instead. */
+    default void beImpatient() {}
+
     /** Whether something was asked for or submitted since {@link #jobs} was last called. */
     boolean hasChanged();
 

@@ -1,9 +1,10 @@
 package dev.stoker.board;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.fail;
+import static org.assertj.core.api.Assertions.within;
 
 import dev.stoker.json.Damage;
-import dev.stoker.json.Json;
 import dev.stoker.model.Booking;
 import dev.stoker.model.Hold;
 import dev.stoker.model.Inventory;
@@ -11,8 +12,11 @@ import dev.stoker.model.Needs;
 import dev.stoker.model.Party;
 import dev.stoker.model.Units;
 import dev.stoker.model.Waiter;
+import dev.stoker.os.CFunction;
 import dev.stoker.os.Disk;
+import dev.stoker.os.Fd;
 import dev.stoker.os.Machine;
+import dev.stoker.os.Poll;
 import dev.stoker.os.Self;
 import dev.stoker.plan.Demand;
 import dev.stoker.plan.Occupant;
@@ -36,84 +40,177 @@ import org.junit.jupiter.api.Test;
 
 class BoardTest {
     private static final Hold RESERVATION = hold(0);
+    private static final List<String> DEVICES = List.of("id:A", "id:B");
+    private static final Waiter WAITER =
+            new Waiter(RESERVATION.party(), Needs.ONE_DEVICE, List.of("id:A"), 1, new Waiter.Rank(0, 0, 0, 0));
 
+    private final Path root;
     private final Path directory;
 
     BoardTest() throws IOException {
-        directory = Files.createTempDirectory("stoker-board-");
+        root = Files.createTempDirectory("stoker-board-");
+        directory = Files.createDirectory(root.resolve("board"));
     }
 
     @AfterEach
     @AfterProperty
     void remove() {
-        Disk.removeTree(directory);
+        Disk.removeTree(root);
     }
 
     @Test
     void aHoldCountsWhileItsFileIsOpen() {
-        Post post = new Board(directory).post(7);
+        Post post = board().post(7);
         post.show(hold(7));
-        assertThat(new Board(directory).read(0).holds()).containsExactly(hold(7));
+        assertThat(read().holds()).containsExactly(hold(7));
 
         post.detach();
-        assertThat(new Board(directory).read(0).holds()).isEmpty();
+        assertThat(read().holds()).isEmpty();
         assertThat(directory).isEmptyDirectory();
     }
 
     @Test
     void aFileThatNeverShowedAHoldGoesWithItsOwner() {
-        Post post = new Board(directory).post(7);
-        new Board(directory).read(0);
+        Post post = board().post(7);
+        read();
         assertThat(directory).isNotEmptyDirectory();
 
         post.detach();
-        new Board(directory).read(0);
+        board().read(System.currentTimeMillis());
 
         assertThat(directory).isEmptyDirectory();
     }
 
     @Test
     void aHoldComesBackAfterACleaner() {
-        Post post = new Board(directory).post(7);
+        Post post = board().post(7);
         post.show(hold(7));
         Disk.removeTree(directory);
 
         post.renew(0);
 
-        assertThat(new Board(directory).read(0).holds()).containsExactly(hold(7));
+        assertThat(read().holds()).containsExactly(hold(7));
         post.remove();
     }
 
     @Test
-    void aReservationLastsUntilItsTime() {
-        new Board(directory).reserve(RESERVATION);
+    void aRemovedHoldCountsForAsLongAsItsKeeperLives() {
+        Post post = board().post(7);
+        post.show(hold(7));
+        Fd keepers = new Fd(CFunction.libc("dup").system(post.beaconFd().number()));
+        assertThat(board().heldUnseen(DEVICES, read())).isEmpty();
 
-        assertThat(new Board(directory).read(999).holds()).containsExactly(RESERVATION);
-        assertThat(new Board(directory).read(1000).holds()).isEmpty();
+        Disk.removeTree(directory);
+        assertThat(board().heldUnseen(DEVICES, read())).containsExactly("id:A");
+        assertThat(new Board(root.resolve("other"), root).heldUnseen(DEVICES, Board.View.EMPTY))
+                .isEmpty();
+
+        post.renew(0);
+        post.detach();
+        assertThat(read().holds()).containsExactly(hold(7));
+
+        keepers.close();
+        assertThat(read().holds()).isEmpty();
+        assertThat(board().heldUnseen(DEVICES, read())).isEmpty();
+    }
+
+    @Test
+    void whatAStalledProcessHasPostedLapsesUnlessATaskUsesIt() {
+        Board stalled = board();
+        List<Post> posts = List.of(stalled.post(7), stalled.post(8), stalled.post(9));
+        posts.get(0).showBriefly(hold(7));
+        posts.get(1).show(hold(8));
+        posts.get(2).show(hold(9));
+        posts.get(2).letLapse();
+        stalled.showWaiters(List.of(WAITER));
+
+        while (read().holds().size() > 1 || !read().waiters().isEmpty()) {
+            Poll.pause(20);
+        }
+
+        assertThat(read().holds()).containsExactly(hold(8));
+        assertThat(board().heldUnseen(DEVICES, read())).isEmpty();
+        posts.forEach(Post::remove);
+        stalled.showWaiters(List.of());
+    }
+
+    @Test
+    void onlyTheLockOfAnOlderStokerIsWaitedFor() {
+        try (Fd lock = Fd.open(directory, Fd.READ)) {
+            assertThat(lock.tryLock(false)).isTrue();
+            assertThat(board().awaitUnlocked(0)).isTrue();
+            assertThat(lock.tryLock(true)).isTrue();
+            assertThat(board().awaitUnlocked(0)).isFalse();
+        }
+    }
+
+    @Test
+    void aHoldOfAnOlderStokerLivesByItsSharedLockAndNotByAReadersLock() throws IOException {
+        Path file = Files.writeString(
+                directory.resolve("hold-7"), BoardJson.of(hold(7)).toString());
+        try (Fd lock = Fd.open(file, Fd.READ)) {
+            assertThat(lock.tryLock(false)).isTrue();
+            assertThat(read().holds()).containsExactly(hold(7));
+            assertThat(lock.tryLock(true)).isTrue();
+            assertThat(read().holds()).isEmpty();
+        }
+    }
+
+    @Test
+    void aReservationSurvivesACleanerAndEndsWhenItIsReleased() {
+        Hold reservation = RESERVATION.shifted(System.currentTimeMillis() + Units.HOUR);
+        String name = board().reserve(reservation, cause -> fail(cause));
+        assertThat(read().holds()).containsExactly(reservation);
+
+        Disk.removeTree(directory);
+        assertThat(read().reservations()).containsExactly(Map.entry(name, reservation));
+        assertThat(new Board(root.resolve("other"), root.resolve("copies"))
+                        .read(0)
+                        .holds())
+                .isEmpty();
+
+        board().release(name);
+        assertThat(read().holds()).isEmpty();
+    }
+
+    @Test
+    void aReservationLastsItsTimeWhateverTheClockIsSetTo() {
+        long now = System.currentTimeMillis();
+        board().reserve(RESERVATION.shifted(now + Units.HOUR), cause -> fail(cause));
+        board().reserve(RESERVATION.shifted(now - Units.HOUR), cause -> fail(cause));
+
+        for (long step : List.of(-Units.DAY, Units.DAY)) {
+            assertThat(board().read(System.currentTimeMillis() + step).holds())
+                    .singleElement()
+                    .satisfies(
+                            hold -> assertThat(hold.until()).isCloseTo(now + step + Units.HOUR, within(Units.MINUTE)));
+        }
+        assertThat(Disk.list(directory)).hasSize(1);
+        assertThat(Disk.list(root.resolve("copies"))).hasSize(1);
     }
 
     @Test
     void aLivingFileOfANewerVersionIsReported() {
-        Post post = new Board(directory).post(7);
-        post.write("{\"version\":2}");
+        try (BoardFile file = new BoardFile(directory.resolve("hold-7"))) {
+            file.write("{\"version\":2}");
 
-        assertThat(new Board(directory).read(0).newer()).hasSize(1);
-        post.remove();
+            assertThat(read().newer()).hasSize(1);
+        }
     }
 
     @Property(seed = "4711", tries = 1000)
     void noContentCrashesTheReaderOrThePlanner(@ForAll long seed) {
         Random random = new Random(seed);
-        Waiter waiter =
-                new Waiter(RESERVATION.party(), Needs.ONE_DEVICE, List.of("id:A"), 1, new Waiter.Rank(0, 0, 0, 0));
-        Json whole = random.nextBoolean() ? BoardJson.of(hold(7)) : BoardJson.of(List.of(waiter));
-        Post post = new Board(directory).post(7);
-        post.write(Damage.of(whole.toString(), random));
-        post.renew(0);
+        String whole = random.nextBoolean()
+                ? BoardJson.dated(hold(7))
+                : BoardJson.of(List.of(WAITER)).toString();
+        Board.View view;
+        try (BoardFile file = new BoardFile(directory.resolve("hold-7"))) {
+            file.write(Damage.of(BoardJson.lapsing(whole, Units.HOUR), random));
+            view = read();
+            file.discard();
+        }
 
-        Board.View view = new Board(directory).read(0);
-
-        post.remove();
         assertThat(view.holds()).allSatisfy(hold -> {
             assertThat(hold.ids()).hasSameSizeAs(hold.booking().devices());
             assertThat(hold.party().purpose()).doesNotContain("\033");
@@ -122,7 +219,7 @@ class BoardTest {
                 new ArrayList<>(view.waiters().stream().map(Demand::foreign).toList());
         demands.add(new Demand(
                 1,
-                new Waiter(waiter.party(), waiter.needs(), List.of("id:B"), 1, waiter.rank()),
+                new Waiter(WAITER.party(), WAITER.needs(), List.of("id:B"), 1, WAITER.rank()),
                 0,
                 0,
                 0,
@@ -144,7 +241,7 @@ class BoardTest {
     @Property(seed = "4711", tries = 200)
     void eachPostReplacesTheLastWhateverTheirLengths(@ForAll long seed) {
         Random random = new Random(seed);
-        Post post = new Board(directory).post(7);
+        Post post = board().post(7);
         for (int i = 0; i < 4; i++) {
             List<String> ids = Stream.generate(() -> "\"é\uDCFF" + random.nextLong())
                     .limit(random.nextInt(6))
@@ -160,9 +257,17 @@ class BoardTest {
 
             post.show(hold);
 
-            assertThat(new Board(directory).read(0).holds()).containsExactly(hold);
+            assertThat(read().holds()).containsExactly(hold);
         }
         post.remove();
+    }
+
+    private Board board() {
+        return new Board(directory, root.resolve("copies"));
+    }
+
+    private Board.View read() {
+        return board().read(System.currentTimeMillis());
     }
 
     private static Hold hold(long mark) {

@@ -73,7 +73,7 @@ final class Guarantees {
     }
 
     /** Starts a task's processes, on the GPUs that its environment names. */
-    TaskRun start(KeeperModel keeper, KeeperModel.Order order, Fd hold) {
+    TaskRun start(KeeperModel keeper, KeeperModel.Order order, List<Fd> hold) {
         SimJob job = jobs.stream()
                 .filter(each -> each.spec.name().equals(keeper.environment.get("JOB")))
                 .findFirst()

@@ -80,7 +80,7 @@ final class Host {
     }
 
     Board board() {
-        return new Board(directory.resolve("board"));
+        return new Board(directory.resolve("board"), directory.resolve("copies"));
     }
 
     Inventory inventory() {
@@ -104,7 +104,7 @@ final class Host {
 
     /** One of the faults that can come at any moment. */
     void strike() {
-        switch (world.random.nextInt(12)) {
+        switch (world.random.nextInt(15)) {
             case 0, 1, 2 -> victim("agent").ifPresent(agent -> agent.crash("rest"));
             case 3, 4 -> victim("agent").ifPresent(agent -> agent.freeze("rest"));
             case 5, 6, 7 -> victim("keeper").ifPresent(keeper -> keeper.crash("any place"));
@@ -113,6 +113,10 @@ final class Host {
             case 10 -> {
                 world.note("driver hung", name);
                 driverHangsUntil = world.now() + world.random.nextLong(4000);
+            }
+            case 11, 12, 13 -> {
+                world.note("board removed", name);
+                Disk.removeTree(directory.resolve("board"));
             }
             default -> {
                 world.note("machine down", name);

@@ -27,7 +27,7 @@ final class KeeperModel implements World.Actor {
     private final Path journal;
     private final Fd requests;
     private final Fd replies;
-    private final Fd hold;
+    private final List<Fd> hold;
     private @Nullable TaskRun run;
     private String last = "0 -";
     private boolean noted;
@@ -42,7 +42,9 @@ final class KeeperModel implements World.Actor {
         process = new SimProcess(agent.host, "keeper");
         requests = process.inherit(agent.passing.get(0));
         replies = process.inherit(agent.passing.get(1));
-        hold = process.inherit(agent.passing.get(Keeper.HOLD_FD));
+        hold = List.of(
+                process.inherit(agent.passing.get(Keeper.HOLD_FD)),
+                process.inherit(agent.passing.get(Keeper.BEACON_FD)));
         process.onSignal = signal -> {
             if (signal == Processes.KILL) {
                 process.die();

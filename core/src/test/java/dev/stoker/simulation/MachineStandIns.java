@@ -45,6 +45,11 @@ public final class MachineStandIns {
         return 64 * Units.GIB;
     }
 
+    @Replaces(OS + "Machine")
+    public static long uptime() {
+        return World.current().now();
+    }
+
     @Replaces(OS + "Cores")
     public static List<Integer> allowed() {
         return List.of(0, 1);
@@ -151,10 +156,16 @@ public final class MachineStandIns {
 
     @Replaces("dev.stoker.process.Keeper")
     public static Keeper start(
-            Path journals, long mark, Origin origin, Map<String, String> environment, Fd hold, Policy policy) {
+            Path journals,
+            long mark,
+            Origin origin,
+            Map<String, String> environment,
+            Fd hold,
+            Fd beacon,
+            Policy policy) {
         SimProcess agent = self();
         agent.child = () -> new KeeperModel(agent, Journal.in(journals, mark).file(), origin, environment).process();
-        return Keeper.start(journals, mark, origin, environment, hold, policy);
+        return Keeper.start(journals, mark, origin, environment, hold, beacon, policy);
     }
 
     @Replaces("dev.stoker.process.Keeper")

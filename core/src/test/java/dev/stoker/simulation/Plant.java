@@ -1,9 +1,11 @@
 package dev.stoker.simulation;
 
+import dev.stoker.agent.Allocator;
 import dev.stoker.board.Board;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Command;
 import dev.stoker.model.Ending;
+import dev.stoker.model.Hold;
 import dev.stoker.model.KeeperId;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.Retries;
@@ -19,12 +21,17 @@ import dev.stoker.source.Source;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** A fault that is put into the product on purpose, to show that the simulation notices. */
 public enum Plant {
     NONE,
     /** An agent does not look at the board. */
     DOUBLE_BOOKING,
+    /** An agent keeps a device that a colleague has taken since its plan. */
+    NO_SECOND_LOOK,
+    /** A hold whose file has been removed is overlooked. */
+    NO_BEACONS,
     /** A task whose attempt was lost is dropped as if it had been skipped. */
     LOST_TASK,
     /** A new agent overlooks the attempts whose keepers have gone. */
@@ -43,6 +50,19 @@ public enum Plant {
     @Replaces("dev.stoker.board.Board")
     public static Board.View read(Board board, long now) {
         return DOUBLE_BOOKING.isIn() ? Board.View.EMPTY : board.read(now);
+    }
+
+    @Replaces("dev.stoker.board.Board")
+    public static Set<String> heldUnseen(Board board, Collection<String> devices, Board.View view) {
+        return DOUBLE_BOOKING.isIn() || NO_BEACONS.isIn() ? Set.of() : board.heldUnseen(devices, view);
+    }
+
+    @Replaces("dev.stoker.agent.Allocator")
+    public static List<Hold> collisions(Allocator allocator, List<Hold> proposed, List<Hold> own) {
+        List<Hold> lost = allocator.collisions(proposed, own);
+        lost.forEach(
+                hold -> World.current().note("hold taken back", World.current().self() + ": " + hold.ids()));
+        return NO_SECOND_LOOK.isIn() ? List.of() : lost;
     }
 
     @Replaces("dev.stoker.model.RetryState")

@@ -26,7 +26,7 @@ final class QueueFile implements AutoCloseable {
     QueueFile(Path directory) throws SQLException {
         Disk.privateDirectory(directory);
         layout = new Queue.Layout(directory.resolve("queue.db"), directory.resolve("logs"), directory.resolve("bell"));
-        observer = new Queue(layout, Sqlite.open(layout.file()));
+        observer = new Queue(layout, Sqlite.open(layout.file(), note -> {}));
         cleaner = org.sqlite.JDBC.createConnection("jdbc:sqlite:" + layout.file(), new Properties());
     }
 
@@ -46,7 +46,7 @@ final class QueueFile implements AutoCloseable {
     }
 
     Queue connect(SimProcess process) {
-        Queue queue = idle.isEmpty() ? new Queue(layout, Sqlite.open(layout.file())) : idle.pop();
+        Queue queue = idle.isEmpty() ? new Queue(layout, Sqlite.open(layout.file(), note -> {})) : idle.pop();
         process.atExit(() -> idle.push(queue));
         return queue;
     }

@@ -93,6 +93,8 @@ class SimulationTest {
                             "command killed",
                             "pool killed",
                             "machine down",
+                            "board removed",
+                            "hold taken back",
                             "GPU died",
                             "GPU turned bad",
                             "driver hung",
@@ -121,6 +123,8 @@ class SimulationTest {
     @ParameterizedTest
     @CsvSource({
         "DOUBLE_BOOKING,    guarantee 2",
+        "NO_SECOND_LOOK,    guarantee [25]",
+        "NO_BEACONS,        guarantee [25]",
         "LOST_TASK,         guarantee 1",
         "FORGOTTEN_ATTEMPT, no progress",
         "INVENTED_CODE,     guarantee 3",

@@ -26,7 +26,7 @@ final class TaskRun {
     private final World world;
     private final List<SimProcess> processes = new ArrayList<>();
 
-    TaskRun(SimJob job, Attempt attempt, KeeperModel keeper, List<Host.Gpu> gpus, Fd hold) {
+    TaskRun(SimJob job, Attempt attempt, KeeperModel keeper, List<Host.Gpu> gpus, List<Fd> hold) {
         this.job = job;
         this.attempt = attempt;
         this.keeper = keeper;
@@ -72,11 +72,11 @@ final class TaskRun {
         }
     }
 
-    private SimProcess fork(Fd hold) {
+    private SimProcess fork(List<Fd> hold) {
         SimProcess process = new SimProcess(keeper.process().host, "task");
         process.mark = keeper.process().mark;
         process.session = keeper.process().pid;
-        process.inherit(hold);
+        hold.forEach(process::inherit);
         boolean ignoresTerm = world.oneIn(3);
         process.onSignal = signal -> {
             if (signal == Processes.KILL || !ignoresTerm) {

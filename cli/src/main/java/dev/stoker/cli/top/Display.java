@@ -2,6 +2,7 @@ package dev.stoker.cli.top;
 
 import dev.stoker.os.Keyboard;
 import dev.stoker.os.Terminal;
+import dev.stoker.os.lock.Suspension;
 import dev.stoker.view.Console;
 import dev.stoker.view.Style;
 import java.util.ArrayList;
@@ -74,7 +75,7 @@ final class Display implements AutoCloseable {
     synchronized void suspend(Runnable onReturn) {
         boolean wasOpen = open;
         leave();
-        Keyboard.suspend();
+        Suspension.stop();
         onReturn.run();
         if (wasOpen) {
             open();

@@ -66,7 +66,7 @@ abstract class LauncherContract {
             assertThat(List.of(seen.integer("umask"), seen.integer("limit"))).containsExactly(0x17, 777);
             assertThat(seen.integers("cores")).containsExactly(Cores.allowed().getFirst());
             assertThat(seen.string("stdin")).isEmpty();
-            assertThat(seen.strings("open")).containsExactly("0", "1", "2", "29");
+            assertThat(seen.strings("open")).containsExactly("0", "1", "2", "28", "29");
             // Python itself ignores PIPE and XFSZ.
             assertThat(seen.strings("signals"))
                     .containsExactly("SigBlk:\t0000000000000000\n", "SigIgn:\t0000000001001000\n");

@@ -10,7 +10,6 @@ import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Captured;
 import dev.stoker.os.Disk;
-import dev.stoker.os.Fd;
 import dev.stoker.os.Machine;
 import dev.stoker.os.Marks;
 import dev.stoker.os.OsPaths;
@@ -100,10 +99,10 @@ public final class Doctor {
 
     private void board(BiConsumer<Level, String> report) {
         Board board = workspace.board();
-        try (Fd lock = board.lock()) {
-            report.accept(
-                    lock == null ? Level.WARNING : Level.OK,
-                    OsPaths.text(board.directory()) + (lock == null ? " is kept locked" : ""));
+        if (board.awaitUnlocked(Board.LOCK_PATIENCE)) {
+            report.accept(Level.OK, OsPaths.text(board.directory()));
+        } else {
+            report.accept(Level.WARNING, board.describeLocked());
         }
         board.read(System.currentTimeMillis())
                 .newer()

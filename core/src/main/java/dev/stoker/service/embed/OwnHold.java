@@ -3,7 +3,7 @@ package dev.stoker.service.embed;
 import dev.stoker.agent.Allocator;
 import dev.stoker.board.Post;
 import dev.stoker.model.Booking;
-import dev.stoker.model.Hold;
+import dev.stoker.model.Inventory;
 import dev.stoker.model.Party;
 import dev.stoker.model.Policy;
 import dev.stoker.model.RunSettings;
@@ -11,9 +11,9 @@ import dev.stoker.model.StorageException;
 import dev.stoker.model.Units;
 import dev.stoker.os.Marks;
 import dev.stoker.os.Self;
-import dev.stoker.plan.Plan;
 import dev.stoker.service.admission.Admission;
 import dev.stoker.service.hold.DeviceWaiter;
+import dev.stoker.service.hold.Grant;
 import dev.stoker.service.home.AgentSettings;
 import dev.stoker.service.home.Workspace;
 import java.util.List;
@@ -31,18 +31,11 @@ public final class OwnHold implements AutoCloseable {
     private final Consumer<OwnHold> onClose;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    private OwnHold(Allocator allocator, Party party, Plan.Placement place, Consumer<OwnHold> onClose) {
+    private OwnHold(Grant grant, Inventory inventory, Consumer<OwnHold> onClose) {
         this.onClose = onClose;
-        booking = place.booking();
-        gpus = LocalGpus.withReadings(place.devices(), allocator.inventory());
-        long mark = Marks.fresh();
-        post = allocator.board().post(mark);
-        try {
-            post.show(new Hold(party, booking, DeviceWaiter.ids(place), System.currentTimeMillis(), 0, mark, 0));
-        } catch (StorageException e) {
-            post.remove();
-            throw e;
-        }
+        booking = grant.place().booking();
+        gpus = LocalGpus.withReadings(grant.place().devices(), inventory);
+        post = grant.post();
         renewal = new Ticker("stoker-hold", Units.SECOND, this::renew);
     }
 
@@ -61,8 +54,8 @@ public final class OwnHold implements AutoCloseable {
                             throw new CancellationException("the wait for a lease was ended");
                         }
                     });
-            return DeviceWaiter.acquire(
-                    workspace, allocator, admission, manner, place -> new OwnHold(allocator, party, place, onClose));
+            Grant grant = DeviceWaiter.acquire(workspace, allocator, admission, manner, Marks.fresh());
+            return new OwnHold(grant, allocator.inventory(), onClose);
         }
     }
 

@@ -6,7 +6,6 @@ import dev.stoker.board.Post;
 import dev.stoker.model.Device;
 import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Figure;
-import dev.stoker.model.Hold;
 import dev.stoker.model.Inventory;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.Needs;
@@ -153,22 +152,12 @@ public final class Bench {
             }
             Party party = allocator.party("bench", false);
             return DeviceWaiter.acquire(
-                    workspace,
-                    allocator,
-                    new Admission(terms, devices, workspace.sampler().inventory()),
-                    new DeviceWaiter.Manner(party, manner != Manner.GIVE_UP, !choice.isAny()),
-                    place -> {
-                        Post post = allocator.board().post(mark);
-                        post.show(new Hold(
-                                party,
-                                place.booking(),
-                                DeviceWaiter.ids(place),
-                                System.currentTimeMillis(),
-                                0,
-                                mark,
-                                0));
-                        return post;
-                    });
+                            workspace,
+                            allocator,
+                            new Admission(terms, devices, workspace.sampler().inventory()),
+                            new DeviceWaiter.Manner(party, manner != Manner.GIVE_UP, !choice.isAny()),
+                            mark)
+                    .post();
         }
     }
 }

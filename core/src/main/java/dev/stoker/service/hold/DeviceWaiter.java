@@ -1,7 +1,9 @@
 package dev.stoker.service.hold;
 
 import dev.stoker.agent.Allocator;
+import dev.stoker.board.Post;
 import dev.stoker.model.Device;
+import dev.stoker.model.Hold;
 import dev.stoker.model.Party;
 import dev.stoker.model.Waiter;
 import dev.stoker.os.Poll;
@@ -14,7 +16,7 @@ import dev.stoker.service.home.Workspace;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** Waits in line for devices that no job's task will use: for {@code exec} and for reservations. */
 public final class DeviceWaiter {
@@ -29,13 +31,9 @@ public final class DeviceWaiter {
         }
     }
 
-    /** {@code take} posts the hold under the board's lock. Its result is returned. */
-    public static <T> T acquire(
-            Workspace workspace,
-            Allocator allocator,
-            Admission admission,
-            Manner manner,
-            Function<Plan.Placement, T> take) {
+    /** Returns when the devices are held on the board under {@code mark}. */
+    public static Grant acquire(
+            Workspace workspace, Allocator allocator, Admission admission, Manner manner, long mark) {
         Waiter waiter = new Waiter(
                 manner.party,
                 admission.terms().needs().learnsVram()
@@ -46,19 +44,27 @@ public final class DeviceWaiter {
                 new Waiter.Rank(0, 0, System.currentTimeMillis(), allocator.lastGrant()));
         List<Demand> demands =
                 List.of(new Demand(NO_JOB, waiter, 0, 0, 0, manner.opensReservations, Sharing.BY_BOOKINGS));
-        List<T> taken = new ArrayList<>();
         boolean told = false;
         while (true) {
             manner.beforeEachTry.run();
-            Plan plan = allocator.allocate(
-                    demands,
-                    List.of(),
-                    Map.of(),
-                    made -> made.placements().forEach(place -> taken.add(take.apply(place))));
-            WaitReason reason = plan.waits().get(NO_JOB);
-            if (!taken.isEmpty()) {
-                return taken.getFirst();
+            allocator.followClock();
+            List<Grant> proposed = new ArrayList<>();
+            Plan plan;
+            try {
+                plan = allocator.allocate(
+                        demands,
+                        List.of(),
+                        Map.of(),
+                        made -> made.placements()
+                                .forEach(place -> propose(allocator, manner.party, place, mark, proposed)));
+                List<Hold> holds = proposed.stream().map(Grant::hold).toList();
+                if (!holds.isEmpty() && allocator.collisions(holds, holds).isEmpty()) {
+                    return proposed.removeFirst();
+                }
+            } finally {
+                proposed.forEach(lost -> lost.post().remove());
             }
+            WaitReason reason = plan.waits().get(NO_JOB);
             if (reason != null && !manner.waits) {
                 throw new BusyException("no devices are free now: " + reason.describe());
             }
@@ -66,12 +72,23 @@ public final class DeviceWaiter {
                 told = true;
                 workspace.note("waiting: " + reason.describe());
             }
-            allocator.board().renewWaiters(System.currentTimeMillis());
-            Poll.pause(Allocator.RECHECK);
+            // Two that have collided must not try again at the same moment.
+            Poll.pause(
+                    proposed.isEmpty()
+                            ? Allocator.RECHECK
+                            : ThreadLocalRandom.current().nextLong(Allocator.RECHECK));
         }
     }
 
-    public static List<String> ids(Plan.Placement place) {
+    private static void propose(
+            Allocator allocator, Party party, Plan.Placement place, long mark, List<Grant> proposed) {
+        Hold hold = new Hold(party, place.booking(), ids(place), allocator.now(), 0, mark, allocator.port());
+        Post post = allocator.board().post(mark);
+        proposed.add(new Grant(place, hold, post));
+        post.show(hold);
+    }
+
+    private static List<String> ids(Plan.Placement place) {
         return place.devices().stream().map(Device::id).toList();
     }
 }

@@ -4,7 +4,6 @@ import dev.stoker.agent.Allocator;
 import dev.stoker.agent.TaskEnvironment;
 import dev.stoker.board.Post;
 import dev.stoker.model.Command;
-import dev.stoker.model.Hold;
 import dev.stoker.model.Inventory;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.Party;
@@ -22,7 +21,6 @@ import dev.stoker.os.Poll;
 import dev.stoker.os.Processes;
 import dev.stoker.os.Signals;
 import dev.stoker.os.Spawn;
-import dev.stoker.plan.Plan;
 import dev.stoker.process.Bash;
 import dev.stoker.process.Keeper;
 import dev.stoker.process.TaskProcesses;
@@ -47,8 +45,6 @@ public final class Exec {
     private final Workspace workspace;
     private final long mark = Marks.fresh();
 
-    private record Grant(Plan.Placement place, Post post, int port) {}
-
     public Exec(Workspace workspace) {
         this.workspace = workspace;
     }
@@ -66,40 +62,34 @@ public final class Exec {
                     "exec " + program.getFileName(), terms.policy().has(JobSettings.URGENT));
             DeviceWaiter.Manner manner = new DeviceWaiter.Manner(
                     party, true, !admission.terms().devices().isAny());
-            grant = DeviceWaiter.acquire(workspace, allocator, admission, manner, place -> {
-                Grant made = new Grant(place, allocator.board().post(mark), allocator.port());
-                made.post.show(new Hold(
-                        party,
-                        place.booking(),
-                        DeviceWaiter.ids(place),
-                        System.currentTimeMillis(),
-                        0,
-                        mark,
-                        made.port));
-                return made;
-            });
+            grant = DeviceWaiter.acquire(workspace, allocator, admission, manner, mark);
         }
         workspace.sampler().close();
         try {
-            return supervise(start(program, arguments, grant, admission.inventory()), grant.post);
+            return supervise(start(program, arguments, grant, admission.inventory()), grant.post());
         } finally {
             endStrays();
-            grant.post.remove();
+            grant.post().remove();
         }
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
     private int start(Path program, List<String> arguments, Grant grant, Inventory inventory) {
         boolean shares =
-                !grant.place.devices().isEmpty() && !grant.place.booking().isExclusive();
+                !grant.place().devices().isEmpty() && !grant.place().booking().isExclusive();
         Map<String, String> environment = TaskEnvironment.base(
                 shares ? TaskEnvironment.forSharing(workspace.environment()) : workspace.environment(),
-                grant.place.devices());
-        environment.putAll(TaskEnvironment.ofPlace(environment, grant.place, grant.port, inventory));
+                grant.place().devices());
+        environment.putAll(
+                TaskEnvironment.ofPlace(environment, grant.place(), grant.hold().port(), inventory));
         Command.Argv command = new Command.Argv(arguments)
-                .fill(Map.of("gpu", Inventory.ids(grant.place.devices()), "port", Integer.toString(grant.port)));
-        if (!grant.place.booking().cpus().isEmpty()) {
-            Cores.pin(0, grant.place.booking().cpus());
+                .fill(Map.of(
+                        "gpu",
+                        Inventory.ids(grant.place().devices()),
+                        "port",
+                        Integer.toString(grant.hold().port())));
+        if (!grant.place().booking().cpus().isEmpty()) {
+            Cores.pin(0, grant.place().booking().cpus());
         }
         CompletableFuture<Integer> pid = new CompletableFuture<>();
         // A terminal sends its keys' signals to the program itself.
@@ -122,7 +112,8 @@ public final class Exec {
         Spawn spawn = new Spawn(words, environment)
                 .program(needsShell ? OsPaths.of(Bash.path()) : program)
                 .attached()
-                .pass(Keeper.HOLD_FD, grant.post.fd());
+                .pass(Keeper.HOLD_FD, grant.post().fd())
+                .pass(Keeper.BEACON_FD, grant.post().beaconFd());
         pid.complete(Marks.spawn(spawn, mark));
         return pid.join();
     }

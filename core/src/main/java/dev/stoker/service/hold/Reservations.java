@@ -15,8 +15,8 @@ import dev.stoker.model.Party;
 import dev.stoker.model.RunSettings;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.UsageException;
-import dev.stoker.os.Fd;
 import dev.stoker.os.Machine;
+import dev.stoker.os.Marks;
 import dev.stoker.os.Self;
 import dev.stoker.service.admission.Admission;
 import dev.stoker.service.home.AgentSettings;
@@ -34,7 +34,7 @@ import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Devices held by hand. A reservation is only a file on the board, so its expiry ends no process. */
+/** Devices held by hand. A reservation is only a file, so its expiry ends no process. */
 public final class Reservations {
     private final Workspace workspace;
     private final String user = Machine.userName(Self.uid());
@@ -55,19 +55,21 @@ public final class Reservations {
         refuseIfOwn(admission);
         try (Allocator allocator = workspace.allocator()) {
             Party party = allocator.party(note, terms.policy().has(JobSettings.URGENT));
-            return DeviceWaiter.acquire(
-                    workspace, allocator, admission, new DeviceWaiter.Manner(party, waits, false), place -> {
-                        long now = System.currentTimeMillis();
-                        allocator
-                                .board()
-                                .reserve(new Hold(
-                                        party, place.booking(), DeviceWaiter.ids(place), now, now + duration, 0, 0));
-                        return new Reserved(
-                                DeviceWaiter.ids(place),
-                                Visibility.maskForShell(
-                                        place.devices(), admission.inventory(), workspace.environment()),
-                                now + duration);
-                    });
+            Grant grant = DeviceWaiter.acquire(
+                    workspace, allocator, admission, new DeviceWaiter.Manner(party, waits, false), Marks.fresh());
+            try {
+                long now = System.currentTimeMillis();
+                List<String> ids = grant.hold().ids();
+                post(allocator.board(), new Hold(party, grant.hold().booking(), ids, now, now + duration, 0, 0));
+                allocator.board().awaitUnlocked(Board.LOCK_PATIENCE);
+                return new Reserved(
+                        ids,
+                        Visibility.maskForShell(
+                                grant.place().devices(), admission.inventory(), workspace.environment()),
+                        now + duration);
+            } finally {
+                grant.post().remove();
+            }
         }
     }
 
@@ -75,18 +77,20 @@ public final class Reservations {
     public List<Reserved> extend(List<String> names, long duration) {
         Board board = workspace.board();
         List<Hold> extended = new ArrayList<>();
-        // Without the lock, a colleague could be given a device that expires at this moment.
-        try (Fd lock = board.lock()) {
-            if (lock == null) {
-                throw new StokerException(board.describeLocked() + "; try again");
-            }
-            change(board, names, part -> {
-                Hold longer =
-                        new Hold(part.party(), part.booking(), part.ids(), part.since(), part.until() + duration, 0, 0);
-                board.reserve(longer);
-                extended.add(longer);
-            });
+        if (!board.awaitUnlocked(Board.LOCK_PATIENCE)) {
+            throw new StokerException(board.describeLocked() + "; try again");
         }
+        change(board, names, part -> {
+            Hold longer =
+                    new Hold(part.party(), part.booking(), part.ids(), part.since(), part.until() + duration, 0, 0);
+            String name = post(board, longer);
+            if (System.currentTimeMillis() < part.until()) {
+                extended.add(longer);
+            } else {
+                // It has expired meanwhile, so a colleague may have the devices.
+                board.release(name);
+            }
+        });
         if (extended.isEmpty()) {
             throw new UsageException("you have no reservation to extend; `stoker gpus` shows who holds what");
         }
@@ -98,11 +102,7 @@ public final class Reservations {
     /** Ends the user's reservations of these devices, or all of them, and returns their ids. */
     public List<String> release(List<String> names) {
         List<String> released = new ArrayList<>();
-        Board board = workspace.board();
-        // A planner must not list the board between a new file and the removal of the old, but giving up needs no lock.
-        try (Fd _ = board.lock()) {
-            change(board, names, part -> released.addAll(part.ids()));
-        }
+        change(workspace.board(), names, part -> released.addAll(part.ids()));
         return released;
     }
 
@@ -129,11 +129,18 @@ public final class Reservations {
             if (!taken.ids().isEmpty()) {
                 action.accept(taken);
                 if (!rest.ids().isEmpty()) {
-                    board.reserve(rest);
+                    post(board, rest);
                 }
+                // Stoker 0.1.0 could otherwise miss both the new file and the old.
+                board.awaitUnlocked(Board.LOCK_PATIENCE);
                 board.release(file);
             }
         });
+    }
+
+    private String post(Board board, Hold reservation) {
+        return board.reserve(
+                reservation, cause -> workspace.noteOnce("a cleaner of the board would end this reservation", cause));
     }
 
     /** Nobody means to wait for their own reservation to expire. */

@@ -128,7 +128,7 @@ public final class Workspace implements AutoCloseable {
     public Queue localQueue() {
         if (local == null) {
             Queue.Layout layout = home.prepare().queue();
-            local = new Queue(layout, Sqlite.open(layout.file()));
+            local = new Queue(layout, Sqlite.open(layout.file(), notes));
             ReservedSpace.keep(home);
         }
         return local;

@@ -32,6 +32,11 @@ public abstract class Database implements AutoCloseable {
     /** Runs the steps as one transaction, while no other runs. Nested calls join the outer one. */
     public abstract <T> T transaction(Supplier<T> steps);
 
+    /** Runs the steps for an agent, which has tasks to supervise and cannot wait long for a lock. */
+    public <T> T impatiently(Supplier<T> steps) {
+        return steps.get();
+    }
+
     /** Reads one consistent state. */
     public abstract <T> T reading(Supplier<T> steps);
 

@@ -4,6 +4,7 @@ import dev.stoker.model.Attempt;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Job;
 import dev.stoker.model.RetryState;
+import dev.stoker.model.StopReason;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.os.ByteLocks;
@@ -31,6 +32,7 @@ public final class EmbeddedSource extends QueueSource {
     private final ByteLocks locks;
     private final Set<Long> locked = new HashSet<>();
     private boolean awaitsLock;
+    private boolean impatient;
 
     /** The agent serves the jobs that {@code serves} accepts and {@code locks} can lock. */
     public EmbeddedSource(Queue queue, Predicate<Job> serves, ByteLocks locks) {
@@ -42,7 +44,20 @@ public final class EmbeddedSource extends QueueSource {
 
     @Override
     public <T> T atomically(Supplier<T> steps) {
-        return database.transaction(steps);
+        return write(() -> database.transaction(steps));
+    }
+
+    @Override
+    public void beImpatient() {
+        impatient = true;
+    }
+
+    @Override
+    public void noteStop(Attempt attempt, StopReason reason) {
+        write(() -> {
+            super.noteStop(attempt, reason);
+            return true;
+        });
     }
 
     @Override
@@ -117,7 +132,7 @@ public final class EmbeddedSource extends QueueSource {
 
     @Override
     public void learnVram(Job job, long bytes) {
-        database.update("UPDATE jobs SET learned_vram = ? WHERE id = ?", bytes, job.id());
+        write(() -> database.update("UPDATE jobs SET learned_vram = ? WHERE id = ?", bytes, job.id()));
     }
 
     @Override
@@ -137,6 +152,10 @@ public final class EmbeddedSource extends QueueSource {
     @Override
     public void flush() {
         database.flush();
+    }
+
+    private <T> T write(Supplier<T> steps) {
+        return impatient ? database.impatiently(steps) : steps.get();
     }
 
     private void release(long job) {

@@ -1,5 +1,6 @@
 package dev.stoker.source.sqlite;
 
+import dev.stoker.model.LockedException;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Units;
@@ -8,6 +9,7 @@ import dev.stoker.os.Errno;
 import dev.stoker.os.Fd;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Poll;
+import dev.stoker.os.lock.Suspension;
 import dev.stoker.source.queue.Database;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -21,32 +23,35 @@ import java.sql.SQLException;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.sqlite.BusyHandler;
 import org.sqlite.SQLiteErrorCode;
 
 /** A connection to the embedded queue. */
 public final class Sqlite extends Database {
-    private static final int BUSY_TIMEOUT = 120_000;
     private static final int BUSY_TRIES = 1000;
 
     private final Path file;
+    private final LockWait lockWait;
     private boolean exclusive;
+    private boolean readersBlock;
     private boolean journalChosen;
     private boolean unflushed;
 
-    private Sqlite(Path file) {
+    private Sqlite(Path file, Consumer<String> notes) {
         this.file = file;
-
+        lockWait = new LockWait(file, notes);
         if (!Files.exists(file)) {
             // SQLite gives its side files the mode of this one.
             Fd.open(file, Fd.WRITE | Fd.CREATE).close();
         }
     }
 
-    /** Creates the file and its tables if they are not there. */
-    public static Sqlite open(Path file) {
-        Sqlite database = new Sqlite(file);
+    /** Creates the file and its tables if they are not there. {@code notes} is told who keeps a statement waiting. */
+    public static Sqlite open(Path file, Consumer<String> notes) {
+        Sqlite database = new Sqlite(file, notes);
         database.setUp(() -> Schema.prepare(database));
         return database;
     }
@@ -69,11 +74,38 @@ public final class Sqlite extends Database {
         update("PRAGMA synchronous = " + (wanted.equals("wal") ? "NORMAL" : "FULL"));
         one("PRAGMA journal_size_limit = " + 8 * Units.MIB, row -> row.getLong(1));
         journalChosen = true;
+        readersBlock = !wanted.equals("wal");
     }
 
     @Override
     public <T> T transaction(Supplier<T> steps) {
-        return within("BEGIN IMMEDIATE", steps);
+        boolean wasHolding = lockWait.isHolding();
+        try (Suspension.Delay _ = Suspension.delay()) {
+            return within("BEGIN IMMEDIATE", () -> {
+                lockWait.setHolding(true);
+                return steps.get();
+            });
+        } finally {
+            lockWait.setHolding(wasHolding);
+        }
+    }
+
+    @Override
+    public <T> T impatiently(Supplier<T> steps) {
+        boolean before = lockWait.setImpatient(true);
+        try {
+            return steps.get();
+        } finally {
+            lockWait.setImpatient(before);
+        }
+    }
+
+    /** Without a write-ahead log, a reader too has a lock that others wait for. */
+    @Override
+    public <T> T connected(Supplier<T> operation) {
+        try (Suspension.Delay _ = readersBlock || exclusive ? Suspension.delay() : null) {
+            return super.connected(operation);
+        }
     }
 
     @Override
@@ -124,7 +156,10 @@ public final class Sqlite extends Database {
 
     @Override
     public int change(PreparedStatement statement, String sql) throws SQLException {
-        int changed = statement.executeUpdate();
+        int changed;
+        try (Suspension.Delay _ = Suspension.delay()) {
+            changed = statement.executeUpdate();
+        }
         unflushed |= changed > 0 && !sql.startsWith("BEGIN") && !sql.equals("COMMIT");
         return changed;
     }
@@ -185,7 +220,7 @@ public final class Sqlite extends Database {
                         "the queue at " + path + " is damaged, and has been left as it is\n"
                                 + "Run `stoker agent stop`, then restore it, or move queue.db* away to start an empty one.",
                         e);
-            case SQLITE_BUSY -> new StorageException("another process keeps the queue at " + path + " locked", e);
+            case SQLITE_BUSY -> new LockedException(lockWait.describe(), e);
             case SQLITE_FULL, SQLITE_IOERR, SQLITE_CANTOPEN, SQLITE_READONLY ->
                 new StorageException(
                         "cannot write the queue at " + path + ": "
@@ -199,11 +234,15 @@ public final class Sqlite extends Database {
 
     private void openConnection() {
         Properties settings = new Properties();
-        // Two that waited for the exclusive lock would each keep the other from it.
-        settings.setProperty("busy_timeout", Integer.toString(exclusive ? 0 : BUSY_TIMEOUT));
+        settings.setProperty("busy_timeout", "0");
         settings.setProperty("jdbc.get_generated_keys", "false");
         try {
-            use(SqliteDriver.connect("file:" + OsPaths.percentEncode(OsPaths.text(file)), settings));
+            Connection opened = SqliteDriver.connect("file:" + OsPaths.percentEncode(OsPaths.text(file)), settings);
+            use(opened);
+            // Two that waited for the exclusive lock would each keep the other from it.
+            if (!exclusive) {
+                BusyHandler.setHandler(opened, lockWait);
+            }
         } catch (SQLException e) {
             throw translate(e);
         }
