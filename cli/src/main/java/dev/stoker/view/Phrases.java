@@ -6,6 +6,7 @@ import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.process.LogFile;
 import dev.stoker.process.LogTail;
+import dev.stoker.service.job.FailureCause;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -21,6 +22,7 @@ public final class Phrases {
     static final String UNKNOWN = "-";
 
     private static final int EXCERPT_LINES = 20;
+    private static final int LINES_BEFORE_ERROR = 4;
     private static final int LISTED = 5;
 
     private Phrases() {}
@@ -33,12 +35,14 @@ public final class Phrases {
                 (ending == null ? "running for " : ending.outcome().describe() + " after ") + time + place(attempt));
     }
 
-    /** The end of an attempt's log, and its path. */
+    /** The end of a log, and its path. */
     public static List<String> logExcerpt(LogFile log) {
-        List<String> lines = new ArrayList<>();
-        LogTail.lines(log, EXCERPT_LINES).forEach(line -> lines.add("  | " + Style.fit(line, 500)));
-        lines.add("  log: " + Text.printable(log.path()));
-        return lines;
+        return excerpt(log, 0);
+    }
+
+    /** The same, but if the error is far from the end, the lines that lead up to it. */
+    public static List<String> logExcerpt(LogFile log, FailureCause error) {
+        return excerpt(log, error.linesAfter() < EXCERPT_LINES - LINES_BEFORE_ERROR ? 0 : error.linesAfter());
     }
 
     /** A local time, with the date unless it is today. */
@@ -80,5 +84,14 @@ public final class Phrases {
 
     static @Nullable String orNull(String text) {
         return text.isEmpty() ? null : text;
+    }
+
+    private static List<String> excerpt(LogFile log, int leftOut) {
+        List<String> lines = new ArrayList<>();
+        List<String> tail = LogTail.lines(log, EXCERPT_LINES + leftOut);
+        tail.subList(0, Math.max(0, tail.size() - leftOut)).forEach(line -> lines.add("  | " + Style.fit(line, 500)));
+        lines.add(
+                "  log: " + Text.printable(log.path()) + (leftOut == 0 ? "" : " (" + leftOut + " more lines follow)"));
+        return lines;
     }
 }

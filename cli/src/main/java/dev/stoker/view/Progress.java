@@ -14,8 +14,8 @@ import dev.stoker.model.UsageException;
 import dev.stoker.os.Poll;
 import dev.stoker.plan.WaitReason;
 import dev.stoker.process.LogFile;
-import dev.stoker.process.LogTail;
 import dev.stoker.service.home.Workspace;
+import dev.stoker.service.job.FailureCause;
 import dev.stoker.service.run.Foreground;
 import java.util.HashSet;
 import java.util.List;
@@ -209,12 +209,11 @@ public final class Progress implements AgentListener, AutoCloseable {
                 : screen == null || task.state() != TaskState.CANCELLED) {
             say(line(task, attempt));
         }
-        if (task.state().isFailure()
-                && excerpted.size() < MOST_EXCERPTS
-                && excerpted.add(LogTail.lastLine(LogFile.of(attempt)))) {
+        if (task.state().isFailure() && excerpted.size() < MOST_EXCERPTS) {
+            FailureCause error = FailureCause.of(attempt, LogFile.of(attempt));
             boolean alreadySeen = (live || prints) && console.stdoutStyle().terminal();
-            if (!alreadySeen) {
-                Phrases.logExcerpt(LogFile.of(attempt)).forEach(this::say);
+            if (excerpted.add(error.kind()) && !alreadySeen) {
+                Phrases.logExcerpt(LogFile.of(attempt), error).forEach(this::say);
             }
         }
     }

@@ -3,6 +3,7 @@ package dev.stoker.view;
 import dev.stoker.json.Json;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Ending;
+import dev.stoker.model.Incidents;
 import dev.stoker.model.Job;
 import dev.stoker.model.Origin;
 import dev.stoker.model.Task;
@@ -131,6 +132,7 @@ public final class StatusJson {
     public static Json task(Task task, Set<Long> silent) {
         Attempt latest = task.latest();
         Ending ending = latest == null ? null : latest.ending();
+        Incidents incidents = latest == null ? Incidents.NONE : latest.incidents();
         Usage usage = ending == null ? Usage.UNKNOWN : ending.usage();
         return new Json()
                 .put("id", task.id().toString())
@@ -149,6 +151,11 @@ public final class StatusJson {
                 .put("peak_vram", usage.peakVram())
                 .put("peak_mem", usage.peakMemory())
                 .put("gpu_utilisation", usage.utilisation())
-                .put("gpu_busy_sms", usage.busySms());
+                .put("gpu_busy_sms", usage.busySms())
+                .put(
+                        "code",
+                        latest == null ? null : Phrases.orNull(latest.location().code()))
+                .put("killed", incidents.killed())
+                .put("other_gpus", incidents.otherGpus());
     }
 }

@@ -108,6 +108,9 @@ public final class StatusView {
         JobStatus status = target.handle().status();
         JobHandle job = status.handle();
         heading(status, lines);
+        (target.index() == null ? IncidentReport.of(job) : IncidentReport.of(job, target.task()))
+                .forEach(line -> wrap("Note: " + line, lines));
+        lines.add("");
         Table table = new Table(
                 style, style.columns(), lines, List.of("TASK", "STATE", "EXIT", "TRIES", "DEVICES", "TIME", "WHAT"));
         int matching = states.stream().mapToInt(status.counts()::of).sum();
@@ -145,14 +148,14 @@ public final class StatusView {
                         + (job.priority() == 0 ? "" : "; priority " + job.priority()),
                 lines);
         wrap(
-                "Runs in " + origin.runDirectory() + (origin.commit().isEmpty() ? "" : " at " + origin.codeVersion()),
+                "Runs in " + origin.runDirectory()
+                        + (origin.commit().isEmpty() ? "" : "; submitted at " + origin.codeVersion()),
                 lines);
         if (status.counts().of(TaskState.QUEUED) > 0 || status.unattended()) {
             wrap("Waits: " + status.whyWaiting(), lines);
         }
         status.handle().machines(status.counts()).ifPresent(machines -> machines(machines, status.counts(), lines));
         noteSilence(lines);
-        lines.add("");
     }
 
     private void machines(DirectoryJob.Machines machines, Counts counts, Sink<String> lines) {

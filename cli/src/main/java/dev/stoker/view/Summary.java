@@ -6,7 +6,7 @@ import dev.stoker.model.TaskId;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.process.LogFile;
-import dev.stoker.process.LogTail;
+import dev.stoker.service.job.FailureCause;
 import dev.stoker.service.job.JobStatus;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** How a job ended: its counts, and its failures grouped by their last line. */
+/** How a job ended: its counts, and its failures grouped by their errors, and its incidents. */
 public final class Summary {
     private static final int MOST_GROUPS = 5;
     private static final int MOST_EXAMINED = 10_000;
@@ -24,9 +24,9 @@ public final class Summary {
 
     private final JobStatus status;
 
-    private record Cause(String outcome, String lastLine) {}
+    private record Cause(String outcome, String kind) {}
 
-    private record Failure(TaskId task, LogFile log) {}
+    private record Failure(TaskId task, LogFile log, FailureCause error) {}
 
     public Summary(Console console, JobStatus status) {
         this.console = console;
@@ -64,8 +64,11 @@ public final class Summary {
         for (Map.Entry<Cause, List<Failure>> group : groups.subList(0, Math.min(MOST_GROUPS, groups.size()))) {
             Cause cause = group.getKey();
             List<Failure> failures = group.getValue();
+            String error = failures.getFirst().error.text();
+            boolean alike =
+                    failures.stream().allMatch(failure -> failure.error.text().equals(error));
             console.say("  " + failures.size() + " × " + cause.outcome
-                    + (cause.lastLine.isEmpty() ? "" : ": " + Style.fit(cause.lastLine, 300)));
+                    + (error.isEmpty() ? "" : (alike ? ": " : ", such as: ") + Style.fit(error, 300)));
             console.say(style.dim(
                     "      " + Phrases.list(failures.stream().map(Failure::task).toList(), failures.size()) + "; log: "
                             + Text.printable(failures.getFirst().log.path())));
@@ -75,8 +78,10 @@ public final class Summary {
             console.say("  and " + (counts.failures() - listed) + " more: stoker status "
                     + status.job().reference() + " --state failed,timed_out,lost");
         }
+        IncidentReport.of(status.handle()).forEach(line -> console.say("  " + line));
         if (withExcerpt && !groups.isEmpty()) {
-            Phrases.logExcerpt(groups.getFirst().getValue().getFirst().log).forEach(console::say);
+            Failure first = groups.getFirst().getValue().getFirst();
+            Phrases.logExcerpt(first.log, first.error).forEach(console::say);
         }
     }
 
@@ -87,9 +92,10 @@ public final class Summary {
             Attempt attempt = task.latest();
             if (attempt != null && attempt.ending() != null) {
                 LogFile log = status.handle().log(attempt);
+                FailureCause error = FailureCause.of(attempt, log);
                 Cause cause =
-                        new Cause(Text.printable(attempt.ending().outcome().describe()), LogTail.lastLine(log));
-                groups.computeIfAbsent(cause, _ -> new ArrayList<>()).add(new Failure(task.id(), log));
+                        new Cause(Text.printable(attempt.ending().outcome().describe()), error.kind());
+                groups.computeIfAbsent(cause, _ -> new ArrayList<>()).add(new Failure(task.id(), log, error));
             }
             return examined.incrementAndGet() < MOST_EXAMINED;
         });

@@ -333,7 +333,8 @@ public final class Agent implements AutoCloseable {
 
     private void report(@Nullable String latest) {
         if (latest != null && trouble == null) {
-            listener.notice("paused: " + latest + ". Running tasks go on, and new ones start when that passes.");
+            listener.notice(
+                    "paused: " + latest + ". " + source.outlookInTrouble() + ", and new ones start when that passes.");
         } else if (latest == null && trouble != null) {
             listener.notice("resumed: the cause has passed");
         }

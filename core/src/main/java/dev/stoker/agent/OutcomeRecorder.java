@@ -42,10 +42,14 @@ final class OutcomeRecorder {
     Optional<Task> record(Execution execution, long now) {
         ServedJob served = execution.slot().job();
         Attempt attempt = execution.notes().attempt();
-        Ending ending = execution.ending(judge(execution));
+        Optional<Outcome.Lost> revoked =
+                execution.outcome() instanceof Outcome.Lost ? source.revocation(attempt) : Optional.empty();
+        Ending ending = execution.ending(revoked.isPresent() ? revoked.get() : judge(execution));
         RetryState retryState = source.finish(served.job(), attempt, ending);
         if (retryState == null) {
-            return Optional.empty();
+            // Another machine has taken the task over, and this one's user must still hear of the loss.
+            return revoked.map(
+                    _ -> new Task(attempt.task(), execution.point(), RetryState.FRESH, attempt.ended(ending)));
         }
         if (!retryState.state().isSettled()) {
             served.invalidate();

@@ -7,6 +7,7 @@ import dev.stoker.os.Moment;
 import dev.stoker.os.OsPaths;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +25,7 @@ public final class CodeWatch {
     private static final long FLOOD_GAP = 50;
 
     private final Supplier<Moment> clock;
+    private final Executor background;
     private @Nullable Look latest;
     private @Nullable String known;
     private Moment affordableAt = Moment.LONG_AGO;
@@ -44,7 +46,12 @@ public final class CodeWatch {
     }
 
     public CodeWatch(Supplier<Moment> clock) {
+        this(clock, question -> Thread.ofPlatform().daemon().name("stoker-git").start(question));
+    }
+
+    CodeWatch(Supplier<Moment> clock, Executor background) {
         this.clock = clock;
+        this.background = background;
     }
 
     /** The likeliest version for an attempt that is about to start. */
@@ -94,7 +101,7 @@ public final class CodeWatch {
         // In a flood of brief tasks, those that end before git does keep the last answer and hold nothing up.
         look.standIn = now.since(refusedAt) < FLOOD_GAP ? known : null;
         latest = look;
-        Thread.ofPlatform().daemon().name("stoker-git").start(() -> ask(look, git));
+        background.execute(() -> ask(look, git));
         return look;
     }
 

@@ -51,6 +51,18 @@ public final class LogTail {
         return lines.isEmpty() ? "" : lines.getFirst().strip();
     }
 
+    /** The lines in the last {@code bytes}, as they were written. The first may be cut. */
+    public static List<String> rawLines(LogFile log, int bytes) {
+        try (LogFile.Reader file = log.open()) {
+            long end = file.size();
+            return List.of(Text.decode(file.read(Math.max(0, end - bytes), end))
+                    .stripTrailing()
+                    .split("\n", -1));
+        } catch (IOException e) {
+            return List.of();
+        }
+    }
+
     /** What remains of a line that a progress bar has drawn again and again. */
     public static String lastState(String line) {
         String[] states = ESCAPES.matcher(line).replaceAll("").split("\r", -1);

@@ -3,12 +3,14 @@ package dev.stoker.source;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Job;
+import dev.stoker.model.Outcome;
 import dev.stoker.model.RetryState;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.TaskId;
 import dev.stoker.model.Work;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -76,6 +78,16 @@ public interface Source {
     /** Stores an ending, with the attempt's code and incidents. Null if the attempt no longer owns its task. */
     @Nullable
     RetryState finish(Job job, Attempt attempt, Ending ending);
+
+    /** Why the source itself has had the attempt killed, if it has. */
+    default Optional<Outcome.Lost> revocation(Attempt attempt) {
+        return Optional.empty();
+    }
+
+    /** What becomes of running tasks while the source cannot be written, as the start of a sentence. */
+    default String outlookInTrouble() {
+        return "Running tasks go on";
+    }
 
     /** Takes back a task's last failure, which turned out to be its device's. */
     void excuse(Job job, int index);

@@ -3,11 +3,17 @@ package dev.stoker.cli.job;
 import dev.stoker.cli.base.ExitCode;
 import dev.stoker.cli.base.Invocation;
 import dev.stoker.cli.base.Verb;
+import dev.stoker.model.Attempt;
+import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
+import dev.stoker.service.job.FailureCause;
 import dev.stoker.service.job.JobHandle;
 import dev.stoker.service.job.JobStatus;
 import dev.stoker.service.job.Target;
 import dev.stoker.service.report.AdviceEvidence;
+import dev.stoker.view.IncidentReport;
+import dev.stoker.view.Phrases;
+import dev.stoker.view.Style;
 import dev.stoker.view.Summary;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,8 +54,11 @@ public final class WaitVerb implements Verb {
                 afterSummary.accept(status.handle());
                 succeeded &= status.counts().allSucceeded();
             } else {
-                TaskState state = target.task().state();
-                call.console().note(target + ": " + state.words());
+                Task task = target.task();
+                TaskState state = task.state();
+                call.console().note(target + ": " + state.words() + failure(status.handle(), task));
+                IncidentReport.of(status.handle(), task)
+                        .forEach(line -> call.console().say("  " + line));
                 succeeded &= state == TaskState.SUCCEEDED;
             }
             if (!status.job().isFinished() && status.unattended()) {
@@ -57,5 +66,14 @@ public final class WaitVerb implements Verb {
             }
         }
         return ExitCode.of(succeeded);
+    }
+
+    private static String failure(JobHandle job, Task task) {
+        Attempt latest = task.latest();
+        if (latest == null || !task.state().isFailure()) {
+            return "";
+        }
+        String error = FailureCause.of(latest, job.log(latest)).text();
+        return " (" + Phrases.attempt(latest) + ")" + (error.isEmpty() ? "" : ": " + Style.fit(error, 300));
     }
 }

@@ -58,6 +58,8 @@ class SharedFaultsIT {
         second.end().succeeds();
         assertThat(box.lines("ran")).containsExactly("alone");
         first.signal(Processes.CONT);
+        Sandbox.until(() -> assertThat(first.err())
+                .contains("runs again (lost: Stoker killed it, because its machine could not renew the lease"));
         first.end().succeeds();
         assertThat(box.tasks(JOB).getFirst().strings("gpus")).containsExactly("b");
     }

@@ -41,6 +41,25 @@ class SharedVerbsIT extends JobContract {
         }
     }
 
+    @Test
+    void aNewJobDoesNotTakeOverTheRemainsOfAnOldOne() {
+        box.write("job/logs/0/0.1.log", "acc=0.99");
+
+        assertThat(run("--ids", "A", "--", "true").finish().exits(2).err()).contains("logs of an earlier job");
+    }
+
+    @Test
+    void waitRunsTheNotifyCommandThatNoAgentHasRun() {
+        run("--ids", "A", "--notify", "echo $STOKER_OUTCOME >> told", "--", "true")
+                .finish()
+                .succeeds();
+
+        box.shell("stoker wait ./job && rm told job/requests/notified-* && stoker wait ./job ./job")
+                .succeeds();
+
+        assertThat(box.lines("told")).containsExactly("succeeded");
+    }
+
     /** The second task puts something else in its log's place, and fails. */
     @ParameterizedTest
     @ValueSource(

@@ -134,6 +134,9 @@ class FaultyGpusIT {
         Started run = box.start("run", "--gpus", "1", "-c", "CUDA_VISIBLE_DEVICES=0 ./occupy 2000 50 a");
 
         Sandbox.until(() -> assertThat(run.err()).contains("task 1.0 computes on GPU 0, but was given 1"));
+        Sandbox.until(() -> assertThat(box.stoker("why", "1").out()).contains("used GPU 0, which it was not given"));
+        box.open("a");
+        assertThat(run.end().succeeds().err()).contains("task 1.0 used GPU 0");
     }
 
     private void awaitWhy(String task, String... parts) {

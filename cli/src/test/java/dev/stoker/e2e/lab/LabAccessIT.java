@@ -50,9 +50,9 @@ class LabAccessIT extends LabFixture {
                         + " queue init")
                 .succeeds();
         assertThat(
-                        sql(
-                                "SELECT DISTINCT rolcanlogin, relforcerowsecurity FROM pg_class JOIN pg_roles r ON r.oid = relowner WHERE relnamespace = 'stoker'::regnamespace AND relkind = 'r'"))
-                .isEqualTo("f|t");
+                        sql("SELECT DISTINCT relkind, rolname, relrowsecurity FROM pg_class JOIN pg_roles r ON r.oid = relowner WHERE relnamespace = 'stoker'::regnamespace AND relkind IN ('r', 'v') ORDER BY 1")
+                                .lines())
+                .containsExactly("r|" + database + "|t", "v|stoker_owner|f");
 
         box.environment.put("STOKER_QUEUE", server().url("alice", database));
         box.shell("TOKEN=secret stoker submit --name thesis -c 'echo private; " + gate("go") + "'")
@@ -85,9 +85,11 @@ class LabAccessIT extends LabFixture {
                         .err())
                 .contains("row-level security");
         assertThat(asBob("UPDATE stoker.format SET version = 9").err()).contains("permission denied");
-        assertThat(server().sql(database, database, "TABLE stoker.all_specs").err())
-                .as("the database's owner")
-                .contains("permission denied");
+        assertThat(asBob("SELECT count(*) FROM stoker.jobs WHERE encode(name, 'escape')::int = 0")
+                        .succeeds()
+                        .out())
+                .as("a condition whose error would show another's row")
+                .isEqualTo("0\n");
         asBob("INSERT INTO stoker.machines VALUES (1, 'junk', '[', now())").succeeds();
 
         box.environment.put("STOKER_QUEUE", server().url("bob", database));

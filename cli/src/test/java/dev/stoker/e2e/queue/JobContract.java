@@ -3,6 +3,7 @@ package dev.stoker.e2e.queue;
 import static dev.stoker.e2e.support.Sandbox.gate;
 import static dev.stoker.e2e.support.Sandbox.until;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.stoker.e2e.support.QueueFixture;
 import dev.stoker.e2e.support.Result;
@@ -84,6 +85,30 @@ public abstract class JobContract extends QueueFixture {
         assertThat(follow.finish().succeeds().lines()).containsExactly("try 1", "try 2");
         assertThat(box.stoker("logs", job, "--attempt", "1", "--tail", "1").lines())
                 .containsExactly("try 1");
+    }
+
+    @Test
+    void eachAttemptKeepsItsCodeItsErrorAndWhatStokerDidToIt() {
+        String commit =
+                "git add code; git -c user.name=Test -c user.email=test@localhost commit -qm Next; git rev-parse --short=10 HEAD";
+        box.write("code", "setsid -f sleep 600; echo working; " + gate("go"));
+        String first = box.shell("git init -q; " + commit).succeeds().out().strip();
+        Started run = run("--ids", "A", "-p", "n=0..2", "--", "bash", "code", "{n}");
+        until(() -> assertThat(box.stoker("why", job() + ":0").out())
+                .containsPattern("last output \\w+ ago:\n  \\| working\n"));
+        box.write("next", "echo \"KeyError: $1\"; echo Try again.; exit 1");
+        String second = box.shell("mv next code; " + commit).succeeds().out().strip();
+
+        box.open("go");
+
+        String killed = "left processes running, which Stoker killed: sleep";
+        assertThat(run.end().exits(1).err()).contains("2 × exit 1, such as: KeyError: 1", killed);
+        assertThat(box.tasks(job()))
+                .extracting(task -> task.string("code"), task -> task.strings("killed"))
+                .containsExactly(tuple(first, List.of("sleep")), tuple(second, List.of()), tuple(second, List.of()));
+        assertThat(box.stoker("wait", job() + ":0").err()).contains(killed);
+        assertThat(box.stoker("status", job()).out()).contains("Stoker killed");
+        assertThat(box.stoker("why", job()).out()).contains(killed, "with code " + second, "error: KeyError: 1");
     }
 
     @Test

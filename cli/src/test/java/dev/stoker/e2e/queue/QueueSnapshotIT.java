@@ -55,9 +55,10 @@ class QueueSnapshotIT extends QueueFixture {
     void aRetryKeepsTheSnapshotUnlessAskedForANewOne() {
         box.shell("cd repo; stoker submit --ids A --snapshot -p n=1,2 -c 'grep fixed src/code'; stoker wait 1")
                 .exits(1);
+        assertThat(box.stoker("retry", "1", "--wait").exits(1).err()).doesNotContain("warning");
         box.write("repo/src/code", "fixed\n");
-
-        box.stoker("retry", "1", "--wait").exits(1);
+        assertThat(box.stoker("retry", "1", "--wait").exits(1).err())
+                .contains("has since changed in src/code;", "--resnapshot");
         box.stoker("retry", "1.0", "1.1", "--resnapshot", "--wait").succeeds();
         assertThat(box.stoker("logs", "1.1").lines()).containsExactly("fixed");
     }

@@ -115,6 +115,40 @@ public class QueueVerbsIT extends JobContract {
     }
 
     @Test
+    void aNotifyCommandThatDiesWithItsRunnerIsRunAgain() {
+        box.stoker(
+                "run",
+                "--ids",
+                "A",
+                "--notify",
+                "[ -e died ] || { touch died; kill -9 $PPID $$; }; echo >> told",
+                "--",
+                "true");
+
+        until(() -> {
+            box.stoker("status").succeeds();
+            assertThat(box.lines("told")).isNotEmpty();
+        });
+
+        box.stoker("clean", "--all").succeeds();
+        assertThat(box.work.resolve("died")).exists();
+        assertThat(box.lines("told")).hasSize(1);
+    }
+
+    @Test
+    void waitSaysWhichHoldItWaitsFor() {
+        occupy();
+        String held = submitLine("true");
+        box.stoker("hold", held).succeeds();
+
+        Started waiting = box.start("wait", held);
+        Started behind = box.start("wait", submitLine("true", "--after", held));
+
+        until(() -> assertThat(waiting.err()).contains("job 2 is held", "`stoker unhold 2`"));
+        until(() -> assertThat(behind.err()).contains("job 3 comes after job 2, which is held"));
+    }
+
+    @Test
     void cleanRemovesOnlyEndedJobsThatNothingNeeds() {
         box.stoker("run", "--ids", "A", "-c", "echo old").succeeds();
         String waiting = occupy("--after", "1");

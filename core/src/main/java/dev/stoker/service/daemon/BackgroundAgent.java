@@ -123,7 +123,8 @@ public final class BackgroundAgent implements AgentListener {
             agent.useDevices(latest.devices(), latest.mostDevices());
         }
         agent.setStarting(!latest.isHalted() && !loop.isInterrupted());
-        // A full disk, or the death of the process that ended a job, can leave its --notify command unstarted.
+        notifier.collect();
+        // A full disk, or the death of the process that ended a job, can leave its --notify command due.
         if (notifiedAt.age() > NOTIFY_INTERVAL) {
             notifyDue();
         }

@@ -40,6 +40,9 @@ final class EmbeddedOperations implements QueueOperations {
                 .map(attempt -> attempt.task().job())
                 .collect(Collectors.toSet());
         if (unserved.isEmpty()) {
+            if (!workspace.jobs().toNotify().isEmpty() && !new AgentControl(workspace).isRunning()) {
+                Notifier.runDue(workspace);
+            }
             return;
         }
         Home home = workspace.home();

@@ -130,7 +130,7 @@ final class LabOperations implements QueueOperations {
             }
         }
         workspace.lab().concludeSettled();
-        if (!jobs.isEmpty()) {
+        if (!jobs.isEmpty() || workspace.jobs().toNotify().stream().anyMatch(job -> !hasAgent(job))) {
             Notifier.runDue(workspace);
         }
     }

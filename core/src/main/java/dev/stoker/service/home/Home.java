@@ -31,6 +31,9 @@ public record Home(Path directory, Path place) {
     /** The lock that the background agent holds; the lock of a job has the job's id. */
     public static final long AGENT_LOCK = 0;
 
+    /** Whoever runs a job's {@code --notify} command holds the lock that is the job's id above this. */
+    static final long FIRST_NOTIFY_LOCK = 1L << 62;
+
     private static final int STICKY = 0x200;
 
     public Home(Path directory) {

@@ -6,6 +6,7 @@ import dev.stoker.model.Shell;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Units;
+import dev.stoker.os.ByteLocks;
 import dev.stoker.os.Captured;
 import dev.stoker.os.Moment;
 import dev.stoker.os.Poll;
@@ -14,15 +15,28 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.function.BooleanSupplier;
 
-/** Runs a job's {@code --notify} command, once each time the job ends. */
+/**
+ * Runs a job's {@code --notify} command each time the job ends. The command stays due until it has run, and whoever runs
+ * it holds a lock meanwhile. So if that process dies, another runs the command again.
+ */
 public final class Notifier {
     private static final long DEADLINE = Units.MINUTE;
     private static final long GRACE = 5 * Units.SECOND;
+    private static final int MOST_AT_ONCE = 16;
+
+    /** Bounds a command that takes its agent or its machine down. */
+    private static final int MOST_STARTS = 5;
 
     private final Workspace workspace;
-    private final List<Thread> threads = new ArrayList<>();
+    private final List<Sending> underWay = new ArrayList<>();
+
+    /** A command that this process has the right to run. {@code command} gives false if it could not be started. */
+    private record Sending(Job job, FutureTask<Boolean> command, Runnable unlock) {}
 
     /** For an agent, whose loop must not wait for a command. */
     public Notifier(Workspace workspace) {
@@ -30,43 +44,128 @@ public final class Notifier {
     }
 
     public void startDue() {
-        threads.removeIf(thread -> !thread.isAlive());
-        takeDue(workspace)
-                .forEach(command -> threads.add(Thread.ofPlatform().daemon().start(command)));
-    }
-
-    /** Waits for the commands that were started, which nobody else would run. Once {@code hurried}, it waits briefly. */
-    public void finish(BooleanSupplier hurried) {
-        Moment began = Moment.now();
-        while (threads.stream().anyMatch(Thread::isAlive) && (!hurried.getAsBoolean() || began.age() < GRACE)) {
-            Poll.pause(10);
-        }
-    }
-
-    public static void runDue(Workspace workspace) {
-        takeDue(workspace).forEach(Runnable::run);
-    }
-
-    /** The commands that are now this caller's to run, on any thread. */
-    private static List<Runnable> takeDue(Workspace workspace) {
-        List<Runnable> due = new ArrayList<>();
+        storeEnded();
         try {
             for (Job job : workspace.jobs().toNotify()) {
-                Map<String, String> environment = environment(
-                        job, workspace.jobs().counts(job.id()), workspace.jobs().environment(job.id()));
-                if (workspace.jobs().takeNotification(job.id())) {
-                    due.add(() -> run(workspace, job, environment));
+                if (underWay.size() < MOST_AT_ONCE) {
+                    take(job).ifPresent(sending -> {
+                        underWay.add(sending);
+                        Thread.ofPlatform().daemon().start(sending.command);
+                    });
                 }
             }
         } catch (StorageException e) {
-            workspace.note("a --notify command has to wait: " + e.getMessage());
+            noteDelay(e);
         }
-        return due;
     }
 
-    /** For a job that is in no queue. */
-    public static void runNow(Workspace workspace, Job job, Counts counts) {
-        run(workspace, job, environment(job, counts, workspace.environment()));
+    /** Stores which commands have ended, and starts those that waited for them. It costs nothing while none runs. */
+    public void collect() {
+        if (storeEnded()) {
+            startDue();
+        }
+    }
+
+    /** Waits for the commands that were started. Once {@code hurried}, it waits briefly. */
+    public void finish(BooleanSupplier hurried) {
+        Moment began = Moment.now();
+        while (!underWay.isEmpty() && (!hurried.getAsBoolean() || began.age() < GRACE)) {
+            Poll.pause(10);
+            collect();
+        }
+    }
+
+    /** Runs the due commands that no other process is running, one after another. */
+    public static void runDue(Workspace workspace) {
+        Notifier notifier = new Notifier(workspace);
+        try {
+            for (Job job : workspace.jobs().toNotify()) {
+                notifier.take(job).ifPresent(sending -> {
+                    sending.command.run();
+                    notifier.store(sending);
+                });
+            }
+        } catch (StorageException e) {
+            notifier.noteDelay(e);
+        }
+    }
+
+    /** For a job that is in no queue. False if the command could not be started. */
+    public static boolean runNow(Workspace workspace, Job job, Counts counts) {
+        return run(workspace, job, environment(job, counts, workspace.environment()));
+    }
+
+    private Optional<Sending> take(Job job) {
+        Runnable unlock = lock(job.id()).orElse(null);
+        if (unlock == null) {
+            return Optional.empty();
+        }
+        Sending sending = null;
+        try {
+            Map<String, String> environment = environment(
+                    job, workspace.jobs().counts(job.id()), workspace.jobs().environment(job.id()));
+            long starts = workspace.jobs().startNotification(job);
+            if (starts > MOST_STARTS) {
+                workspace.jobs().endNotification(job);
+                workspace.note("the --notify command of job " + job.id() + " is given up, as it did not finish in "
+                        + MOST_STARTS + " tries");
+            } else if (starts > 0) {
+                sending = new Sending(job, new FutureTask<>(() -> run(workspace, job, environment)), unlock);
+            }
+            return Optional.ofNullable(sending);
+        } finally {
+            if (sending == null) {
+                unlock.run();
+            }
+        }
+    }
+
+    /** Gives the way to release the lock. */
+    private Optional<Runnable> lock(long job) {
+        if (workspace.isLab()) {
+            return workspace.lab().tryLockNotification(job)
+                    ? Optional.of(() -> workspace.lab().unlockNotification(job))
+                    : Optional.empty();
+        }
+        ByteLocks locks = workspace.home().openLocks();
+        if (locks.tryLock(Home.FIRST_NOTIFY_LOCK + job)) {
+            return Optional.of(locks::close);
+        }
+        locks.close();
+        return Optional.empty();
+    }
+
+    /** Says whether any command is now done with. */
+    private boolean storeEnded() {
+        boolean any = false;
+        for (Sending sending : List.copyOf(underWay)) {
+            if (sending.command.isDone()) {
+                underWay.remove(sending);
+                any |= store(sending);
+            }
+        }
+        return any;
+    }
+
+    private boolean store(Sending sending) {
+        boolean ran = sending.command.state() == Future.State.SUCCESS && sending.command.resultNow();
+        try {
+            try {
+                if (ran) {
+                    workspace.jobs().endNotification(sending.job);
+                }
+            } finally {
+                sending.unlock.run();
+            }
+            return ran;
+        } catch (StorageException e) {
+            workspace.note("the --notify command of job " + sending.job.id() + " may run again: " + e.getMessage());
+            return false;
+        }
+    }
+
+    private void noteDelay(StorageException cause) {
+        workspace.note("a --notify command has to wait: " + cause.getMessage());
     }
 
     private static Map<String, String> environment(Job job, Counts counts, Map<String, String> submitted) {
@@ -81,18 +180,19 @@ public final class Notifier {
         return environment;
     }
 
-    private static void run(Workspace workspace, Job job, Map<String, String> environment) {
+    private static boolean run(Workspace workspace, Job job, Map<String, String> environment) {
         String line = "cd -- " + Shell.quote(job.spec().origin().directory()) + " || cd /\n"
                 + job.spec().policy().notifyCommand();
-        String complaint;
         try {
             Captured result = Captured.run(List.of(Bash.path(), "--norc", "-c", line), environment, DEADLINE);
-            complaint = result.succeeded() ? null : result.complaint();
+            if (!result.succeeded()) {
+                workspace.note("the --notify command of job " + job.reference() + " failed: " + result.complaint());
+            }
+            return true;
         } catch (StorageException e) {
-            complaint = e.getMessage();
-        }
-        if (complaint != null) {
-            workspace.note("the --notify command of job " + job.reference() + " failed: " + complaint);
+            workspace.note(
+                    "the --notify command of job " + job.reference() + " could not be started: " + e.getMessage());
+            return false;
         }
     }
 }

@@ -11,6 +11,7 @@ import dev.stoker.os.Moment;
 import dev.stoker.os.Poll;
 import dev.stoker.process.Journal;
 import dev.stoker.service.daemon.QueueOperations;
+import dev.stoker.service.home.Notifier;
 import dev.stoker.service.home.ReservedSpace;
 import dev.stoker.service.home.Workspace;
 import dev.stoker.service.snapshot.Snapshots;
@@ -66,6 +67,7 @@ public final class Cleaner {
         }
         long bytes = 0;
         if (!dryRun) {
+            Notifier.runDue(workspace);
             for (Job job : List.copyOf(going.values()).reversed()) {
                 bytes += remove(job);
             }

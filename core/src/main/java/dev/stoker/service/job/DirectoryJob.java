@@ -4,10 +4,13 @@ import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
 import dev.stoker.model.RunSettings;
 import dev.stoker.model.Shell;
+import dev.stoker.model.StorageException;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
+import dev.stoker.os.OsPaths;
+import dev.stoker.service.home.Notifier;
 import dev.stoker.service.home.Workspace;
 import dev.stoker.service.site.Allocations;
 import dev.stoker.source.directory.SharedJob;
@@ -24,6 +27,8 @@ import org.jspecify.annotations.Nullable;
 /** A job in a shared directory. Changes are files, which each machine's agent finds by itself. */
 public final class DirectoryJob extends JobHandle {
     private static final int TASKS_TIMED = 32;
+
+    private static final int MOST_NOTEWORTHY = 500;
 
     private final SharedJob source;
 
@@ -56,6 +61,23 @@ public final class DirectoryJob extends JobHandle {
     @Override
     public List<Attempt> attempts(Task task) {
         return source.attempts(task.id().index());
+    }
+
+    @Override
+    public Noteworthy noteworthy() {
+        List<Integer> tasks = source.noteworthyTasks();
+        return new Noteworthy(
+                tasks.stream()
+                        .limit(MOST_NOTEWORTHY)
+                        .flatMap(index -> source.attempts(index).stream())
+                        .filter(Attempt::isNoteworthy)
+                        .toList(),
+                tasks.size() > MOST_NOTEWORTHY);
+    }
+
+    @Override
+    public Optional<Long> outputAge(Attempt attempt) {
+        return source.age(OsPaths.of(attempt.log()));
     }
 
     @Override
@@ -96,11 +118,30 @@ public final class DirectoryJob extends JobHandle {
     }
 
     @Override
+    void notifyIfOwed() {
+        if (job.spec().policy().notifyCommand().isEmpty()) {
+            return;
+        }
+        Counts counts = source.refresh();
+        if (counts.unsettled() == 0 && source.agents().stream().noneMatch(SharedJob.Agent::alive)) {
+            try {
+                source.requireOwn();
+                source.notifyOnce(() -> Notifier.runNow(workspace, job, counts));
+            } catch (UsageException someoneElses) {
+                // Looking at a colleague's job must not run their command.
+            } catch (StorageException e) {
+                workspace.note("the --notify command has to wait: " + e.getMessage());
+            }
+        }
+    }
+
+    @Override
     int cancel(Target target) {
         int count = source.cancel(target.index());
         if (target.index() == null) {
             new Allocations(workspace, job).cancel();
         }
+        notifyIfOwed();
         return count;
     }
 

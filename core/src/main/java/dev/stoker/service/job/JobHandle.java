@@ -26,6 +26,9 @@ public abstract sealed class JobHandle permits QueueJob, DirectoryJob {
     final QueueOperations kind;
     final Job job;
 
+    /** Attempts that had an incident or were lost. Of a great many, {@code isPartial} says that these are the first. */
+    public record Noteworthy(List<Attempt> attempts, boolean isPartial) {}
+
     JobHandle(Workspace workspace, Job job) {
         this.workspace = workspace;
         this.job = job;
@@ -71,6 +74,12 @@ public abstract sealed class JobHandle permits QueueJob, DirectoryJob {
     public LogFile log(Attempt attempt) {
         return LogFile.of(attempt);
     }
+
+    /** The cost grows with the number of such attempts, and not with the size of the job. */
+    public abstract Noteworthy noteworthy();
+
+    /** The milliseconds since the attempt's log last grew, if that is known. */
+    public abstract Optional<Long> outputAge(Attempt attempt);
 
     /** The attempt's devices as {@code stoker status} lists them. */
     public String devices(Attempt attempt) {
@@ -121,6 +130,14 @@ public abstract sealed class JobHandle permits QueueJob, DirectoryJob {
         return Optional.empty();
     }
 
+    /** Says which hold keeps the target from ending, if one does. */
+    Optional<String> obstructingHold(Target target, JobStatus status) {
+        return Optional.empty();
+    }
+
+    /** Runs the {@code --notify} command of a job that has ended with no agent left to do so. */
+    void notifyIfOwed() {}
+
     abstract int cancel(Target target);
 
     /** Whether a job without an agent can only go on if the user starts it again. */
@@ -137,10 +154,17 @@ public abstract sealed class JobHandle permits QueueJob, DirectoryJob {
     JobStatus await(Target target) {
         Moment revivedAt = Moment.LONG_AGO;
         boolean warned = false;
+        Moment holdCheckAt = Moment.LONG_AGO;
         while (true) {
             JobStatus status = kind.retrying(this::status);
             if (kind.retrying(() -> target.hasEnded(status))) {
+                notifyIfOwed();
                 return status;
+            }
+            if (holdCheckAt.hasCome()) {
+                Optional<String> hold = kind.retrying(() -> obstructingHold(target, status));
+                hold.ifPresent(workspace::note);
+                holdCheckAt = hold.isPresent() ? Moment.NEVER : Moment.in(Units.SECOND);
             }
             if (status.unattended()) {
                 if (isAbandoned(status)) {

@@ -8,13 +8,19 @@ import dev.stoker.model.StokerException;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
+import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
+import dev.stoker.os.Disk;
+import dev.stoker.os.OsPaths;
 import dev.stoker.os.Poll;
 import dev.stoker.process.LogFile;
 import dev.stoker.service.home.Notifier;
 import dev.stoker.service.home.ReservedSpace;
 import dev.stoker.service.home.Workspace;
 import dev.stoker.source.queue.Queue;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -26,6 +32,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A job in the embedded queue or in a lab's. Each change is stored first; waking an agent only shortens the wait. */
 public final class QueueJob extends JobHandle {
+    private static final int MOST_NOTEWORTHY = 10_000;
+
     private final Queue queue;
 
     public QueueJob(Workspace workspace, Job job) {
@@ -61,6 +69,23 @@ public final class QueueJob extends JobHandle {
     @Override
     public LogFile log(Attempt attempt) {
         return new LogFile(kind.log(attempt), "");
+    }
+
+    @Override
+    public Noteworthy noteworthy() {
+        List<Attempt> found = queue.tasks().noteworthy(job.id(), MOST_NOTEWORTHY);
+        return new Noteworthy(found, found.size() == MOST_NOTEWORTHY);
+    }
+
+    @Override
+    public Optional<Long> outputAge(Attempt attempt) {
+        return kind.log(attempt).equals(attempt.log())
+                ? Disk.attributes(OsPaths.of(attempt.log()))
+                        .map(file -> Math.max(
+                                0,
+                                System.currentTimeMillis()
+                                        - file.lastModifiedTime().toMillis()))
+                : workspace.lab().outputAge(attempt);
     }
 
     @Override
@@ -112,6 +137,28 @@ public final class QueueJob extends JobHandle {
     @Override
     Optional<Long> failedParent() {
         return queue.transitions().failedParent(job.id());
+    }
+
+    @Override
+    Optional<String> obstructingHold(Target target, JobStatus status) {
+        int held = status.counts().of(TaskState.HELD);
+        if (target.index() == null ? held > 0 : target.task().state() == TaskState.HELD) {
+            return Optional.of(target
+                    + (target.index() != null || held == status.counts().total()
+                            ? " is held"
+                            : " has " + Text.count(held, "held task"))
+                    + "; waiting until `stoker unhold " + job.id() + "` lets it go on");
+        }
+        Set<Long> seen = new HashSet<>();
+        Deque<Long> parents = new ArrayDeque<>(queue.jobs().awaited(job.id()));
+        for (Long parent = parents.poll(); parent != null; parent = parents.poll()) {
+            if (queue.jobs().counts(parent).of(TaskState.HELD) > 0) {
+                return Optional.of(target + " comes after job " + parent
+                        + ", which is held; waiting until `stoker unhold " + parent + "` lets it go on");
+            }
+            queue.jobs().awaited(parent).stream().filter(seen::add).forEach(parents::add);
+        }
+        return Optional.empty();
     }
 
     @Override
@@ -172,6 +219,7 @@ public final class QueueJob extends JobHandle {
 
     void ensureAgent() {
         Job now = queue.jobs().get(job.id());
+
         if (!now.isFinished() && !now.foreground()) {
             kind.ensureAgent(now);
         }

@@ -3,6 +3,7 @@ package dev.stoker.service.job;
 import dev.stoker.model.JobSpec;
 import dev.stoker.model.RunSettings;
 import dev.stoker.model.UsageException;
+import dev.stoker.service.home.Notifier;
 import dev.stoker.service.home.Workspace;
 import dev.stoker.service.snapshot.Snapshots;
 import java.util.ArrayList;
@@ -79,6 +80,8 @@ public final class Retry {
                 queued.awaitCancelled(target);
             }
         }
+        // The ending that this takes back may still be untold.
+        Notifier.runDue(workspace);
         workspace.queue().store(() -> {
             for (int i = 0; i < targets.size(); i++) {
                 if (targets.get(i).handle() instanceof QueueJob queued) {
@@ -92,6 +95,9 @@ public final class Retry {
     private List<Integer> start() {
         frozen.forEach(spec -> workspace.note(
                 "the job runs in a new snapshot: " + spec.origin().runDirectory()));
+        if (frozen.isEmpty()) {
+            specs.forEach(this::warnOfOldSnapshot);
+        }
         List<Integer> queuedAgain = new ArrayList<>();
         for (Target target : targets) {
             switch (target.handle()) {
@@ -103,5 +109,12 @@ public final class Retry {
             }
         }
         return queuedAgain;
+    }
+
+    private void warnOfOldSnapshot(long job, JobSpec spec) {
+        Snapshots.difference(workspace, spec.origin())
+                .ifPresent(difference ->
+                        workspace.note("warning: job " + job + " runs in its snapshot, and your work tree " + difference
+                                + "; `stoker retry --resnapshot` takes a new one"));
     }
 }

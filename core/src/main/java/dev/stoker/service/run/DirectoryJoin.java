@@ -15,6 +15,7 @@ import dev.stoker.service.site.PoolRequest;
 import dev.stoker.service.submit.DirectorySubmission;
 import dev.stoker.source.directory.DirectorySource;
 import dev.stoker.source.directory.SharedDirectory;
+import dev.stoker.source.directory.SharedJob;
 import dev.stoker.source.directory.StokerClaims;
 
 /** This machine joining a job in a shared directory. Also the main class of an agent in the background. */
@@ -77,8 +78,8 @@ public final class DirectoryJoin {
                         new StokerClaims(directory, setup.manifest(), spec.policy()).boundingHandBacks(mostHandBacks)));
         source.limitClaims(mostTasks);
         return new DirectoryRun(workspace, job, admission, source, counts -> {
-            if (!spec.policy().notifyCommand().isEmpty() && directory.takeNotification()) {
-                Notifier.runNow(workspace, job, counts);
+            if (!spec.policy().notifyCommand().isEmpty()) {
+                new SharedJob(directory, setup.manifest()).notifyOnce(() -> Notifier.runNow(workspace, job, counts));
             }
         });
     }

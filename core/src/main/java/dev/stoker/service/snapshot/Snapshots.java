@@ -2,6 +2,8 @@ package dev.stoker.service.snapshot;
 
 import dev.stoker.code.Git;
 import dev.stoker.model.Origin;
+import dev.stoker.model.StorageException;
+import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Disk;
@@ -16,11 +18,14 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.Stream;
 
 /** Frozen copies of a git work tree. Code is copied; what git ignores, and large untracked files, are linked. */
 public final class Snapshots {
@@ -72,6 +77,71 @@ public final class Snapshots {
                 ? Optional.of(home.snapshots()
                         .resolve(home.snapshots().relativize(place).getName(0)))
                 : Optional.empty();
+    }
+
+    /** How the work tree differs from a job's snapshot, if the job has one and it does. */
+    public static Optional<String> difference(Workspace workspace, Origin origin) {
+        Git git = origin.isSnapshot()
+                ? Git.around(OsPaths.of(origin.directory()), workspace.environment())
+                        .orElse(null)
+                : null;
+        if (git == null) {
+            return Optional.empty();
+        }
+        try {
+            List<String> files = of(workspace.home(), origin)
+                    .map(snapshot -> snapshot.resolve(TREE))
+                    .filter(Files::isDirectory)
+                    .map(tree -> differingFiles(git, tree))
+                    .orElse(List.of());
+            if (!files.isEmpty()) {
+                return Optional.of("has since changed in " + Text.printable(files.getFirst())
+                        + (files.size() > 1 ? " and " + Text.count(files.size() - 1, "other file") : ""));
+            }
+            // In a lab the snapshot may be on another machine, and a file that git no longer lists shows only here.
+            return git.version()
+                    .map(now -> Origin.version(now.commit(), now.edits()))
+                    .filter(now -> !now.equals(origin.exactVersion())
+                            && !(origin.edits().isEmpty() && now.startsWith(origin.codeVersion() + ".")))
+                    .map(now -> "is now at " + now);
+        } catch (UsageException | StorageException e) {
+            return Optional.of("cannot be compared with it (" + e.getMessage() + ")");
+        }
+    }
+
+    /** New untracked files are left out, since they are mostly output. */
+    private static List<String> differingFiles(Git git, Path tree) {
+        Stream<String> copied = git.files("--others", "--exclude-standard").stream()
+                .filter(name -> Files.exists(OsPaths.resolve(tree, name)));
+        List<String> found = new ArrayList<>();
+        Stream.concat(git.files("--cached").stream(), copied).distinct().forEach(name -> {
+            Path own = OsPaths.resolve(git.root(), name);
+            Path copy = OsPaths.resolve(tree, name);
+            if (Files.isDirectory(copy, LinkOption.NOFOLLOW_LINKS) && Files.exists(own.resolve(".git"))) {
+                differingFiles(new Git(git.program(), own, git.environment()), copy)
+                        .forEach(inner -> found.add(name.replaceFirst("/$", "") + "/" + inner));
+            } else if (differs(own, copy)) {
+                found.add(name);
+            }
+        });
+        return found;
+    }
+
+    private static boolean differs(Path own, Path copy) {
+        BasicFileAttributes one = Disk.attributes(own).orElse(null);
+        BasicFileAttributes other = Disk.attributes(copy).orElse(null);
+        if (one == null || other == null) {
+            return one != null || other != null;
+        }
+        try {
+            return one.isRegularFile()
+                    && other.isRegularFile()
+                    && (one.size() != other.size()
+                            || (!one.lastModifiedTime().equals(other.lastModifiedTime())
+                                    && Files.mismatch(own, copy) >= 0));
+        } catch (IOException e) {
+            throw Errno.failure("read", own, e);
+        }
     }
 
     /** Whether tasks have written files into the snapshot. */

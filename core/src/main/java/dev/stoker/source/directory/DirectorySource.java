@@ -5,6 +5,7 @@ import dev.stoker.model.Counts;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Inputs;
 import dev.stoker.model.Job;
+import dev.stoker.model.Outcome;
 import dev.stoker.model.RetryState;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.StorageException;
@@ -17,6 +18,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -171,6 +173,20 @@ public final class DirectorySource implements Source, AutoCloseable {
     public @Nullable RetryState finish(Job ignored, Attempt attempt, Ending ending) {
         finishedNow.add(attempt);
         return claims.finish(attempt, ending, job.spec().policy().retries());
+    }
+
+    @Override
+    public Optional<Outcome.Lost> revocation(Attempt attempt) {
+        return lease.hasLapsedFor(attempt.location().keeper().mark())
+                ? Optional.of(new Outcome.Lost("Stoker killed it, because its machine could not renew the lease for "
+                        + Units.duration(lease.trusted())))
+                : Optional.empty();
+    }
+
+    @Override
+    public String outlookInTrouble() {
+        return "Running tasks are killed and run again if the lease cannot be renewed for "
+                + Units.duration(lease.trusted());
     }
 
     @Override

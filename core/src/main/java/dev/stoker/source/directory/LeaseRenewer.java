@@ -18,6 +18,7 @@ final class LeaseRenewer implements AutoCloseable {
     private final long length;
     private final Runnable renewal;
     private final Set<Long> marks = new HashSet<>();
+    private final Set<Long> lapsed = new HashSet<>();
     private final Thread thread =
             Thread.ofPlatform().daemon().name("stoker-lease").unstarted(this::keepRenewing);
     private @Nullable Watchdog watchdog;
@@ -46,6 +47,17 @@ final class LeaseRenewer implements AutoCloseable {
     /** The watchdog learns this at the next renewal. Until then it may kill the keeper, which is idle anyway. */
     synchronized void uncover(long mark) {
         marks.remove(mark);
+        lapsed.remove(mark);
+    }
+
+    /** Whether the lease has run out while this keeper was covered, so that the watchdog has killed it. */
+    synchronized boolean hasLapsedFor(long mark) {
+        return lapsed.contains(mark) || Watchdog.clock() >= deadline;
+    }
+
+    /** The milliseconds without a renewal after which the tasks are killed. */
+    long trusted() {
+        return length * TRUSTED_TENTHS / 10;
     }
 
     /** Tasks that are still covered are killed. */
@@ -83,10 +95,11 @@ final class LeaseRenewer implements AutoCloseable {
             if (!closed) {
                 // The lease has run out, so the old tasks must be dead before new ones start.
                 if (watchdog != null && Watchdog.clock() >= deadline) {
+                    lapsed.addAll(marks);
                     watchdog.close();
                     watchdog = null;
                 }
-                deadline = began + length * TRUSTED_TENTHS / 10;
+                deadline = began + trusted();
                 feed();
             }
         }

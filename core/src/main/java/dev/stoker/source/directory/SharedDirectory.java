@@ -1,12 +1,14 @@
 package dev.stoker.source.directory;
 
 import dev.stoker.json.Json;
+import dev.stoker.model.Attempt;
 import dev.stoker.model.Inputs;
 import dev.stoker.model.Shell;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.TaskId;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.UsageException;
+import dev.stoker.os.Disk;
 import dev.stoker.os.Errno;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Poll;
@@ -20,7 +22,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.function.Consumer;
 
 /** The files of a shared directory. */
@@ -90,6 +91,19 @@ public final class SharedDirectory {
         if (existing.isPresent()) {
             return existing.get();
         }
+        if (hasRemains()) {
+            // This machine's cache may hide the manifest of a job that another has just begun.
+            for (int tries = 0;
+                    tries < 50 && Disk.isNetworked(root) && manifest().isEmpty();
+                    tries++) {
+                Poll.pause(100);
+            }
+            return manifest()
+                    .orElseThrow(
+                            () -> new UsageException(
+                                    name() + " has no " + MANIFEST
+                                            + ", but holds the results or logs of an earlier job, which a new one would show as its own\nRemove its tasks/ and logs/, or choose another directory."));
+        }
         InputFile.write(inputFile(manifest), spool);
         Path file = root.resolve(MANIFEST);
         if (SharedFiles.create(file, manifest.json() + "\n")) {
@@ -123,13 +137,6 @@ public final class SharedDirectory {
         return InputFile.open(inputFile(manifest));
     }
 
-    /** True for one caller each time that the job ends. */
-    public boolean takeNotification() {
-        int round = Requests.NONE.advance(requests()).number();
-        return SharedFiles.create(
-                SharedFiles.folder(requests()).resolve("notified-" + round), UUID.randomUUID() + "\n");
-    }
-
     Path requests() {
         return root.resolve("requests");
     }
@@ -140,6 +147,11 @@ public final class SharedDirectory {
 
     Path tasks() {
         return root.resolve("tasks");
+    }
+
+    /** Has an empty file for each task with a noteworthy attempt, so that a summary need not read every task. */
+    Path noteworthy() {
+        return root.resolve("noteworthy");
     }
 
     Path folder(int index) {
@@ -179,6 +191,10 @@ public final class SharedDirectory {
 
     /** Says whether this step is the one that counts. */
     boolean append(int index, TaskRecord record) {
+        Attempt attempt = record.attempt();
+        if (attempt != null && attempt.isNoteworthy()) {
+            SharedFiles.create(SharedFiles.folder(noteworthy()).resolve(Integer.toString(index)), "");
+        }
         boolean won = SharedFiles.create(step(index, record.step()), record.text());
         if (won && record.state() == TaskState.SUCCEEDED) {
             try {
@@ -193,6 +209,11 @@ public final class SharedDirectory {
     void prepareFolder(int index) {
         SharedFiles.folder(tasks());
         SharedFiles.folder(folder(index));
+    }
+
+    private boolean hasRemains() {
+        return Disk.attributes(step(0, 1)).isPresent()
+                || Disk.attributes(log(0, 1)).isPresent();
     }
 
     private Path inputFile(Manifest manifest) {

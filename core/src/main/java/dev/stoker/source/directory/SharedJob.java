@@ -23,9 +23,11 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -81,6 +83,33 @@ public final class SharedJob {
                 .flatMap(step -> Stream.ofNullable(step.attempt()))
                 .forEach(attempt -> byNumber.put(attempt.number(), attempt));
         return List.copyOf(byNumber.values());
+    }
+
+    /** The tasks of which an attempt had an incident or was lost, in order. */
+    public List<Integer> noteworthyTasks() {
+        return SharedFiles.names(directory.noteworthy()).stream()
+                .filter(name -> name.matches("\\d{1,8}"))
+                .map(Integer::valueOf)
+                .filter(index -> index < manifest.tasks())
+                .sorted()
+                .toList();
+    }
+
+    /** The milliseconds since a file was written, by the file system's clock. */
+    public Optional<Long> age(Path file) {
+        return Disk.attributes(file)
+                .map(found ->
+                        Math.max(0, fileSystemTime() - found.lastModifiedTime().toMillis()));
+    }
+
+    /** Runs the job's {@code --notify} command, unless that has been done since the job last ended. */
+    public void notifyOnce(BooleanSupplier command) {
+        new Notification(directory.requests(), this::age).send(command);
+    }
+
+    /** Refuses a job whose commands another user could have chosen. */
+    public void requireOwn() {
+        directory.requireOwn(manifest);
     }
 
     /** Visits tasks in order until the visitor returns false. */

@@ -104,7 +104,9 @@ public final class StokerClaims implements Claims {
             boolean disowned = record.author().equals(agent);
             String watched = record.author().matches("\\p{XDigit}+") ? record.author() : index + "." + record.step();
             if (disowned || stale.computeIfAbsent(watched, this::isStale)) {
-                Outcome outcome = disowned ? new Outcome.NotStarted() : new Outcome.Lost("its machine fell silent");
+                Outcome outcome = disowned
+                        ? new Outcome.NotStarted()
+                        : new Outcome.Lost("its machine fell silent, and its lease lapsed");
                 if (ledger.requests().stops(record.attempt())) {
                     outcome = TaskRecord.CANCELLED;
                 }

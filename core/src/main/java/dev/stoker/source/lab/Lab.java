@@ -19,8 +19,10 @@ import dev.stoker.source.queue.TaskStore;
 import dev.stoker.source.queue.Transitions;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.LongPredicate;
 import java.util.function.Predicate;
 
@@ -35,6 +37,9 @@ public final class Lab {
             "NOT EXISTS (SELECT 1 FROM agents WHERE agents.id = a.agent AND " + HEARD + ")";
     private static final int MOST_MACHINES = 2000;
 
+    private static final String NOTIFICATION_KEY = "hashtextextended('stoker notify ' || current_user, ?)";
+
+    private final Set<Long> notifying = new HashSet<>();
     private final Queue queue;
     private final Postgres database;
     private final LabLogs logs;
@@ -66,6 +71,7 @@ public final class Lab {
     public Lab(Queue.Layout layout, Address address) {
         database = new Postgres(address);
         database.checkSchema();
+        database.setUp(() -> LabSchema.upgradePrivate(database));
         queue = new Queue(layout, database);
         logs = new LabLogs(database);
     }
@@ -216,7 +222,10 @@ public final class Lab {
                 database.list(
                         "SELECT " + TaskStore.ATTEMPT
                                 + " FROM attempts a WHERE job = ?1 AND changed >= pg_snapshot_xmin(?2::pg_snapshot)"
-                                + " AND NOT pg_visible_in_snapshot(changed, ?2::pg_snapshot) ORDER BY changed, idx, number",
+                                + " AND NOT pg_visible_in_snapshot(changed, ?2::pg_snapshot)"
+                                // Rows that were restored from another server carry its transaction ids, which may lie
+                                // ahead.
+                                + " AND pg_visible_in_snapshot(changed, pg_current_snapshot()) ORDER BY changed, idx, number",
                         queue.tasks()::attempt,
                         job,
                         cursor),
@@ -226,6 +235,25 @@ public final class Lab {
     /** Brings a local copy of what the database has of an attempt's output up to date. */
     public void fetchLog(Attempt attempt, Path copy) {
         logs.fetch(attempt, copy);
+    }
+
+    /** The milliseconds since a running attempt last wrote, as far as its agent has told. */
+    public Optional<Long> outputAge(Attempt attempt) {
+        return logs.outputAge(attempt);
+    }
+
+    /** The right to run a job's {@code --notify} command, if nobody has it. It ends with this connection at the latest. */
+    public boolean tryLockNotification(long job) {
+        return !notifying.contains(job)
+                && database.number("SELECT pg_try_advisory_lock(" + NOTIFICATION_KEY + ")::int", job) == 1
+                && notifying.add(job);
+    }
+
+    public void unlockNotification(long job) {
+        notifying.remove(job);
+        if (database.connection() != null) {
+            database.number("SELECT pg_advisory_unlock(" + NOTIFICATION_KEY + ")::int", job);
+        }
     }
 
     public List<String> noteNames(String folder) {

@@ -19,6 +19,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** Attempts' output in the database: of each, the first mebibyte and the last three, in pieces. */
 final class LabLogs {
@@ -26,6 +27,10 @@ final class LabLogs {
     static final long TAIL = 3 * Units.MIB;
 
     private static final int PIECE = 256 * 1024;
+    private static final String NOW = "(extract(epoch FROM now()) * 1000)::int8";
+
+    /** Where the time of the last output is kept: in a piece that ends before the log begins, which no reader asks for. */
+    private static final long STAMP = -PIECE;
 
     private final Postgres database;
     private final Map<Long, Long> sent = new HashMap<>();
@@ -37,8 +42,36 @@ final class LabLogs {
         this.database = database;
     }
 
-    /** Stores what the attempt's file has gained. */
+    /** Stores what the file of a running attempt has gained, and when by the database's clock. */
     void send(Attempt attempt) {
+        Long before = sent.get(attempt.id());
+        sendText(attempt);
+        Long after = sent.get(attempt.id());
+        if (after != null && after > 0 && !after.equals(before)) {
+            Disk.attributes(OsPaths.of(attempt.log()))
+                    .ifPresent(file -> database.update(
+                            "INSERT INTO logs VALUES (?, ?, ?, convert_to((" + NOW
+                                    + " - ?)::text, 'UTF8')) ON CONFLICT (owner, attempt, first) DO UPDATE SET bytes = excluded.bytes",
+                            attempt.id(),
+                            STAMP,
+                            attempt.task().job(),
+                            Math.max(
+                                    0,
+                                    System.currentTimeMillis()
+                                            - file.lastModifiedTime().toMillis())));
+        }
+    }
+
+    /** The milliseconds since a running attempt's log last grew. An agent of Stoker 0.1.0 does not tell. */
+    Optional<Long> outputAge(Attempt attempt) {
+        return database.one(
+                "SELECT " + NOW + " - convert_from(bytes, 'UTF8')::int8 FROM logs WHERE attempt = ? AND first = ?",
+                row -> Math.max(0, row.getLong(1)),
+                attempt.id(),
+                STAMP);
+    }
+
+    private void sendText(Attempt attempt) {
         long size = Disk.attributes(OsPaths.of(attempt.log()))
                 .map(BasicFileAttributes::size)
                 .orElse(-1L);
@@ -73,7 +106,7 @@ final class LabLogs {
     }
 
     void end(Attempt attempt) {
-        send(attempt);
+        sendText(attempt);
         sent.remove(attempt.id());
     }
 

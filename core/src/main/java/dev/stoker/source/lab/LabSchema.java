@@ -1,7 +1,9 @@
 package dev.stoker.source.lab;
 
 import dev.stoker.model.StokerException;
+import dev.stoker.model.StorageException;
 import dev.stoker.source.queue.Database;
+import dev.stoker.source.queue.TaskStore;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -10,6 +12,9 @@ import java.util.stream.Stream;
  * The queue's tables on PostgreSQL. Each row has an owner, which leads every key and which row-level security enforces.
  * Stoker works through views of the connecting role's rows, so that the SQL is that of SQLite, and so that a superuser's
  * agent, which no policy binds, still runs only its own jobs.
+ *
+ * <p>In a lab, the tables belong to the database's owner, who can therefore dump them. The views belong to another role,
+ * so the policies bind everyone who goes through them.
  */
 final class LabSchema {
     static final int VERSION = 1;
@@ -44,6 +49,10 @@ final class LabSchema {
                     seen_at timestamptz"""),
             new Table("machines", "agent", "agent bigint, host text, sheet text, seen_at timestamptz"),
             new Table("notes", "folder, name", "folder text, name text, text bytea"));
+
+    private static final String NOTEWORTHY_INDEX =
+            "CREATE INDEX IF NOT EXISTS noteworthy_attempts ON all_attempts (owner, job, idx, number) WHERE "
+                    + TaskStore.NOTEWORTHY;
 
     private static final String REST = """
             CREATE INDEX ON all_jobs (owner, id) WHERE finished_at = 0;
@@ -81,7 +90,7 @@ final class LabSchema {
 
             CREATE TABLE format (version int NOT NULL);
             INSERT INTO format VALUES (%d);
-            ALTER TABLE format ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+            ALTER TABLE format ENABLE ROW LEVEL SECURITY;
             CREATE POLICY public_rows ON format FOR SELECT USING (true)""".formatted(VERSION);
 
     /** A column is NOT NULL unless it says NULL. The owner comes last, so that an INSERT need not name it. */
@@ -92,7 +101,7 @@ final class LabSchema {
                     .collect(Collectors.joining(", "));
             return """
                     CREATE TABLE all_%1$s (%2$s, owner name NOT NULL DEFAULT current_user, PRIMARY KEY (owner, %3$s));
-                    ALTER TABLE all_%1$s ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+                    ALTER TABLE all_%1$s ENABLE ROW LEVEL SECURITY;
                     CREATE POLICY own_rows ON all_%1$s USING (owner = current_user);
                     CREATE VIEW %1$s AS SELECT * FROM all_%1$s WHERE owner = current_user WITH CHECK OPTION
                     """.formatted(name, strict, key);
@@ -126,7 +135,28 @@ final class LabSchema {
         refuseNewer(database);
     }
 
-    /** Hands the tables to a role that cannot log in, and lets everyone who can connect keep rows of their own. */
+    /**
+     * Lets the owner of a private queue from Stoker 0.1.0 dump it. Each statement locks one table, briefly. If one is
+     * busy, a later command goes on.
+     */
+    static void upgradePrivate(Postgres database) {
+        if (database.number(
+                        "SELECT (relforcerowsecurity AND pg_get_userbyid(relowner) = current_user AND relacl IS NULL)::int FROM pg_class WHERE oid = 'stoker.format'::regclass")
+                == 0) {
+            return;
+        }
+        try {
+            Stream.concat(
+                            tableNames().map(table -> "ALTER TABLE " + table + " NO FORCE ROW LEVEL SECURITY"),
+                            Stream.of(NOTEWORTHY_INDEX))
+                    .forEach(statement ->
+                            database.within("BEGIN; SET LOCAL lock_timeout = '1s'", () -> database.update(statement)));
+        } catch (StorageException e) {
+            // The queue works as it is.
+        }
+    }
+
+    /** Hands the views to a role that cannot log in, and lets everyone who can connect keep rows of their own. */
     static void openToLab(Postgres database) {
         if (database.number(
                         "SELECT (rolsuper OR (rolcreaterole AND pg_has_role(datdba, 'USAGE')))::int FROM pg_roles, pg_database WHERE rolname = current_user AND datname = current_database()")
@@ -157,9 +187,23 @@ final class LabSchema {
         }
         database.update("ALTER SCHEMA stoker OWNER TO " + OWNER);
         database.list("""
-                SELECT 'TABLE ' || oid::regclass FROM pg_class WHERE relnamespace = 'stoker'::regnamespace AND relkind IN ('r', 'v')
+                SELECT 'TABLE ' || oid::regclass FROM pg_class WHERE relnamespace = 'stoker'::regnamespace AND relkind = 'v'
                 UNION ALL SELECT 'FUNCTION ' || oid::regprocedure FROM pg_proc WHERE pronamespace = 'stoker'::regnamespace""", row -> row.getString(1))
                 .forEach(object -> database.update("ALTER " + object + " OWNER TO " + OWNER));
+        String keeper = database.one(
+                        "SELECT datdba::regrole::text FROM pg_database WHERE datname = current_database()",
+                        row -> row.getString(1))
+                .orElseThrow();
+        // Policies do not bind a table's owner, so views that have the owner's rights need them forced.
+        boolean forced = database.number(
+                        "SELECT pg_has_role(?::name, datdba, 'USAGE')::int FROM pg_database WHERE datname = current_database()",
+                        OWNER)
+                == 1;
+        tableNames()
+                .forEach(table -> database.update(
+                        "ALTER TABLE %1$s OWNER TO %2$s, %3$s ROW LEVEL SECURITY; GRANT SELECT, INSERT, UPDATE, DELETE ON %1$s TO %4$s"
+                                .formatted(table, keeper, forced ? "FORCE" : "NO FORCE", OWNER)));
+        database.update(NOTEWORTHY_INDEX);
         database.update("GRANT USAGE ON SCHEMA stoker TO PUBLIC; GRANT SELECT ON format, all_machines TO PUBLIC");
         TABLES.forEach(
                 table -> database.update("GRANT SELECT, INSERT, UPDATE, DELETE ON " + table.name + " TO PUBLIC"));
@@ -190,7 +234,13 @@ final class LabSchema {
             database.update("CREATE SCHEMA stoker");
             TABLES.forEach(table -> database.update(table.definition()));
             database.update(REST);
+            database.update(NOTEWORTHY_INDEX);
         }
+    }
+
+    /** {@code format} comes last, so that it shows whether a change has reached them all. */
+    private static Stream<String> tableNames() {
+        return Stream.concat(TABLES.stream().map(table -> "all_" + table.name), Stream.of("format"));
     }
 
     private static boolean exists(Postgres database) {

@@ -138,13 +138,13 @@ public abstract class Database implements AutoCloseable {
         return one(sql, row -> row.getLong(1), values).orElse(0L);
     }
 
-    /** The next value of a counter, from 1. Call it inside a transaction. */
-    long increment(String counter) {
+    /** The next value of a counter, from {@code first}. Call it inside a transaction. */
+    long increment(String counter, long first) {
         long value = number("UPDATE counters SET value = value + 1 WHERE name = ? RETURNING value", counter);
         if (value == 0) {
-            update("INSERT INTO counters VALUES (?, 1)", counter);
+            update("INSERT INTO counters VALUES (?, ?)", counter, first);
         }
-        return Math.max(1, value);
+        return value == 0 ? first : value;
     }
 
     @Override

@@ -60,7 +60,7 @@ public final class JobStore {
     }
 
     public long create(Draft draft, InputSpool inputs, long now) {
-        long id = database.increment("job");
+        long id = database.increment("job", 1);
         database.update(
                 "INSERT INTO jobs (id, name, directory, digest, priority, tasks, streaming, foreground, created_at)"
                         + " VALUES (?, ?, ?, ?, 0, ?, ?, 0, ?)",
@@ -209,14 +209,27 @@ public final class JobStore {
                 .orElse("");
     }
 
-    /** The ended jobs whose {@code --notify} command has not been started. */
+    /** The ended jobs whose {@code --notify} command has not run to its end. */
     public List<Job> toNotify() {
         return database.list(SELECT + "WHERE notify_due = 1 AND finished_at <> 0", this::job);
     }
 
-    /** True for exactly one caller. */
-    public boolean takeNotification(long job) {
-        return database.update("UPDATE jobs SET notify_due = 0 WHERE id = ? AND notify_due = 1", job) > 0;
+    /** Counts a start of the command, and returns the count, or 0 if none is due for this ending. The caller has a lock. */
+    public long startNotification(Job job) {
+        return database.number(
+                                "SELECT notify_due FROM jobs WHERE id = ? AND finished_at = ?",
+                                job.id(),
+                                job.finishedAt())
+                        == 0
+                ? 0
+                : database.increment("notify-" + job.id(), 1);
+    }
+
+    /** A job that has ended again meanwhile stays due. */
+    public void endNotification(Job job) {
+        database.update("UPDATE jobs SET notify_due = 0 WHERE id = ? AND finished_at = ?", job.id(), job.finishedAt());
+        database.update("DELETE FROM counters WHERE name = ?", "notify-" + job.id());
+        database.flush();
     }
 
     /** The jobs that still need this one: they wait for it, or show its logs as their own. */

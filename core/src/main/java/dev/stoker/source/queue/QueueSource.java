@@ -9,6 +9,7 @@ import dev.stoker.model.Work;
 import dev.stoker.os.Disk;
 import dev.stoker.os.OsPaths;
 import dev.stoker.source.Source;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -24,8 +25,11 @@ public abstract class QueueSource implements Source {
     public final Queue queue;
 
     private final Database database;
-    private final Map<Long, Inputs> inputs = new HashMap<>();
+    private final Map<Long, JobInputs> inputs = new HashMap<>();
     private long revision = -1;
+
+    /** With the time of submission, since a database that is made anew gives the same id to another job. */
+    private record JobInputs(long createdAt, Inputs inputs) {}
 
     public QueueSource(Queue queue) {
         this.queue = queue;
@@ -43,7 +47,12 @@ public abstract class QueueSource implements Source {
 
     @Override
     public Work.Point point(Job job, int index) {
-        return job.spec().work().point(index, inputs.computeIfAbsent(job.id(), queue.jobs()::inputs));
+        JobInputs known = inputs.compute(
+                job.id(),
+                (id, old) -> old != null && old.createdAt == job.createdAt()
+                        ? old
+                        : new JobInputs(job.createdAt(), queue.jobs().inputs(id)));
+        return job.spec().work().point(index, known.inputs);
     }
 
     @Override
@@ -54,7 +63,13 @@ public abstract class QueueSource implements Source {
     @Override
     public String log(TaskId task, int number) {
         Path folder = queue.layout().logs().resolve(task.job() + "/" + task.index() / LOGS_PER_FOLDER);
-        return OsPaths.text(Disk.privateDirectory(folder)) + "/" + task.index() + "." + number + ".log";
+        String stem = task.index() + "." + number;
+        String name = stem + ".log";
+        // A queue that was replaced or restored uses ids again, and the logs of its forerunner are still here.
+        for (int copy = 2; Files.exists(folder.resolve(name)); copy++) {
+            name = stem + "-" + copy + ".log";
+        }
+        return OsPaths.text(Disk.privateDirectory(folder)) + "/" + name;
     }
 
     @Override

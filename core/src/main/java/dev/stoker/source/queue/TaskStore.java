@@ -31,6 +31,9 @@ public final class TaskStore {
     static final String STANDING = "t.state, t.failures, t.mishaps, t.alone, t.not_before";
 
     public static final String ATTEMPT = "a.job, a.idx, a.number, a.id, a.started_at, a.seat, a.log, a.stop, a.ending";
+    /** {@link Attempt#isNoteworthy} in SQL. A partial index has the same condition, so it must not change. */
+    public static final String NOTEWORTHY = "(seat LIKE '%\"incidents\":%' OR ending LIKE '%\"lost\":%')";
+
     private static final String LATEST = " attempts a ON a.job = t.job AND a.idx = t.idx AND a.number = t.attempts ";
     private static final String SELECT =
             "SELECT " + ATTEMPT + ", t.idx, " + STANDING + " FROM tasks t LEFT JOIN" + LATEST;
@@ -83,6 +86,16 @@ public final class TaskStore {
                 this::attempt,
                 task.job(),
                 task.index());
+    }
+
+    /** The job's first attempts that had an incident or were lost. */
+    public List<Attempt> noteworthy(long job, int most) {
+        return database.list(
+                "SELECT " + ATTEMPT + " FROM attempts a" + database.usingIndex("noteworthy_attempts")
+                        + " WHERE job = ? AND " + NOTEWORTHY + " ORDER BY idx, number LIMIT ?",
+                this::attempt,
+                job,
+                most);
     }
 
     /** The running attempts of all jobs. */

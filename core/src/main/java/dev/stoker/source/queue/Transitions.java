@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /** Changes of state that users ask for, and the end of a job. Each is called inside a transaction. */
@@ -179,7 +180,8 @@ public final class Transitions {
 
     /** Tells agents to read their jobs again. */
     public void announce() {
-        database.increment("revision");
+        // From a random start, so that an agent cannot take a new database for the one that it has read.
+        database.increment("revision", ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE / 2));
     }
 
     private void skip(long job) {

@@ -2,6 +2,7 @@ package dev.stoker.source.sqlite;
 
 import dev.stoker.os.OsPaths;
 import dev.stoker.source.queue.Database;
+import dev.stoker.source.queue.TaskStore;
 import java.util.stream.Stream;
 
 /**
@@ -104,5 +105,7 @@ final class Schema {
                 return true;
             });
         }
+        // Stoker 0.1.0 can use a queue that has this index, so the version stays.
+        database.addIndex("noteworthy_attempts", "attempts (job, idx, number) WHERE " + TaskStore.NOTEWORTHY);
     }
 }

@@ -20,8 +20,10 @@ import java.nio.file.StandardOpenOption;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.util.HashSet;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -35,6 +37,7 @@ public final class Sqlite extends Database {
 
     private final Path file;
     private final LockWait lockWait;
+    private final Set<String> missingIndexes = new HashSet<>();
     private boolean exclusive;
     private boolean readersBlock;
     private boolean journalChosen;
@@ -139,7 +142,7 @@ public final class Sqlite extends Database {
 
     @Override
     public String usingIndex(String index) {
-        return " INDEXED BY " + index;
+        return missingIndexes.contains(index) ? "" : " INDEXED BY " + index;
     }
 
     @Override
@@ -185,6 +188,18 @@ public final class Sqlite extends Database {
                 throw Errno.failure("save", file, e);
             }
             unflushed = false;
+        }
+    }
+
+    /** Makes an index that an older queue lacks. That must not fail or hold up a verb, so it may be left for later. */
+    void addIndex(String name, String definition) {
+        if (number("SELECT count(*) FROM sqlite_master WHERE name = ?", name) > 0) {
+            return;
+        }
+        try {
+            impatiently(() -> update("CREATE INDEX IF NOT EXISTS " + name + " ON " + definition));
+        } catch (StorageException e) {
+            missingIndexes.add(name);
         }
     }
 

@@ -8,6 +8,7 @@ import dev.stoker.model.Booking;
 import dev.stoker.model.Command;
 import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Ending;
+import dev.stoker.model.Incidents;
 import dev.stoker.model.JobSpec;
 import dev.stoker.model.KeeperId;
 import dev.stoker.model.Needs;
@@ -54,6 +55,24 @@ class StokerClaimsTest {
 
     @TempDir
     Path root;
+
+    @Test
+    void anIncidentIsStoredWhileItsAttemptRunsAndOutlivesItsAgent() {
+        StokerClaims owner = runner();
+        Incidents incidents = Incidents.NONE.withOtherGpus(List.of("3"));
+        owner.claim(attempt(1, 1));
+        owner.annotate(attempt(1, 1).with(incidents));
+
+        StokerClaims heir = runner();
+        heir.poll(Set.of());
+        heir.poll(Set.of());
+
+        Attempt lost = new SharedDirectory(root.toString()).read(0, 3).attempt();
+        assertThat(lost.incidents()).isEqualTo(incidents);
+        assertThat(lost.ending().outcome().describe()).contains("lease lapsed");
+        assertThat(root.resolve("noteworthy/0")).exists();
+        assertThat(owner.finish(attempt(1, 1), SUCCESS, Retries.NONE)).isNull();
+    }
 
     @Test
     void ofTwoRunnersThatFindOneStaleClaimOnlyOneGetsTheTaskAndTheOwnerRecordsNothing() {
