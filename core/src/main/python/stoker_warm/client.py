@@ -18,6 +18,7 @@ from .invocation import ColdStartError, Invocation
 
 # The limit on file locks holds the mark by which Stoker finds a task's processes.
 MARK = 10
+LOWEST_MARK = 1 << 61
 LIMITS = range(16)
 MOST_UNUSED_PARENTS = 16
 PATIENCE_SECONDS = 600
@@ -129,7 +130,7 @@ class Client:
             os.close(directory)
 
     def _start_parent(self, listener: socket.socket) -> None:
-        """The parent is no part of this task: it has no mark, a session of its own, and none of the task's files."""
+        """The parent is no part of this task: it is detached, has a session of its own and none of the task's files."""
         child = os.fork()
         if child:
             os.waitpid(child, 0)
@@ -137,7 +138,7 @@ class Client:
         try:
             os.setsid()
             if os.fork() == 0:
-                resource.setrlimit(MARK, (resource.getrlimit(MARK)[1],) * 2)
+                _detach()
                 nothing = os.open(os.devnull, os.O_RDWR)
                 for number in self.files:
                     os.close(number)
@@ -148,6 +149,13 @@ class Client:
                 os.execve(program, [program, *self.invocation.options, "-c", START_PARENT, *words], self.common)
         finally:
             os._exit(0)
+
+
+def _detach() -> None:
+    """The value just below the marks, or below the hard limit, tells Stoker that a process belongs to no task."""
+    hard = resource.getrlimit(MARK)[1]
+    ceiling = LOWEST_MARK if hard == resource.RLIM_INFINITY else min(hard, LOWEST_MARK)
+    resource.setrlimit(MARK, (max(0, ceiling - 1), hard))
 
 
 def _follow(connection: socket.socket, task: int) -> NoReturn:

@@ -39,7 +39,10 @@ public final class Agent implements AutoCloseable {
     private final List<Execution> executions = new ArrayList<>();
     private final Map<Execution, Moment> goneSince = new LinkedHashMap<>();
     private final Packer packer = new Packer(executions);
-    private final Orphans orphans = new Orphans();
+    private final Orphans orphans = new Orphans(() -> executions.stream()
+            .filter(execution -> !execution.isGone())
+            .map(Execution::attempt)
+            .toList());
     private final Bell bell = new Bell();
     private final @Nullable Fd requests;
     private final Dispatcher dispatcher;
@@ -217,6 +220,7 @@ public final class Agent implements AutoCloseable {
             execution.skipGrace(now);
         }
         execution.advance(orphans, now);
+        execution.takeNotices().forEach(listener::notice);
         if (!execution.isGone()) {
             execution.notes().save(source, now);
         }

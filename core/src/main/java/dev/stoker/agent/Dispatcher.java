@@ -52,6 +52,7 @@ final class Dispatcher {
     private final Roster roster;
     private final OutcomeRecorder recorder;
     private final Launchers launchers;
+    private final KeeperBudget budget;
     private final Mps mps;
     private final List<Execution> executions;
     private final List<Execution> withdrawn = new ArrayList<>();
@@ -96,6 +97,7 @@ final class Dispatcher {
         roster = new Roster(source, allocator);
         recorder = new OutcomeRecorder(source, allocator, listener);
         mps = new Mps(allocator.board().directory(), listener::notice);
+        budget = new KeeperBudget(listener);
         launchers = new Launchers(journals.resolveSibling("warm"), listener);
     }
 
@@ -235,6 +237,11 @@ final class Dispatcher {
             turn.trouble = "the disk that holds the logs is full";
         }
         List<Demand> demands = starting && turn.trouble == null ? roster.demands(turn.now) : List.of();
+        if (!demands.isEmpty() && !budget.hasRoomBeside(executions.size())) {
+            // Without waiters on the board, so that colleagues keep no device free for them.
+            demands.forEach(demand -> roster.get(demand.job()).explain(new WaitReason.AtLimit(budget.reason())));
+            demands = List.of();
+        }
         Map<Long, Map<String, String>> setAside = new HashMap<>();
         demands.forEach(demand ->
                 setAside.put(demand.job(), roster.get(demand.job()).health().setAside(Machine.uptime())));
@@ -273,6 +280,11 @@ final class Dispatcher {
                 .findFirst()
                 .orElse(null);
         if (slot == null) {
+            if (!budget.hasRoomBeside(executions.size() + turn.idle.size() + turn.proposals.size())) {
+                budget.noteShortage();
+                turn.again = true;
+                return;
+            }
             slot = Slot.start(served, placement.devices(), allocator.board(), journals);
         }
         turn.idle.remove(slot);

@@ -13,6 +13,7 @@ import dev.stoker.model.StopReason;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.TimeLimits;
+import dev.stoker.model.Units;
 import dev.stoker.model.Work;
 import dev.stoker.mps.Client;
 import dev.stoker.os.Disk;
@@ -38,6 +39,9 @@ final class Execution {
     /** Lets what outlives a task by design, such as a {@code tee}, finish by itself. */
     private static final long STRAGGLER_TIME = 500;
 
+    /** Longer than this, the pipe is held open by a process that is not the task's, or the disk is slow. */
+    private static final long COPY_TIME = 2 * Units.SECOND;
+
     private static final long SLOWEST_LOOK = 200;
     private static final long BRIEF = 50;
     private static final long MPS_LOOK = 20;
@@ -48,6 +52,7 @@ final class Execution {
     private final Meter meter;
     private final AttemptNotes notes;
     private final TaskProcesses family;
+    private final Overseer overseer;
     private final TimeLimits limits;
     private final Moment startedAt;
     private Hold hold;
@@ -62,6 +67,7 @@ final class Execution {
     private long endedAtWall;
     private Moment termAt = Moment.NEVER;
     private Moment killAt = Moment.NEVER;
+    private Moment copiedBy = Moment.NEVER;
     private Moment lookAt;
     private long lookDelay = 1;
     private long logSize = -1;
@@ -76,6 +82,7 @@ final class Execution {
         meter = new Meter(attempt.location(), before);
         notes = new AttemptNotes(attempt);
         family = new TaskProcesses(attempt.location().keeper());
+        overseer = new Overseer(attempt, slot.keeper(), family);
         limits = slot.spec().policy().limits();
         logGrewAt = Moment.now();
         startedAt = logGrewAt.plus(-attempt.elapsed(System.currentTimeMillis()));
@@ -142,10 +149,10 @@ final class Execution {
         return stop != null || outcome != null;
     }
 
-    /** What to wait on, until the task's first process has ended. */
+    /** What to wait on, until the task's first process has ended and its output is in the log. */
     @Nullable
     Fd signal() {
-        return outcome == null ? slot.keeper().signal() : null;
+        return outcome == null ? slot.keeper().signal() : slot.keeper().copierEnd();
     }
 
     Occupant occupant() {
@@ -182,6 +189,10 @@ final class Execution {
 
     /** Takes the keeper's report, if it has one. */
     void hear(Orphans orphans, Moment now) {
+        if (outcome != null) {
+            lookAt = slot.keeper().isCopying() ? lookAt : now;
+            return;
+        }
         outcome = slot.keeper().report(attempt);
         if (outcome != null) {
             boolean reusable = slot.keeper().isReusable();
@@ -235,6 +246,9 @@ final class Execution {
 
     /** Sends the signals that are due, and notices when nothing is left. */
     void advance(Orphans orphans, Moment now) {
+        if (outcome == null && starter == null) {
+            interrupted |= overseer.checkKeeper(stop != null, now);
+        }
         if (gone || lookAt.isAfter(now)) {
             return;
         }
@@ -245,8 +259,12 @@ final class Execution {
         if (outcome == null && slot.keeper().signal() == null) {
             hear(orphans, now);
         }
-        if (outcome != null && (!mayHaveStrays || isFamilyGone())) {
+        if (outcome != null && (!mayHaveStrays || isFamilyGone(orphans))) {
             mayHaveStrays = false;
+            if (awaitsOutput(now)) {
+                lookAgain(now);
+                return;
+            }
             gone = mps == null || mps.leave(now);
             lookAt = now.plus(MPS_LOOK);
             return;
@@ -257,12 +275,18 @@ final class Execution {
             termAt = Moment.NEVER;
             killAt = now.plus(limits.grace());
         } else if (now.hasReached(killAt) && send(Processes.KILL, now)) {
+            overseer.checkSurvivors(now);
             interrupted |= outcome == null;
         }
         boolean mustLook =
                 outcome != null || slot.keeper().signal() == null || now.hasReached(termAt) || now.hasReached(killAt);
-        lookDelay = Math.min(SLOWEST_LOOK, 2 * lookDelay);
-        lookAt = mustLook ? now.plus(lookDelay) : termAt.orEarlier(killAt);
+        lookAgain(now);
+        lookAt = mustLook ? lookAt : termAt.orEarlier(killAt);
+    }
+
+    /** What the user should hear of since the last call. */
+    List<String> takeNotices() {
+        return overseer.takeNotices();
     }
 
     /** When {@link #overrun} or {@link #advance} next has something to do. */
@@ -321,7 +345,23 @@ final class Execution {
     }
 
     /** A scan can miss a process that forks and exits while it passes, so it takes two. */
-    private boolean isFamilyGone() {
-        return IntStream.range(0, 2).allMatch(scan -> family.members().isEmpty());
+    private boolean isFamilyGone(Orphans orphans) {
+        return IntStream.range(0, 2).allMatch(scan -> {
+            orphans.leftBy(attempt, overseer::tell).forEach(family::include);
+            return family.members().isEmpty();
+        });
+    }
+
+    private boolean awaitsOutput(Moment now) {
+        copiedBy = copiedBy.orEarlier(now.plus(COPY_TIME));
+        if (slot.keeper().isReusable() && slot.keeper().isCopying() && now.hasReached(copiedBy)) {
+            slot.keeper().abandonCopier();
+        }
+        return slot.keeper().isReusable() ? slot.keeper().isCopying() : !now.hasReached(copiedBy) && family.isCopying();
+    }
+
+    private void lookAgain(Moment now) {
+        lookDelay = Math.min(SLOWEST_LOOK, 2 * lookDelay);
+        lookAt = now.plus(lookDelay);
     }
 }

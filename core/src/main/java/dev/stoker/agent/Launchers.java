@@ -1,22 +1,32 @@
 package dev.stoker.agent;
 
 import dev.stoker.model.Command;
+import dev.stoker.model.Conditions;
 import dev.stoker.model.Job;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.StorageException;
+import dev.stoker.os.Marks;
+import dev.stoker.os.Rlimit;
 import dev.stoker.process.Bash;
 import dev.stoker.process.Launcher;
+import dev.stoker.process.TaskConditions;
+import dev.stoker.process.TaskProcesses;
 import dev.stoker.warm.WarmLauncher;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** The launcher of each job that an agent serves. */
 final class Launchers {
     private final Path directory;
     private final AgentListener listener;
+    private final Set<Long> begun = new HashSet<>();
+    private boolean marksChecked;
     private final Map<Long, Launcher> byJob = new HashMap<>();
 
     Launchers(Path directory, AgentListener listener) {
@@ -32,6 +42,9 @@ final class Launchers {
     }
 
     JobLauncher of(Job job) {
+        if (begun.add(job.id())) {
+            warn(job);
+        }
         boolean gains = job.spec().policy().has(JobSettings.WARM)
                 && WarmLauncher.obstacle(job).isEmpty();
         return new JobLauncher(
@@ -41,6 +54,9 @@ final class Launchers {
 
     /** Passes on what the launchers have to say, and closes those of jobs that are no longer served. */
     void keepFor(Collection<ServedJob> served) {
+        if (begun.size() > served.size()) {
+            begun.retainAll(served.stream().map(each -> each.job().id()).collect(Collectors.toSet()));
+        }
         byJob.entrySet().removeIf(entry -> {
             entry.getValue().notices().forEach(listener::notice);
             boolean over = served.stream().noneMatch(each -> each.job().id() == entry.getKey());
@@ -49,6 +65,20 @@ final class Launchers {
             }
             return over;
         });
+    }
+
+    /** The submitter has heard this too, unless the agent is a later one or on another machine. */
+    private void warn(Job job) {
+        if (!marksChecked && !Marks.fitIn(Rlimit.own(Rlimit.FILE_LOCKS).hard())) {
+            listener.notice("warning: " + TaskProcesses.WITHOUT_MARKS);
+        }
+        marksChecked = true;
+        Conditions wanted = job.spec().origin().conditions();
+        List<String> lacks = wanted.isKnown() ? TaskConditions.shortfalls(wanted, TaskConditions.own()) : List.of();
+        if (!lacks.isEmpty()) {
+            listener.notice("warning: this agent can give the tasks of job " + job.reference() + " only "
+                    + String.join(", ", lacks));
+        }
     }
 
     private Launcher warm() {

@@ -2,6 +2,7 @@ package dev.stoker.json;
 
 import dev.stoker.model.Axis;
 import dev.stoker.model.Command;
+import dev.stoker.model.Conditions;
 import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.JobSpec;
@@ -9,6 +10,8 @@ import dev.stoker.model.Needs;
 import dev.stoker.model.Origin;
 import dev.stoker.model.Shuffle;
 import dev.stoker.model.Work;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** The stored form of a job. The format that holds it carries the version. */
 public final class SpecJson {
@@ -115,7 +118,32 @@ public final class SpecJson {
                 .put("commit", origin.commit())
                 .put("edited", origin.edited())
                 .put("code_digest", origin.codeDigest())
-                .put("edits", origin.edits());
+                .put("edits", origin.edits())
+                .put("conditions", origin.conditions().isKnown() ? of(origin.conditions()) : null);
+    }
+
+    private static Json of(Conditions conditions) {
+        return new Json()
+                .put("host", conditions.host())
+                .put("nice", conditions.nice())
+                .put("cores", conditions.cores())
+                .put(
+                        "limits",
+                        new TreeMap<>(conditions.limits())
+                                .entrySet().stream()
+                                        .map(entry -> new Json()
+                                                .put("resource", entry.getKey())
+                                                .put("soft", entry.getValue().soft())
+                                                .put("hard", entry.getValue().hard()))
+                                        .toList());
+    }
+
+    private static Conditions conditions(Json json) {
+        Map<Integer, Conditions.Limit> limits = new TreeMap<>();
+        for (Json limit : json.objects("limits", each -> each)) {
+            limits.put(limit.integer("resource"), new Conditions.Limit(limit.number("soft"), limit.number("hard")));
+        }
+        return new Conditions(json.string("host"), json.integer("nice"), json.integers("cores"), limits);
     }
 
     private static Origin origin(Json json) {
@@ -126,6 +154,7 @@ public final class SpecJson {
                 json.string("commit"),
                 json.flag("edited"),
                 json.string("code_digest"),
-                json.has("edits") ? json.string("edits") : "");
+                json.has("edits") ? json.string("edits") : "",
+                json.has("conditions") ? conditions(json.object("conditions")) : Conditions.UNKNOWN);
     }
 }

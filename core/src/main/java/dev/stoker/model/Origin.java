@@ -8,6 +8,7 @@ package dev.stoker.model;
  * @param edited whether tracked files differed from that commit
  * @param codeDigest changes when the code does
  * @param edits a digest of the edits to tracked files; empty if there were none, or if it is unknown
+ * @param conditions the submitter's nice value, cores and limits
  */
 public record Origin(
         String directory,
@@ -16,12 +17,24 @@ public record Origin(
         String commit,
         boolean edited,
         String codeDigest,
-        String edits) {
+        String edits,
+        Conditions conditions) {
     private static final int COMMIT_DIGITS = 10;
     private static final int EDIT_DIGITS = 6;
 
     public Origin(String directory, String runDirectory, int umask, String commit, boolean edited, String codeDigest) {
         this(directory, runDirectory, umask, commit, edited, codeDigest, "");
+    }
+
+    public Origin(
+            String directory,
+            String runDirectory,
+            int umask,
+            String commit,
+            boolean edited,
+            String codeDigest,
+            String edits) {
+        this(directory, runDirectory, umask, commit, edited, codeDigest, edits, Conditions.UNKNOWN);
     }
 
     /** How an attempt names its code, such as {@code 1a2b3c4d5e+edits.6f7a8b}. */
@@ -54,7 +67,11 @@ public record Origin(
     }
 
     public Origin runningIn(String place) {
-        return new Origin(directory, place, umask, commit, edited, codeDigest, edits);
+        return new Origin(directory, place, umask, commit, edited, codeDigest, edits, conditions);
+    }
+
+    public Origin under(Conditions value) {
+        return new Origin(directory, runDirectory, umask, commit, edited, codeDigest, edits, value);
     }
 
     private static String start(String text, int most) {

@@ -35,6 +35,17 @@ final class Cgroups {
                 .reduce(Long.MAX_VALUE, Math::min);
     }
 
+    /** The processes and threads left under the limits, or {@link Long#MAX_VALUE}. */
+    long freeProcesses() {
+        return groups("pids").stream()
+                .flatMap(group ->
+                        number(text(group, "pids.max"))
+                                .map(limit -> limit
+                                        - number(text(group, "pids.current")).orElse(0L))
+                                .stream())
+                .reduce(Long.MAX_VALUE, Math::min);
+    }
+
     /** How many cores' worth of time it may use, or infinity. */
     double cores() {
         double least = Double.POSITIVE_INFINITY;

@@ -21,9 +21,15 @@ public final class Cores {
 
     /** The cores that a container, an allocation or {@code taskset} leaves to this process. */
     public static List<Integer> allowed() {
+        return of(Self.pid());
+    }
+
+    /** None if the process is gone. */
+    public static List<Integer> of(int pid) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment mask = arena.allocate(MASK_BYTES, Long.BYTES);
-            Errno.check(GET.system(Self.pid(), MASK_BYTES, mask.address()), "list the usable cores");
+            int result = GET.system(pid, MASK_BYTES, mask.address());
+            Errno.check(result == -Errno.ESRCH ? 0 : result, "list the usable cores");
             return inMask(mask);
         }
     }

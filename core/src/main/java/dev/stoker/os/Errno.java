@@ -11,6 +11,7 @@ import java.nio.file.Path;
 
 /** Linux error numbers, and errors in the system's own words. */
 public final class Errno {
+    public static final int ESRCH = 3;
     public static final int EINTR = 4;
     public static final int EAGAIN = 11;
     public static final int EACCES = 13;

@@ -58,6 +58,11 @@ public final class Machine {
                 Cgroups.own().freeMemory());
     }
 
+    /** The processes and threads that a container or a service may still start. */
+    public static long freeProcesses() {
+        return Cgroups.own().freeProcesses();
+    }
+
     /** The cores that this process may use, or the time of fewer where a container's quota says so. */
     public static double cores() {
         return Math.min(Cores.allowed().size(), Cgroups.own().cores());

@@ -7,6 +7,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -28,6 +29,7 @@ public final class Processes {
     private static final int NO_HANG = 1;
     private static final int PIDFD_OPEN = 434;
     private static final int STAT_BYTES = 1024;
+    private static final int PATH_BYTES = 4096;
 
     private Processes() {}
 
@@ -43,10 +45,7 @@ public final class Processes {
     }
 
     public static Optional<Stat> stat(int pid) {
-        String text;
-        try (Fd file = Fd.tryOpen(Path.of("/proc/" + pid + "/stat"), Fd.READ)) {
-            text = file == null ? "" : Text.decode(file.read(STAT_BYTES));
-        }
+        String text = statText(pid);
         int nameEnd = text.lastIndexOf(')');
         if (nameEnd < 0) {
             return Optional.empty();
@@ -66,6 +65,38 @@ public final class Processes {
     /** As in {@link #stat}, without opening a file. Negative if the process is gone. */
     public static int session(int pid) {
         return GETSID.system(pid);
+    }
+
+    public static Optional<Integer> nice(int pid) {
+        String text = statText(pid);
+        int nameEnd = text.lastIndexOf(')');
+        return nameEnd < 0
+                ? Optional.empty()
+                : Optional.of(Integer.valueOf(text.substring(nameEnd + 2).split(" ", -1)[16]));
+    }
+
+    /** Whether a signal such as STOP has stopped it. */
+    public static boolean isStopped(int pid) {
+        return Machine.field(Path.of("/proc/" + pid + "/status"), "State:")
+                .filter(state -> state.startsWith("T"))
+                .isPresent();
+    }
+
+    /** The path of what a process has open under this number, or empty. */
+    public static String openFile(int pid, int number) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment target = arena.allocate(PATH_BYTES);
+            long link = CFunction.string(arena, "/proc/" + pid + "/fd/" + number);
+            int length = CFunction.libc("readlink").system(link, target.address(), PATH_BYTES);
+            return length <= 0 ? "" : Text.decode(target.asSlice(0, length).toArray(ValueLayout.JAVA_BYTE));
+        }
+    }
+
+    /** The variables that a process started with; none if they cannot be read. */
+    public static Map<String, String> environment(int pid) {
+        try (Fd file = Fd.tryOpen(Path.of("/proc/" + pid + "/environ"), Fd.READ)) {
+            return file == null ? Map.of() : Self.parseEnvironment(file.readAll());
+        }
     }
 
     public static boolean isAlive(int pid, long startTicks) {
@@ -113,6 +144,12 @@ public final class Processes {
     public static void abandon(int pid) {
         signal(-pid, KILL);
         Thread.ofPlatform().daemon().start(() -> await(pid));
+    }
+
+    private static String statText(int pid) {
+        try (Fd file = Fd.tryOpen(Path.of("/proc/" + pid + "/stat"), Fd.READ)) {
+            return file == null ? "" : Text.decode(file.read(STAT_BYTES));
+        }
     }
 
     private static OptionalInt reap(int pid, int options) {

@@ -26,11 +26,18 @@ public final class Keeper {
     /** Where they keep the locks that stand in for the hold if its file is removed. */
     public static final int BEACON_FD = 28;
 
+    private static final int REPLY_BYTES = 32;
+
+    /** What any pipe takes without a reader's help. */
+    private static final int PIPE_BYTES = 4096;
+
     private final KeeperId id;
     private final Journal journal;
     private final @Nullable Pipes pipes;
     private final @Nullable Fd signal;
     private boolean gone;
+    private int copier;
+    private @Nullable Fd copierEnd;
 
     private record Pipes(KeeperScript script, Fd requests) {}
 
@@ -55,13 +62,15 @@ public final class Keeper {
         Fd.Pipe requests = Fd.pipe(0);
         Fd.Pipe replies = Fd.pipe(0);
         try (Fd stdin = requests.reader();
-                Fd stdout = replies.writer()) {
+                Fd stdout = replies.writer();
+                Fd output = pipeWithoutWriter()) {
             journal.create();
             // With -p, bash takes no options, functions or start-up file from the job's environment.
             List<String> command = List.of(Bash.path(), "--norc", "-p", "-c", KeeperScript.START, "stoker");
             Spawn spawn = new Spawn(command, script.keeperEnvironment())
                     .pass(0, stdin)
                     .pass(1, stdout)
+                    .pass(KeeperScript.OUTPUT_FD, output)
                     .pass(HOLD_FD, hold)
                     .pass(BEACON_FD, beacon);
             int pid = (sharesOutput
@@ -69,6 +78,7 @@ public final class Keeper {
                             : spawn)
                     .start();
             Marks.put(pid, mark);
+            TaskConditions.apply(origin.conditions(), pid);
             stdin.close();
             requests.writer().write(script.setUp(journal.file(), origin, policy));
             long ticks = Processes.stat(pid).map(Processes.Stat::startTicks).orElse(0L);
@@ -111,15 +121,26 @@ public final class Keeper {
 
     /** Returns false if the keeper is dead, and so has started nothing. */
     public boolean run(Attempt attempt, List<String> arguments, Map<String, String> variables) {
-        gone = pipes == null || pipes.requests.write(pipes.script.run(attempt, arguments, variables)) < 0;
+        if (pipes == null) {
+            gone = true;
+            return false;
+        }
+        byte[] request = pipes.script.run(attempt, arguments, variables);
+        if (request.length > PIPE_BYTES) {
+            resume();
+        }
+        gone = pipes.requests.write(request) < 0;
         return !gone;
     }
 
     /** How the task's first process ended, or null while it runs. For a child, call it when {@link #signal} is ready. */
     public @Nullable Outcome report(Attempt attempt) {
         if (pipes != null && signal != null) {
-            String reply = Text.decode(signal.read(16)).strip();
+            String[] fields = Text.decode(signal.read(REPLY_BYTES)).strip().split(" ", -1);
+            String reply = fields[0];
             if (!reply.isEmpty()) {
+                copier = fields.length > 1 ? Integer.parseInt(fields[1]) : 0;
+                copierEnd = copier == 0 ? null : Processes.watch(copier);
                 return switch (reply) {
                     case "-" -> new Outcome.NotStarted();
                     case KeeperScript.TERMINATED -> new Outcome.Stopped(StopReason.HANDED_BACK);
@@ -131,6 +152,42 @@ public final class Keeper {
         }
         gone = true;
         return journal.outcome(attempt);
+    }
+
+    /** After a child's {@link #report}: whether the task's output is still on its way to the log. */
+    public boolean isCopying() {
+        if (copier != 0
+                && Processes.stat(copier)
+                        .filter(stat -> stat.alive() && stat.group() == id.pid())
+                        .isEmpty()) {
+            forgetCopier();
+        }
+        return copier != 0;
+    }
+
+    /** Can be read once {@link #isCopying} is false; null if one has to look. */
+    public @Nullable Fd copierEnd() {
+        return copierEnd;
+    }
+
+    /** Lets the copier go on by itself. The keeper takes no other task, whose output would share the pipe. */
+    public void abandonCopier() {
+        forgetCopier();
+        gone = true;
+    }
+
+    /** Undoes a STOP, under which the keeper would never report. */
+    public void resume() {
+        if (Processes.isStopped(id.pid()) && isAlive(id)) {
+            Processes.signal(-id.pid(), Processes.CONT);
+        }
+    }
+
+    /** For a keeper that does not report although its task is gone. */
+    public void kill() {
+        if (isAlive(id)) {
+            Processes.signal(id.pid(), Processes.KILL);
+        }
     }
 
     /** Ends a keeper that has no task, once its last result is stored. */
@@ -145,11 +202,26 @@ public final class Keeper {
 
     /** Leaves the keeper to finish its task for the next agent. */
     public void detach() {
+        forgetCopier();
         if (pipes != null) {
             pipes.requests.close();
         }
         if (signal != null) {
             signal.close();
         }
+    }
+
+    private void forgetCopier() {
+        if (copierEnd != null) {
+            copierEnd.close();
+        }
+        copierEnd = null;
+        copier = 0;
+    }
+
+    private static Fd pipeWithoutWriter() {
+        Fd.Pipe pipe = Fd.pipe(0);
+        pipe.writer().close();
+        return pipe.reader();
     }
 }

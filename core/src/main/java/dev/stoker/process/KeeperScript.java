@@ -4,6 +4,7 @@ import dev.stoker.model.Attempt;
 import dev.stoker.model.Origin;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Shell;
+import dev.stoker.os.Marks;
 import dev.stoker.os.OsPaths;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
@@ -25,6 +26,9 @@ final class KeeperScript {
 
     static final int STDERR_FD = 31;
 
+    /** The reading end of the pipe that tasks write to. Each task gets a new writing end, by way of {@code /proc}. */
+    static final int OUTPUT_FD = 26;
+
     /** The reply of a keeper that Slurm has signalled along with its task, which may have saved its state and exited with 0. */
     static final String TERMINATED = "TERM";
 
@@ -35,6 +39,40 @@ final class KeeperScript {
     private static final String AWAIT_TERM =
             "[[ -v __stoker_woken ]] && ((SECONDS - __stoker_woken < 5)) && command -p sleep 2";
 
+    /**
+     * A task that opened a file again as {@code /dev/stderr} would empty it, so tasks write to a pipe, and a copier
+     * appends that to the log. It outlives keeper and agent, and ends when the last writer has gone. The keeper itself
+     * copies for a task that ends at once after a few words; but before bash 5.2, a read that times out can lose a byte.
+     */
+    private static final String COPY = """
+            __stoker_heard=142
+            if ((__stoker_peeks)); then
+              IN_BYTES IFS= read -r -d '' -n 256 -t 0.02 -u 26 __stoker_text; __stoker_heard=$?
+              printf %s%n "$__stoker_text" __stoker_bytes >&25
+              ((__stoker_heard == 0 && __stoker_bytes < 256)) && printf '\\0' >&25
+            fi
+            if ((__stoker_heard != 1)); then
+              __stoker_copy <&26 >&25 KEEPERS_OWN &
+              __stoker_copier=$!
+              disown
+            fi""";
+
+    private static final String COPIER = """
+            __stoker_peeks=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 502))
+            __stoker_copy() {
+              trap '' HUP INT TERM
+              trap : XFSZ
+              ulimit -S -x DETACHED
+              until command -p cat; do
+                (($? == 153)) && kill -XFSZ -- "-$__stoker_task"
+                command -p sleep 0.1
+                printf '\\nstoker: the log could not be written, so output may be missing here\\n'
+              done
+            }""";
+
+    /** Closes what a copier must not keep open, above all the hold. */
+    private static final String KEEPERS_OWN = "25>&- 26<&- " + Keeper.BEACON_FD + ">&- " + Keeper.HOLD_FD + ">&-";
+
     private static final String READ = "read -r -N 8 __stoker && read -r -N $((__stoker)) __stoker";
 
     /** The first request is the loop that serves the others. */
@@ -43,10 +81,10 @@ final class KeeperScript {
     /**
      * Job control gives the task its own process group and default signals; off again, a stop does not end a wait.
      * Only within parentheses does {@code exec} leave {@code SHLVL} alone. A task's way through calls no function,
-     * since bash copies a function's body for each call.
+     * since bash copies a function's body for each call. Descriptor 25 is the log, and 26 is {@link #OUTPUT_FD}.
      */
     private static final String LOOP = """
-            trap : HUP INT TERM PIPE
+            trap : HUP INT TERM PIPE XFSZ
             TRAPS
             export -n PWD OLDPWD SHLVL _
             __stoker_fail() { printf '%s\\n' "$2"; exit "$1"; }
@@ -54,26 +92,34 @@ final class KeeperScript {
               [[ $1 == */* && -e $1 ]] || __stoker_fail 127 "$1: command not found"
               __stoker_fail 126 "$1: not an executable file"
             }
+            COPIER
             __stoker_attempt=0 __stoker_code=-
             while READ; do
               eval "$__stoker"
+              __stoker_copier=
               set -m
               if {
-                (
-                  REDIRECT
-                  cd -P -- "$__stoker_directory" 2>/dev/null || __stoker_fail 1 "cannot enter $__stoker_directory"
-                  [[ $1 == */* && -f $1 && -x $1 ]] || type -P -- "$1" >/dev/null || __stoker_refuse "$1"
-                  BECOME
-                ) &
-                set +m
-              } </dev/null >>"$__stoker_log" 2>&1; then
-                while wait $!; __stoker_code=$?; ((__stoker_code > 128)) && kill -0 $!; do command -p sleep 0.05; done
+                {
+                  (
+                    cd -P -- "$__stoker_directory" 2>/dev/null || __stoker_fail 1 "cannot enter $__stoker_directory"
+                    [[ $1 == */* && -f $1 && -x $1 ]] || type -P -- "$1" >/dev/null || __stoker_refuse "$1"
+                    BECOME
+                  ) 25>&- 26<&- REDIRECT &
+                  __stoker_task=$!
+                  set +m
+                } </dev/null OUTPUT && {
+                  START_COPIER
+                }
+              } 25>>"$__stoker_log"; then
+                while wait "$__stoker_task"; __stoker_code=$?; ((__stoker_code > 128)) && kill -0 "$__stoker_task"; do
+                  command -p sleep 0.05
+                done
               else
                 __stoker_code=-
               fi
               AWAIT_TERM
               printf '%-63s\\n' "1 $__stoker_attempt $__stoker_code stays" 1<>"$__stoker_journal"
-              echo "${__stoker_reply-$__stoker_code}"
+              echo "${__stoker_reply-$__stoker_code} $__stoker_copier"
             done
             printf '%-63s\\n' "1 $__stoker_attempt $__stoker_code left" 1<>"$__stoker_journal"
             """;
@@ -117,14 +163,17 @@ final class KeeperScript {
     }
 
     byte[] setUp(Path journal, Origin origin, Policy policy) {
-        String redirect =
-                policy.has(Policy.Trait.SHARES_OUTPUT) ? "exec >&" + STDOUT_FD + "- 2>&" + STDERR_FD + "-" : "";
+        boolean shares = policy.has(Policy.Trait.SHARES_OUTPUT);
+        String copy = COPY.replace("IN_BYTES", hidesLocale ? "" : "LC_ALL=C").replace("KEEPERS_OWN", KEEPERS_OWN);
         boolean allocated = policy.has(Policy.Trait.IN_ALLOCATION);
         // The user's text goes in last, so that none of it is taken for a blank.
         String loop = LOOP.replace("TRAPS", allocated ? IN_ALLOCATION : "")
                 .replace("AWAIT_TERM", allocated ? AWAIT_TERM : "")
                 .replace("READ", READ)
-                .replace("REDIRECT", redirect)
+                .replace("REDIRECT", shares ? ">&" + STDOUT_FD + "- 2>&" + STDERR_FD + "-" : "")
+                .replace("OUTPUT", shares ? "" : ">/proc/self/fd/" + OUTPUT_FD + " 2>&1")
+                .replace("START_COPIER", shares ? ":" : copy)
+                .replace("COPIER", COPIER.replace("DETACHED", Long.toString(Marks.detachedValue())))
                 .replace("BECOME", restore + exec);
         return request("umask " + Integer.toOctalString(origin.umask())
                 + (hidesLocale ? "\nexport -n LC_ALL" : "")

@@ -1,5 +1,6 @@
 package dev.stoker.process;
 
+import dev.stoker.model.Attempt;
 import dev.stoker.model.KeeperId;
 import dev.stoker.model.Text;
 import dev.stoker.os.CFunction;
@@ -8,7 +9,15 @@ import dev.stoker.os.Marks;
 import dev.stoker.os.Processes;
 import dev.stoker.os.Self;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -24,9 +33,18 @@ public final class Orphans implements AutoCloseable {
     private final int session =
             Processes.stat(Self.pid()).map(Processes.Stat::session).orElse(0);
 
-    public Orphans() {
+    private final Supplier<List<Attempt>> running;
+    private final Map<Orphan, Set<Long>> suspects = new HashMap<>();
+    private final boolean tellsUnmarked;
+
+    private record Orphan(int pid, long startTicks) {}
+
+    /** {@code running} gives the attempts whose processes may be alive. */
+    public Orphans(Supplier<List<Attempt>> running) {
+        this.running = running;
         // The kernel gives orphans to the first thread, in which the Java launcher starts nothing of its own.
         boolean adopts = !Self.isEmbedded() && CFunction.libc("prctl").system(SET_CHILD_SUBREAPER, 1) == 0;
+        tellsUnmarked = adopts && Marks.setOwnChildrenApart();
         children = adopts ? Fd.tryOpen(Path.of("/proc/self/task/" + Self.pid() + "/children"), Fd.READ) : null;
     }
 
@@ -41,6 +59,7 @@ public final class Orphans implements AutoCloseable {
         }
         for (int pid : pids(list)) {
             if (Marks.of(pid) == keeper.mark()
+                    || isUnmarked(pid)
                     || Processes.stat(pid)
                             .map(stat -> stat.session() == keeper.pid())
                             .orElse(true)) {
@@ -48,6 +67,35 @@ public final class Orphans implements AutoCloseable {
             }
         }
         return false;
+    }
+
+    /**
+     * The orphans without a mark that this attempt answers for, now that its first process has ended. One that shows no
+     * trace of its task goes to the last to end of the attempts that ran when it was first seen.
+     */
+    public List<Processes.Stat> leftBy(Attempt attempt, Consumer<String> notices) {
+        List<Processes.Stat> unmarked = children == null
+                ? List.of()
+                : pids(children.readFromStart(32 * LIST_BYTES)).stream()
+                        .filter(this::isUnmarked)
+                        .flatMap(pid -> Processes.stat(pid).stream())
+                        .filter(Processes.Stat::alive)
+                        .toList();
+        suspects.keySet().removeIf(orphan -> !Processes.isAlive(orphan.pid, orphan.startTicks));
+        List<Processes.Stat> left = new ArrayList<>();
+        for (Processes.Stat process : unmarked) {
+            Set<Long> owners = suspects.computeIfAbsent(
+                    new Orphan(process.pid(), process.startTicks()), _ -> possibleOwners(process));
+            owners.retainAll(ids(running.get()));
+            if (owners.equals(Set.of(attempt.id()))) {
+                left.add(process);
+            } else if (owners.remove(attempt.id())) {
+                notices.accept("cannot tell whether task " + attempt.task() + " or one beside it has left process "
+                        + process.pid() + " (" + Text.printable(process.name())
+                        + ") behind. It is ended with the last of those tasks.");
+            }
+        }
+        return left;
     }
 
     /** Reaps the orphans that have ended. Children in this process's own session are somebody else's to wait for. */
@@ -71,6 +119,30 @@ public final class Orphans implements AutoCloseable {
         if (children != null) {
             children.close();
         }
+    }
+
+    private boolean isUnmarked(int pid) {
+        return tellsUnmarked && Marks.of(pid) == Marks.NONE && !Marks.isDetached(pid);
+    }
+
+    private Set<Long> possibleOwners(Processes.Stat process) {
+        long shown = Marks.ofAnyone(process.pid());
+        long mark = shown == Marks.NONE ? InheritedHold.markOf(process.pid()) : shown;
+        String port = Processes.environment(process.pid()).get("STOKER_PORT");
+        List<Attempt> all = running.get();
+        List<Attempt> traced = all.stream()
+                .filter(attempt -> {
+                    KeeperId keeper = attempt.location().keeper();
+                    return keeper.mark() == mark
+                            || keeper.pid() == process.session()
+                            || Integer.toString(attempt.location().port()).equals(port);
+                })
+                .toList();
+        return ids(traced.isEmpty() && mark == Marks.NONE ? all : traced);
+    }
+
+    private static Set<Long> ids(List<Attempt> attempts) {
+        return attempts.stream().map(Attempt::id).collect(Collectors.toCollection(HashSet::new));
     }
 
     private static List<Integer> pids(byte[] list) {

@@ -8,6 +8,7 @@ import dev.stoker.os.Self;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -15,9 +16,20 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Every process that a task has started, found by their mark: the double-forked and those in new sessions too. */
+/**
+ * Every process that a task has started, the double-forked and those in new sessions too. A process belongs to it if it
+ * has the mark, has inherited the hold, or is in the keeper's session. So does whatever descends from such a process or
+ * shares its session, and what was found once stays a member.
+ */
 public final class TaskProcesses {
+    /** What to tell the user where marks are refused. */
+    public static final String WITHOUT_MARKS =
+            "`ulimit -Hx` is limited, so tasks cannot be tracked fully: their use of memory and GPUs is not measured,"
+                    + " and a process that leaves its task's session may be missed if the agent is restarted";
+
     private final KeeperId keeper;
+    private Map<Integer, Long> knownStarts = new HashMap<>();
+    private Set<Integer> knownSessions = Set.of();
 
     public TaskProcesses(KeeperId keeper) {
         this.keeper = keeper;
@@ -28,37 +40,109 @@ public final class TaskProcesses {
         return new TaskProcesses(new KeeperId(Machine.boot(), 0, 0, mark));
     }
 
-    /** The living members, without the keeper. */
-    public List<Processes.Stat> members() {
+    /** Adds a process that is known by other means to be the task's. */
+    public synchronized void include(Processes.Stat process) {
+        knownStarts.put(process.pid(), process.startTicks());
+    }
+
+    /** The living members, without the keeper and its helpers. */
+    public synchronized List<Processes.Stat> members() {
         if (!keeper.boot().equals(Machine.boot())) {
             return List.of();
         }
-        // Once the keeper is dead, its pid may come to lead a stranger's session.
-        boolean keeperLives = Processes.isAlive(keeper.pid(), keeper.startTicks());
+        Set<Integer> sessions = trustedSessions();
         List<Processes.Stat> found = new ArrayList<>();
         List<Integer> others = new ArrayList<>();
         for (int pid : Processes.all()) {
-            if (pid == Self.pid() || (keeperLives && pid == keeper.pid())) {
-                continue;
-            }
-            if (Marks.of(pid) == keeper.mark() || (keeperLives && Processes.session(pid) == keeper.pid())) {
-                living(pid).ifPresent(found::add);
-            } else {
-                others.add(pid);
+            if (pid != Self.pid()) {
+                Optional<Processes.Stat> member = showsTrace(pid, sessions) ? living(pid) : remembered(pid);
+                member.ifPresentOrElse(found::add, () -> others.add(pid));
             }
         }
-        if (found.isEmpty()) {
-            // The usual case, which must stay quick on a machine with thousands of processes.
-            return found;
+        boolean keepersSession = found.stream().anyMatch(each -> each.session() == keeper.pid());
+        found.removeIf(this::isKeeperOrHelper);
+        // Finding nobody is the usual case, which must stay quick on a machine with thousands of processes.
+        if (!found.isEmpty()) {
+            addRelatives(found, others);
         }
-        // A Stoker inside the task gives its own tasks other marks.
-        Map<Integer, List<Processes.Stat>> othersByParent = others.stream()
-                .flatMap(pid -> living(pid).stream())
-                .collect(Collectors.groupingBy(Processes.Stat::parent));
-        for (int i = 0; i < found.size(); i++) {
-            found.addAll(othersByParent.getOrDefault(found.get(i).pid(), List.of()));
-        }
+        knownStarts = new HashMap<>();
+        found.forEach(this::include);
+        knownSessions = new HashSet<>(keepersSession ? Set.of(keeper.pid()) : Set.of());
+        found.stream().filter(TaskProcesses::hasOtherSession).forEach(each -> knownSessions.add(each.session()));
         return found;
+    }
+
+    /** Whether a helper of a keeper that has gone still copies output to the log. */
+    public boolean isCopying() {
+        return keeper.boot().equals(Machine.boot())
+                && Processes.all().stream()
+                        .filter(pid -> pid != keeper.pid() && Processes.session(pid) == keeper.pid())
+                        .flatMap(pid -> living(pid).stream())
+                        .anyMatch(this::isKeeperOrHelper);
+    }
+
+    /** Once a session has emptied, its number may come to be a stranger's. That stranger is then its leader. */
+    private Set<Integer> trustedSessions() {
+        Set<Integer> sessions = new HashSet<>(knownSessions);
+        sessions.removeIf(session -> Processes.stat(session).isPresent() && !isRemembered(session));
+        if (Processes.stat(keeper.pid())
+                .filter(stat -> stat.startTicks() == keeper.startTicks())
+                .isPresent()) {
+            sessions.add(keeper.pid());
+        }
+        return sessions;
+    }
+
+    private boolean showsTrace(int pid, Set<Integer> sessions) {
+        long mark = Marks.of(pid);
+        if (mark == keeper.mark()) {
+            return true;
+        }
+        int session = Processes.session(pid);
+        return (sessions.contains(session) && (session == keeper.pid() || !Marks.isDetached(pid)))
+                || (mark == Marks.NONE && InheritedHold.markOf(pid) == keeper.mark());
+    }
+
+    private Optional<Processes.Stat> remembered(int pid) {
+        return isRemembered(pid) && !Marks.isDetached(pid) ? living(pid) : Optional.empty();
+    }
+
+    private boolean isRemembered(int pid) {
+        Long start = knownStarts.get(pid);
+        return start != null
+                && Processes.stat(pid)
+                        .filter(stat -> stat.startTicks() == start)
+                        .isPresent();
+    }
+
+    /** The keeper starts each task in another process group than its own. */
+    private boolean isKeeperOrHelper(Processes.Stat process) {
+        return keeper.pid() != 0 && process.group() == keeper.pid();
+    }
+
+    private void addRelatives(List<Processes.Stat> found, List<Integer> others) {
+        List<Processes.Stat> rest = others.stream()
+                .flatMap(pid -> living(pid).stream())
+                .filter(other -> !isKeeperOrHelper(other))
+                .collect(Collectors.toCollection(ArrayList::new));
+        Set<Integer> pids = new HashSet<>();
+        Set<Integer> sessions = new HashSet<>();
+        for (int seen = 0; seen < found.size(); ) {
+            for (; seen < found.size(); seen++) {
+                pids.add(found.get(seen).pid());
+                if (hasOtherSession(found.get(seen))) {
+                    sessions.add(found.get(seen).session());
+                }
+            }
+            rest.removeIf(other -> (pids.contains(other.parent()) || sessions.contains(other.session()))
+                    && !Marks.isDetached(other.pid())
+                    && found.add(other));
+        }
+    }
+
+    /** A program that runs on the user's terminal shares its session with strangers. */
+    private static boolean hasOtherSession(Processes.Stat process) {
+        return process.session() > 1 && process.session() != Processes.session(Self.pid());
     }
 
     /** Signals each member once, and says whether there was any. */
@@ -67,8 +151,7 @@ public final class TaskProcesses {
         // A signal to a group also reaches a child that is being forked at that moment.
         Set<Integer> targets = new LinkedHashSet<>();
         for (Processes.Stat member : members) {
-            boolean groupIsTheTasks = keeper.pid() != 0 && member.group() != keeper.pid();
-            targets.add(groupIsTheTasks ? -member.group() : member.pid());
+            targets.add(keeper.pid() != 0 ? -member.group() : member.pid());
         }
         for (int target : targets) {
             Processes.signal(target, signal);

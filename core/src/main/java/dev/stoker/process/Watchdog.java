@@ -23,7 +23,8 @@ public final class Watchdog implements AutoCloseable {
 
     /**
      * Everything is stopped before anything is killed, or a keeper could report the kill as its task's failure. While
-     * MPS ends their GPU work, which gets five seconds, the tasks stay stopped.
+     * MPS ends their GPU work, which gets five seconds, the tasks stay stopped. It finds a task's processes as
+     * {@link TaskProcesses} does.
      */
     private static final String SCRIPT = """
             trap '' HUP INT TERM
@@ -50,15 +51,41 @@ public final class Watchdog implements AutoCloseable {
               done
               wait
             }
-            pattern="Max file locks +($marks) "
-            while [[ $marks ]]; do
-              pids=()
-              for limits in /proc/[0-9]*/limits; do
-                read -r -N 4096 text <"$limits"
-                pid=${limits//[^0-9]}
-                [[ $text =~ $pattern ]] && read -r stat <"/proc/$pid/stat" && [[ ${stat##*) } != Z* ]] && pids+=("$pid")
-                text=
+            printf -v names '|%x' ${marks//|/ }
+            marked="Max file locks +($marks) " detached="Max file locks +$3 " holding="/proc/([0-9]+)/fd/.*/hold-(${names#|})"
+            sessions=()
+            find_members() {
+              local pid entry text stat flags grown=1 found=() holders=() parent=() session=()
+              while read -r entry; do
+                [[ $entry =~ $holding ]] && pid=${BASH_REMATCH[1]} &&
+                  { read -r && read -r _ flags; } <"/proc/$pid/fdinfo/HOLD_FD" &&
+                  (((8#$flags & FLAGS_THAT_TELL) == INHERITED)) && holders[pid]=1
+              done < <(command -p ls -ld /proc/[0-9]*/fd/HOLD_FD)
+              for entry in /proc/[0-9]*; do
+                pid=${entry#/proc/} text= stat=
+                read -r -N 4096 text <"$entry/limits"
+                read -r -N 4096 stat <"$entry/stat"
+                set -- ${stat##*) }
+                [[ $4 && $1 != Z ]] || continue
+                if [[ $text =~ $marked || ${holders[pid]} ]]; then
+                  found[pid]=$4 sessions[$4]=1
+                elif [[ ! $text =~ $detached ]]; then
+                  parent[pid]=$2 session[pid]=$4
+                fi
               done
+              while ((grown)); do
+                grown=0
+                for pid in "${!parent[@]}"; do
+                  [[ ${found[parent[pid]]} || ${sessions[session[pid]]} ]] || continue
+                  found[pid]=${session[pid]} sessions[session[pid]]=1 grown=1
+                  unset "parent[pid]"
+                done
+              done
+              pids=("${!found[@]}") sessions=()
+              for entry in "${found[@]}"; do sessions[entry]=1; done
+            }
+            while [[ $marks ]]; do
+              find_members
               ((${#pids[@]})) || break
               kill -STOP "${pids[@]}"
               [[ $ending ]] || { exec {ending}< <(end_mps_clients "$2"); patience=$((SECONDS + 5)); }
@@ -68,7 +95,9 @@ public final class Watchdog implements AutoCloseable {
               # A process that is stuck in a driver or on NFS can take hours to die.
               ((++rounds < 5)) || read -r -t 0.1 <> <(:)
             done
-            """;
+            """.replace("HOLD_FD", Integer.toString(Keeper.HOLD_FD))
+            .replace("FLAGS_THAT_TELL", Integer.toString(InheritedHold.FLAGS_THAT_TELL))
+            .replace("INHERITED", Integer.toString(InheritedHold.INHERITED));
 
     private final int pid;
     private final Fd food;
@@ -85,7 +114,8 @@ public final class Watchdog implements AutoCloseable {
                     SCRIPT,
                     "watchdog",
                     Long.toString(deadline / 10),
-                    END_MPS_CLIENTS);
+                    END_MPS_CLIENTS,
+                    Long.toString(Marks.detachedValue()));
             pid = Marks.spawn(new Spawn(command, Map.of()).pass(0, stdin), Marks.NONE);
         }
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.stoker.model.Axis;
 import dev.stoker.model.Command;
+import dev.stoker.model.Conditions;
 import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.JobSpec;
@@ -15,6 +16,7 @@ import dev.stoker.model.SettingValues;
 import dev.stoker.model.Shuffle;
 import dev.stoker.model.Work;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -53,7 +55,9 @@ class SpecJsonTest {
                 "name",
                 "title",
                 work,
-                new Origin("/" + AWKWARD, "/snapshot", 18, "1a2b", true, "digest"),
+                new Origin("/" + AWKWARD, "/snapshot", 18, "1a2b", true, "digest")
+                        .under(new Conditions(
+                                "host", -5, List.of(0, 3), Map.of(1, new Conditions.Limit(7, Long.MAX_VALUE)))),
                 DeviceChoice.gpus("2,0"),
                 new Needs(250, Needs.AUTO_VRAM, 4, 1L << 40, "H100", true),
                 new Policy(

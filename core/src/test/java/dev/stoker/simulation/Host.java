@@ -29,6 +29,10 @@ final class Host {
     long skew;
 
     long driverHangsUntil;
+
+    /** The descriptors that an agent has to spare. */
+    long spareFiles = 10_000;
+
     private int boots;
 
     enum Health {
@@ -104,10 +108,19 @@ final class Host {
 
     /** One of the faults that can come at any moment. */
     void strike() {
-        switch (world.random.nextInt(15)) {
+        switch (world.random.nextInt(17)) {
             case 0, 1, 2 -> victim("agent").ifPresent(agent -> agent.crash("rest"));
             case 3, 4 -> victim("agent").ifPresent(agent -> agent.freeze("rest"));
             case 5, 6, 7 -> victim("keeper").ifPresent(keeper -> keeper.crash("any place"));
+            case 16 -> {
+                world.note("descriptors scarce", name);
+                spareFiles = 0;
+            }
+            case 15 ->
+                victim("keeper")
+                        .ifPresent(keeper -> world.actors.stream()
+                                .filter(actor -> actor.process() == keeper)
+                                .forEach(actor -> ((KeeperModel) actor).stop()));
             case 8 -> breakGpu(Health.DEAD);
             case 9 -> breakGpu(Health.TREACHEROUS);
             case 10 -> {

@@ -45,6 +45,7 @@ final class KeeperModel implements World.Actor {
         hold = List.of(
                 process.inherit(agent.passing.get(Keeper.HOLD_FD)),
                 process.inherit(agent.passing.get(Keeper.BEACON_FD)));
+        process.holdMark = Long.parseLong(String.valueOf(journal.getFileName()), 16);
         process.onSignal = signal -> {
             if (signal == Processes.KILL) {
                 process.die();
@@ -61,7 +62,7 @@ final class KeeperModel implements World.Actor {
 
     @Override
     public boolean isReady() {
-        return run == null ? !Poll.ready(List.of(requests), 0).isEmpty() : !run.main.isAlive();
+        return run == null ? !Poll.ready(List.of(requests), 0).isEmpty() : !process.stopped && !run.main.isAlive();
     }
 
     @Override
@@ -77,6 +78,14 @@ final class KeeperModel implements World.Actor {
         } else {
             replies.write(Text.encode(run.code + "\n"));
             run = null;
+        }
+    }
+
+    /** Only while it waits for a task. Nobody would look for an idle keeper once its agent has died. */
+    void stop() {
+        if (run != null && !noted) {
+            process.world.note("keeper stopped", process);
+            process.stopped = true;
         }
     }
 

@@ -50,6 +50,16 @@ public final class MachineStandIns {
         return World.current().now();
     }
 
+    @Replaces(OS + "load.Spare")
+    public static long files() {
+        return self().host.spareFiles;
+    }
+
+    @Replaces(OS + "load.Spare")
+    public static long processes(long enough) {
+        return enough;
+    }
+
     @Replaces(OS + "Cores")
     public static List<Integer> allowed() {
         return List.of(0, 1);
@@ -109,10 +119,29 @@ public final class MachineStandIns {
     }
 
     @Replaces(OS + "Marks")
-    public static boolean put(int pid, long mark) {
+    public static void put(int pid, long mark) {
         World.current().exposed("marking a keeper");
         find(pid).ifPresent(process -> process.mark = mark);
-        return true;
+    }
+
+    @Replaces(OS + "Marks")
+    public static boolean isDetached(int pid) {
+        return false;
+    }
+
+    @Replaces(OS + "Marks")
+    public static boolean setOwnChildrenApart() {
+        return false;
+    }
+
+    @Replaces("dev.stoker.process.InheritedHold")
+    public static long markOf(int pid) {
+        return find(pid).map(process -> process.holdMark).orElse(Marks.NONE);
+    }
+
+    @Replaces(OS + "Processes")
+    public static boolean isStopped(int pid) {
+        return find(pid).filter(process -> process.stopped).isPresent();
     }
 
     @Replaces(OS + "Marks")

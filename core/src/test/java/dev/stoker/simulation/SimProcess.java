@@ -32,6 +32,12 @@ final class SimProcess {
     Supplier<SimProcess> child;
 
     long mark;
+
+    /** The mark in the name of the hold that it has inherited. */
+    long holdMark;
+
+    boolean stopped;
+
     int session;
     int group;
     IntConsumer onSignal = signal -> die();
@@ -99,6 +105,7 @@ final class SimProcess {
     }
 
     void signal(int signal) {
+        stopped &= signal != Processes.CONT;
         if (alive && signal != Processes.CONT) {
             onSignal.accept(signal);
         }

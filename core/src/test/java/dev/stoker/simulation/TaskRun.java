@@ -4,6 +4,7 @@ import dev.stoker.model.Attempt;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.os.Fd;
+import dev.stoker.os.Marks;
 import dev.stoker.os.Processes;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -39,6 +40,10 @@ final class TaskRun {
         if (world.oneIn(6)) {
             SimProcess stray = fork(hold);
             stray.session = world.random.nextBoolean() ? stray.pid : stray.session;
+            if (world.oneIn(2)) {
+                world.note("mark dropped", stray);
+                stray.mark = Marks.NONE;
+            }
             // Some never end by themselves.
             world.after(world.random.nextBoolean() ? Units.DAY : world.random.nextLong(1500), stray::die);
         }
@@ -75,6 +80,7 @@ final class TaskRun {
     private SimProcess fork(List<Fd> hold) {
         SimProcess process = new SimProcess(keeper.process().host, "task");
         process.mark = keeper.process().mark;
+        process.holdMark = keeper.process().holdMark;
         process.session = keeper.process().pid;
         hold.forEach(process::inherit);
         boolean ignoresTerm = world.oneIn(3);

@@ -42,7 +42,7 @@ final class WatchdogModel implements World.Actor {
             return;
         }
         for (SimProcess victim : List.copyOf(process.host.processes.values())) {
-            if (marks.contains(Long.toString(victim.mark))) {
+            if (marks.contains(Long.toString(victim.mark)) || marks.contains(Long.toString(victim.holdMark))) {
                 world.note("watchdog struck", victim);
                 victim.die();
             }

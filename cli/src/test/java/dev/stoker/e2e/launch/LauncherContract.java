@@ -46,7 +46,7 @@ abstract class LauncherContract {
                     "variables": [os.environ[name] for name in ("STOKER_TASK", "STOKER_GPUS", "ODD")],
                     "directory": os.getcwd(), "umask": os.umask(0), "limit": resource.getrlimit(0)[0],
                     "cores": sorted(os.sched_getaffinity(0)), "stdin": sys.stdin.read(),
-                    "open": sorted(os.listdir("/proc/self/fd"))[:4],
+                    "open": sorted(os.listdir("/proc/self/fd"))[:5],
                     "signals": [line for line in open("/proc/self/status") if line.startswith(("SigBlk", "SigIgn"))],
                     "title": open("/proc/self/cmdline", "rb").read().split(b"\\0")[1].decode()}))
                 print("to stderr", file=sys.stderr)
@@ -120,6 +120,32 @@ abstract class LauncherContract {
         assertThat(box.lines("out")).containsExactly("a b", "a b", "a b");
         assertThat(box.tasks("1")).extracting(task -> task.integer("exit_code")).containsOnly(5);
         assertThat(python.imports("heavy")).isEqualTo(importsFor(3));
+    }
+
+    @Test
+    void noOutputIsLostHoweverItIsWrittenEvenWithoutAnAgent() {
+        box.write("task.py", """
+        import heavy, os, subprocess, time
+        print("one")
+        with open("/dev/stderr", "w") as again: print("two", file=again)
+        if os.environ["STOKER_TASK"] != "0":
+            with open("pids", "a") as pids: print(os.getpid(), file=pids)
+            while not os.path.exists("go"): time.sleep(0.02)
+        subprocess.run("echo three | tee /dev/stdout; seq 50000 > /dev/stderr", shell=True)
+        """);
+        Started run = run("--chunks 2 -- python task.py");
+        awaitTask();
+        run.signal(Processes.KILL);
+        run.end();
+        box.open("go");
+        python.awaitNoProcess();
+
+        for (String task : List.of("1.0", "1.1")) {
+            assertThat(box.stoker("logs", task).lines())
+                    .hasSize(50_004)
+                    .startsWith("one", "two", "three", "three", "1")
+                    .endsWith("50000");
+        }
     }
 
     @Test

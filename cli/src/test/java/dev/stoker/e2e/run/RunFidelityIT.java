@@ -131,6 +131,21 @@ class RunFidelityIT {
     }
 
     @Test
+    void aLogHasEveryByteWhereverTheCopierTakesOver() {
+        box.environment.put("LC_ALL", "C.UTF-8");
+        box.shell("""
+        mkdir given
+        for n in {0..255}; do printf "\\\\x$(printf %x $n)"; done > bytes
+        for n in 0 1 2 127 195; do tail -c +$((n + 1)) bytes > given/$n; done
+        printf 'é%.0s' {1..128} > given/full
+        cat bytes bytes | tr -d '\\0' > given/long
+        for file in given/*; do echo "cat $file"; echo "head -c 70 $file; sleep 0.03; tail -c +71 $file"; done > list
+        stoker run --ids A --print list > printed
+        bash list | cmp - printed
+        """).succeeds();
+    }
+
+    @Test
     void aLogKeepsAProgressBarsBytesAndTheSummaryShowsItsLastState() {
         Result run =
                 box.stoker("run", "-c", "printf '\\r%s%%' 10 50 99; exit 1").exits(1);

@@ -1,19 +1,26 @@
 package dev.stoker.service.daemon;
 
 import dev.stoker.agent.Allocator;
+import dev.stoker.model.Conditions;
 import dev.stoker.model.Device;
 import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.Job;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.os.ByteLocks;
+import dev.stoker.os.Cores;
 import dev.stoker.os.Disk;
+import dev.stoker.os.Marks;
 import dev.stoker.os.Moment;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Poll;
 import dev.stoker.os.Processes;
+import dev.stoker.os.Rlimit;
 import dev.stoker.os.Self;
+import dev.stoker.process.TaskConditions;
+import dev.stoker.process.TaskProcesses;
 import dev.stoker.service.admission.Admission;
 import dev.stoker.service.home.AgentSettings;
 import dev.stoker.service.home.Detached;
@@ -25,8 +32,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Starts, stops and describes the one background agent of a home. The agent is whichever process holds the lock. */
@@ -52,7 +61,7 @@ public final class AgentControl {
     /** Starts an agent that stays, or gives the running one these flags. Says whether it is a new one. */
     public boolean start(Flags flags) {
         configure(flags);
-        return spawnIfAbsent();
+        return spawnIfAbsent(Cores.allowed());
     }
 
     /** Runs the agent in this process, until it is signalled, stopped or drained. */
@@ -88,18 +97,47 @@ public final class AgentControl {
         if (pid.isEmpty()) {
             return false;
         }
-        long ticks =
-                Processes.stat(pid.getAsInt()).map(Processes.Stat::startTicks).orElse(0L);
-        Processes.signal(pid.getAsInt(), Processes.TERM);
-        Processes.signal(pid.getAsInt(), Processes.CONT);
-        Moment deadline = Moment.in(PATIENCE);
-        while (Processes.isAlive(pid.getAsInt(), ticks)) {
-            if (deadline.hasCome()) {
-                Processes.signal(pid.getAsInt(), Processes.KILL);
-            }
-            Poll.pause(5);
-        }
+        end(pid.getAsInt());
         return true;
+    }
+
+    /**
+     * An agent that nobody asked for has the conditions of whichever command started it. If this process has what that
+     * one lacks, and lacks nothing that it has, a new agent takes over the running tasks.
+     */
+    public void replaceIfConfined(Conditions own) {
+        int pid = visiblePid().orElse(0);
+        Conditions old = pid == 0 ? null : TaskConditions.of(pid).orElse(null);
+        if (old == null
+                || TaskConditions.shortfalls(own, old).isEmpty()
+                || !TaskConditions.covers(own, old)
+                || !(own.cores().containsAll(old.cores()) || cpuset(pid).equals(cpuset(Self.pid())))
+                || AgentSettings.stored(workspace.localQueue()).mode() != AgentSettings.Mode.AUTOMATIC) {
+            return;
+        }
+        end(pid);
+        spawnIfAbsent(Stream.concat(own.cores().stream(), old.cores().stream()).toList());
+    }
+
+    /** Tells the user what the running agent cannot give to the tasks of this job. */
+    void warnOfShortfalls(Job job) {
+        int pid = visiblePid().orElse(0);
+        if (pid == 0) {
+            return;
+        }
+        TaskConditions.of(pid)
+                .map(agent -> TaskConditions.shortfalls(job.spec().origin().conditions(), agent))
+                .filter(lacks -> !lacks.isEmpty())
+                .ifPresent(
+                        lacks -> workspace.note(
+                                "warning: the agent was started under other conditions, so the tasks get "
+                                        + String.join(", ", lacks)
+                                        + ". To change that, run `stoker agent stop` and `stoker agent start` here; running tasks go on."));
+        if (Rlimit.read(pid, Rlimit.FILE_LOCKS)
+                .filter(limit -> !Marks.fitIn(limit.hard()))
+                .isPresent()) {
+            workspace.note("warning: " + TaskProcesses.WITHOUT_MARKS);
+        }
     }
 
     public Status status() {
@@ -156,15 +194,42 @@ public final class AgentControl {
         lock.file().overwrite(Text.encode(line + " ".repeat(RECORD_BYTES - line.length())));
     }
 
+    private static void end(int pid) {
+        long ticks = Processes.stat(pid).map(Processes.Stat::startTicks).orElse(0L);
+        Processes.signal(pid, Processes.TERM);
+        Processes.signal(pid, Processes.CONT);
+        Moment deadline = Moment.in(PATIENCE);
+        while (Processes.isAlive(pid, ticks)) {
+            if (deadline.hasCome()) {
+                Processes.signal(pid, Processes.KILL);
+            }
+            Poll.pause(5);
+        }
+    }
+
+    /** Processes in the same set may be pinned to each other's cores. */
+    private static Optional<String> cpuset(int pid) {
+        return Disk.text(Path.of("/proc/" + pid + "/cpuset"));
+    }
+
+    /** The agent that last took the lock, if it lives and this process can see it. */
+    private OptionalInt visiblePid() {
+        String[] fields = Text.decode(workspace.locks().file().readFromStart(RECORD_BYTES))
+                .strip()
+                .split(" ", -1);
+        return String.join(" ", fields).matches("\\d{1,9} \\d{1,18}")
+                        && Processes.isAlive(Integer.parseInt(fields[0]), Long.parseLong(fields[1]))
+                        && isRunning()
+                ? OptionalInt.of(Integer.parseInt(fields[0]))
+                : OptionalInt.empty();
+    }
+
     private OptionalInt pid() {
         Moment deadline = Moment.in(2 * Units.SECOND);
         while (isRunning()) {
-            String[] fields = Text.decode(workspace.locks().file().readFromStart(RECORD_BYTES))
-                    .strip()
-                    .split(" ", -1);
-            if (String.join(" ", fields).matches("\\d{1,9} \\d{1,18}")
-                    && Processes.isAlive(Integer.parseInt(fields[0]), Long.parseLong(fields[1]))) {
-                return OptionalInt.of(Integer.parseInt(fields[0]));
+            OptionalInt pid = visiblePid();
+            if (pid.isPresent()) {
+                return pid;
             }
             if (deadline.hasCome()) {
                 throw new StokerException(
@@ -184,11 +249,11 @@ public final class AgentControl {
         } catch (StorageException e) {
             workspace.note(String.valueOf(e.getMessage()));
         }
-        spawnIfAbsent();
+        spawnIfAbsent(Cores.allowed());
     }
 
     /** The lock is taken here and handed to the child, so of many racing callers exactly one starts an agent. */
-    private boolean spawnIfAbsent() {
+    private boolean spawnIfAbsent(List<Integer> cores) {
         try (ByteLocks lock = workspace.home().openLocks()) {
             if (!lock.tryLock(Home.AGENT_LOCK)) {
                 return false;
@@ -208,6 +273,7 @@ public final class AgentControl {
                 workspace.environmentWithCredentials().forEach(own::putIfAbsent);
             }
             Detached.spawn(workspace.home(), BackgroundAgent.class, environment, own, lock.file(), pid -> {
+                Cores.pin(pid, cores);
                 record(lock, pid);
                 reapLater(pid);
             });

@@ -13,9 +13,10 @@ import dev.stoker.os.Disk;
 import dev.stoker.os.Machine;
 import dev.stoker.os.Marks;
 import dev.stoker.os.OsPaths;
-import dev.stoker.os.Self;
+import dev.stoker.os.Rlimit;
 import dev.stoker.process.Bash;
 import dev.stoker.process.Journal;
+import dev.stoker.process.TaskProcesses;
 import dev.stoker.service.admission.Admission;
 import dev.stoker.service.home.Workspace;
 import dev.stoker.source.Source;
@@ -134,9 +135,8 @@ public final class Doctor {
         report.accept(
                 recent ? Level.OK : Level.PROBLEM,
                 Bash.path() + " " + version + (recent ? "" : "; Stoker needs 4.4 or later"));
-        if (!Marks.put(Self.pid(), Marks.of(Self.pid()))) {
-            report.accept(
-                    Level.WARNING, "`ulimit -Hx` is limited, so processes that leave a task's session cannot be found");
+        if (!Marks.fitIn(Rlimit.own(Rlimit.FILE_LOCKS).hard())) {
+            report.accept(Level.WARNING, TaskProcesses.WITHOUT_MARKS);
         }
     }
 

@@ -76,7 +76,9 @@ final class EmbeddedOperations implements QueueOperations {
 
     @Override
     public void ensureAgent(Job job) {
-        new AgentControl(workspace).ensureAgent();
+        AgentControl agent = new AgentControl(workspace);
+        agent.ensureAgent();
+        agent.warnOfShortfalls(job);
     }
 
     @Override

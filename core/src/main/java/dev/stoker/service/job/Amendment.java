@@ -48,6 +48,8 @@ final class Amendment {
                 ? Optional.empty()
                 : Optional.of(workspace.queue().tasks().get(job, 0).command());
         return spec.withOrigin(Snapshots.freeze(
-                workspace, OriginReader.of(old.directory(), old.umask(), first, workspace.environment())));
+                workspace,
+                OriginReader.of(old.directory(), old.umask(), first, workspace.environment())
+                        .under(old.conditions())));
     }
 }

@@ -14,8 +14,10 @@ import dev.stoker.model.StokerException;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Self;
+import dev.stoker.process.TaskConditions;
 import dev.stoker.service.admission.Admission;
 import dev.stoker.service.admission.Levers;
+import dev.stoker.service.daemon.AgentControl;
 import dev.stoker.service.daemon.QueueOperations;
 import dev.stoker.service.home.AgentSettings;
 import dev.stoker.service.home.Notifier;
@@ -92,7 +94,13 @@ public final class Submission implements AutoCloseable {
         try (LoadedWork loaded = LoadedWork.load(
                 workspace, request, mode == Mode.BACKGROUND ? LoadedWork.Pipe.READ_WHOLE : LoadedWork.Pipe.STREAMED)) {
             submission.stream = loaded.stream();
-            submission.writeOrDiscard(loaded, submission.draft(loaded));
+            JobStore.Draft draft = submission.draft(loaded);
+            if (mode != Mode.FOREGROUND && !workspace.isLab()) {
+                // Before the job is stored, or the old agent would start its first tasks.
+                new AgentControl(workspace)
+                        .replaceIfConfined(draft.spec().origin().conditions());
+            }
+            submission.writeOrDiscard(loaded, draft);
             return submission;
         } catch (RuntimeException e) {
             submission.close();
@@ -174,7 +182,13 @@ public final class Submission implements AutoCloseable {
         }
         RunSettings terms = admission.terms();
         JobSpec spec = new JobSpec(
-                request.name(), loaded.title(), loaded.work(), origin, terms.devices(), terms.needs(), terms.policy());
+                request.name(),
+                loaded.title(),
+                loaded.work(),
+                origin.under(TaskConditions.own()),
+                terms.devices(),
+                terms.needs(),
+                terms.policy());
         return new JobStore.Draft(
                 spec,
                 workspace.environment(),
