@@ -27,6 +27,8 @@ module dev.stoker.core {
             dev.stoker.cli;
     exports dev.stoker.os.lock to
             dev.stoker.cli;
+    exports dev.stoker.os.terminal to
+            dev.stoker.cli;
     exports dev.stoker.plan to
             dev.stoker.cli;
     exports dev.stoker.pool to

@@ -8,7 +8,7 @@ import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
-import dev.stoker.os.Terminal;
+import dev.stoker.os.terminal.Terminal;
 import dev.stoker.process.LogFile;
 import dev.stoker.process.LogTail;
 import java.util.ArrayList;

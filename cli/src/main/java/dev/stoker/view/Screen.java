@@ -1,6 +1,6 @@
 package dev.stoker.view;
 
-import dev.stoker.os.Terminal;
+import dev.stoker.os.terminal.Terminal;
 import java.util.List;
 
 /** Lines at the bottom of a terminal that are drawn again in place. */

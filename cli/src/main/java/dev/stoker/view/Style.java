@@ -2,7 +2,7 @@ package dev.stoker.view;
 
 import dev.stoker.model.TaskState;
 import dev.stoker.os.Self;
-import dev.stoker.os.Terminal;
+import dev.stoker.os.terminal.Terminal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -38,16 +38,16 @@ class CgroupsTest {
     }
 
     @Test
-void freeProcessesAreThoseUnderTheTightestLimit() throws IOException {
-write("job/pids.max", "100");
-write("job/pids.current", "70");
-write("job/step/pids.max", "max");
+    void freeProcessesAreThoseUnderTheTightestLimit() throws IOException {
+        write("job/pids.max", "100");
+        write("job/pids.current", "70");
+        write("job/step/pids.max", "max");
 
-assertThat(new Cgroups(root, "0::/job/step\n").freeProcesses()).isEqualTo(30);
-}
+        assertThat(new Cgroups(root, "0::/job/step\n").freeProcesses()).isEqualTo(30);
+    }
 
-@Test
-void withoutFilesThereIsNoLimit() {
+    @Test
+    void withoutFilesThereIsNoLimit() {
         assertThat(new Cgroups(root, "0::/\n"))
                 .extracting(Cgroups::memory, Cgroups::freeMemory, Cgroups::cores)
                 .containsExactly(Long.MAX_VALUE, Long.MAX_VALUE, Double.POSITIVE_INFINITY);

@@ -5,7 +5,7 @@ import dev.stoker.cli.base.Invocation;
 import dev.stoker.cli.base.Verb;
 import dev.stoker.cli.top.Top;
 import dev.stoker.os.Self;
-import dev.stoker.os.Terminal;
+import dev.stoker.os.terminal.Terminal;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;

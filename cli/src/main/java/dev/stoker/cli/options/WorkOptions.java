@@ -6,7 +6,7 @@ import dev.stoker.model.JobSettings;
 import dev.stoker.model.SettingValues;
 import dev.stoker.model.Shell;
 import dev.stoker.model.UsageException;
-import dev.stoker.os.Terminal;
+import dev.stoker.os.terminal.Terminal;
 import dev.stoker.service.submit.LoadedWork;
 import dev.stoker.service.submit.WorkRequest;
 import java.util.ArrayList;

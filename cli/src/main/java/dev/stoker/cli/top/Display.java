@@ -1,8 +1,8 @@
 package dev.stoker.cli.top;
 
-import dev.stoker.os.Keyboard;
-import dev.stoker.os.Terminal;
 import dev.stoker.os.lock.Suspension;
+import dev.stoker.os.terminal.Keyboard;
+import dev.stoker.os.terminal.Terminal;
 import dev.stoker.view.Console;
 import dev.stoker.view.Style;
 import java.util.ArrayList;

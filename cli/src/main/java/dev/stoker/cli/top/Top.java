@@ -8,7 +8,7 @@ import dev.stoker.os.Moment;
 import dev.stoker.os.Poll;
 import dev.stoker.os.Processes;
 import dev.stoker.os.Signals;
-import dev.stoker.os.Terminal;
+import dev.stoker.os.terminal.Terminal;
 import dev.stoker.service.home.Workspace;
 import dev.stoker.view.Console;
 import dev.stoker.view.Style;

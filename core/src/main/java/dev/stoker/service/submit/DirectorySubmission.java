@@ -19,7 +19,7 @@ import dev.stoker.os.Fd;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Poll;
 import dev.stoker.os.Self;
-import dev.stoker.os.Terminal;
+import dev.stoker.os.terminal.Terminal;
 import dev.stoker.service.home.Workspace;
 import dev.stoker.service.job.Inspector;
 import dev.stoker.service.snapshot.OriginReader;

@@ -1,5 +1,7 @@
-package dev.stoker.os;
+package dev.stoker.os.terminal;
 
+import dev.stoker.os.CFunction;
+import dev.stoker.os.Errno;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
