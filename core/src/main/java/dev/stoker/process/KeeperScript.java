@@ -54,7 +54,7 @@ final class KeeperScript {
             if ((__stoker_heard != 1)); then
               __stoker_copy <&26 >&25 KEEPERS_OWN &
               __stoker_copier=$!
-              disown
+              disown $!
             fi""";
 
     private static final String COPIER = """

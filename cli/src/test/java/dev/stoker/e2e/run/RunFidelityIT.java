@@ -146,6 +146,23 @@ class RunFidelityIT {
     }
 
     @Test
+    void aTaskThatClosesItsOutputEarlyKeepsItsExitCode() {
+        box.stoker(
+                        "run",
+                        "-g",
+                        "0",
+                        "-j",
+                        "8",
+                        "--chunks",
+                        "40",
+                        "--success-codes",
+                        "5",
+                        "-c",
+                        "printf %0300d 0; exec >&- 2>&-; sleep 0.05; exit 5")
+                .succeeds();
+    }
+
+    @Test
     void aLogKeepsAProgressBarsBytesAndTheSummaryShowsItsLastState() {
         Result run =
                 box.stoker("run", "-c", "printf '\\r%s%%' 10 50 99; exit 1").exits(1);
