@@ -10,6 +10,7 @@ import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -19,6 +20,7 @@ import java.util.stream.Stream;
  */
 public final class AllocationLog {
     private static final String WITHDRAWN = "withdrawn";
+    private static final String ABANDONED = "abandoned";
     private static final String PRESENT = "present";
 
     private final NoteStore notes;
@@ -34,7 +36,7 @@ public final class AllocationLog {
         DECIDED,
         /** The note has the host and pid by which a shared directory knows its agent. */
         AGENT,
-        /** Its agent works; the note holds how many tasks it can run at once. */
+        /** Its agent works, and the note holds how many tasks it can run at once; or the pool has given up waiting for that. */
         UP,
         /** Its agent has exited normally. */
         DOWN,
@@ -44,6 +46,8 @@ public final class AllocationLog {
         UNFIT,
         /** Its agent ran no task, never started or stopped reporting; the note says which. */
         FAILED,
+        /** An agent ran out of time while work remains. The batch script then requeues the allocation, and removes the note. */
+        REQUEUE,
         /** It has ended, or was never made. */
         GONE
     }
@@ -125,14 +129,56 @@ public final class AllocationLog {
         return decide(number, PRESENT);
     }
 
-    /** Makes the caller the only process that starts and stops allocations. Returns the number to pass to {@link #leads}. */
-    public int takeLead() {
-        String nonce = UUID.randomUUID().toString();
-        int lead = 1;
-        while (!notes.create("lead-" + lead, nonce)) {
+    /** An agent's first report. It may take tasks only if this returns true, and otherwise is about to be stopped. */
+    public boolean reportUp(int number, int slots) {
+        return notes.create(name(number, Event.UP), Integer.toString(slots)) || !isAbandoned(number);
+    }
+
+    /** Gives up on an agent that has started and not reported. If this returns true, it will take no task. */
+    boolean abandon(int number) {
+        return notes.create(name(number, Event.UP), ABANDONED);
+    }
+
+    boolean isAbandoned(int number) {
+        return detail(number, Event.UP).equals(ABANDONED);
+    }
+
+    public void cancelRequeue(int number) {
+        notes.remove(name(number, Event.REQUEUE));
+    }
+
+    /** Records one of the agents of an allocation that has several. */
+    public void addAgent(int number, String agent) {
+        notes.create(agentNote(number, agent), agent);
+    }
+
+    /** Tests for the agents that have been added so far. */
+    public Predicate<String> agentsOf(int number) {
+        Set<String> names = Set.copyOf(notes.names());
+        return agent -> names.contains(agentNote(number, agent));
+    }
+
+    /** The number of the process that manages the allocations now, or 0 if there has been none. */
+    public int currentLead() {
+        int lead = 0;
+        while (!leads(lead)) {
             lead++;
         }
         return lead;
+    }
+
+    /** Takes the lead from this number, unless another process has. The caller's number is then the next one. */
+    public boolean takeLeadFrom(int lead) {
+        return notes.create("lead-" + (lead + 1), UUID.randomUUID().toString());
+    }
+
+    /** Makes the caller the only process that starts and stops allocations. Returns the number to pass to {@link #leads}. */
+    public int takeLead() {
+        int lead = currentLead();
+        while (!takeLeadFrom(lead)) {
+            lead++;
+        }
+        return lead + 1;
     }
 
     public boolean leads(int lead) {
@@ -166,6 +212,10 @@ public final class AllocationLog {
     private boolean decide(int number, String verdict) {
         return notes.create(name(number, Event.DECIDED), verdict)
                 || detail(number, Event.DECIDED).equals(verdict);
+    }
+
+    private static String agentNote(int number, String agent) {
+        return name(number, Event.AGENT) + "-" + Text.digest(Text.encode(agent)).substring(0, 16);
     }
 
     private static String name(int number, Event event) {

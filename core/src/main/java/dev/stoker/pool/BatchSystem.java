@@ -1,16 +1,19 @@
 package dev.stoker.pool;
 
-import java.util.Optional;
 import java.util.OptionalLong;
 
-/** A provider that an agent can ask about its own allocation. Both questions throw a StorageException in an outage. */
+/** A provider that an agent can ask about its own allocation. */
 public interface BatchSystem extends Provider {
     /** Its name in messages. */
     String title();
 
-    /** The milliseconds left to the allocation that this process is in; nothing if it has no limit. */
+    /**
+     * The milliseconds left to the allocation that this process is in; nothing if it has no known limit.
+     *
+     * @throws dev.stoker.model.StorageException in an outage
+     */
     OptionalLong timeLeft();
 
-    /** Sends this process's allocation to the back of the queue, which ends it. Returns the reason if that is refused. */
-    Optional<String> requeue();
+    /** How many nodes that allocation has. Each runs an agent. */
+    int nodes();
 }

@@ -1,8 +1,10 @@
 package dev.stoker.pool;
 
+import dev.stoker.model.Placeholders;
 import dev.stoker.model.Shell;
 import dev.stoker.model.StokerException;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 
 /**
@@ -14,6 +16,20 @@ import java.util.stream.Collectors;
 public record Launch(Startup startup, String installation, List<String> arguments, OnCrash onCrash) {
     /** For a provider that only lists and stops. */
     public static final Launch NONE = new Launch(new Startup("", 0, 0), "", List.of(), OnCrash.END);
+
+    /**
+     * The allocation ends with this shell, so it passes TERM on and waits while the agent hands its tasks back. The agent
+     * runs in the background, since bash runs no trap while a command is in the foreground.
+     */
+    private static final String SUPERVISOR = """
+            { stoker_tries={tries} stoker_pid= stoker_code=143; \
+            trap 'stoker_tries=-1; kill $stoker_pid 2>/dev/null' TERM; \
+            while ((stoker_tries > 0)); do \
+            (trap - INT QUIT; exec {agent}) & stoker_pid=$!; \
+            ((stoker_tries > 0)) || kill $stoker_pid; \
+            while wait $stoker_pid; stoker_code=$?; kill -0 $stoker_pid 2>/dev/null; do :; done; stoker_pid=; \
+            ((stoker_code != 0 && stoker_code != 2 && --stoker_tries > 0)) || break; sleep 1; \
+            done; (exit $stoker_code); }""";
 
     /**
      * How an allocation starts.
@@ -56,9 +72,6 @@ public record Launch(Startup startup, String installation, List<String> argument
         String own = Shell.quoteAscii(installation + "/bin/stoker");
         String agent = prefix + "\"$([ -x " + own + " ] && printf %s " + own + " || echo stoker)\" "
                 + arguments.stream().map(Shell::quoteAscii).collect(Collectors.joining(" ")) + " " + number;
-        // The allocation ends with this shell, so the shell traps TERM and waits while the agent hands its tasks back.
-        return "{ stoker_tries=" + (onCrash == OnCrash.RESTART ? 5 : 1) + "; trap stoker_tries=0 TERM; while " + agent
-                + "; stoker_code=$?; ((stoker_code != 0 && stoker_code != 2 && --stoker_tries > 0)); do sleep 1; done;"
-                + " (exit $stoker_code); }";
+        return Placeholders.fill(SUPERVISOR, Map.of("tries", onCrash == OnCrash.RESTART ? "5" : "1", "agent", agent));
     }
 }

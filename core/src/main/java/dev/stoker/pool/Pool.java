@@ -53,6 +53,7 @@ public final class Pool {
     private final Set<Integer> started = new HashSet<>();
     private final Map<Integer, Moment> missingSince = new HashMap<>();
     private final Map<Integer, Moment> awaitedSince = new HashMap<>();
+    private final Map<Integer, Moment> arrivedAt = new HashMap<>();
     private final Map<Integer, Report> reports = new HashMap<>();
     private final Set<String> said = new HashSet<>();
     private Map<String, Integer> full = Map.of();
@@ -73,7 +74,8 @@ public final class Pool {
      *
      * @param mostUserJobs a limit on all the user's allocations, those of other pools and programs included
      * @param slots how many tasks an agent is expected to run at once, until one has reported its number
-     * @param startWithin the milliseconds after which the pool stops a machine on which no agent has started
+     * @param startWithin the milliseconds after which the pool stops a machine on which no agent has started, and
+     *     again those after which it stops one whose agent has started and not reported
      * @param order what each agent is told
      */
     public record Settings(int mostAgents, int mostUserJobs, int slots, long startWithin, Json order) {}
@@ -86,7 +88,7 @@ public final class Pool {
     }
 
     /** How many tasks an agent reported that it can run, and when the pool first saw the report. */
-    private record Report(int slots, Moment at) {}
+    private record Report(int slots, boolean abandoned, Moment at) {}
 
     public Pool(Provider provider, AllocationLog allocationLog, Settings settings, Consumer<String> notices) {
         this.provider = provider;
@@ -215,7 +217,9 @@ public final class Pool {
         // once.
         Set<Integer> unused = new HashSet<>();
         for (int number : open) {
-            if (allocationLog.withdraw(number) || hasLeft(events.getOrDefault(number, Set.of()))) {
+            if (allocationLog.withdraw(number)
+                    || allocationLog.isAbandoned(number)
+                    || hasLeft(events.getOrDefault(number, Set.of()))) {
                 unused.add(number);
             }
         }
@@ -263,7 +267,7 @@ public final class Pool {
             }
         }
         ended = over;
-        Stream.of(missingSince, awaitedSince, reports)
+        Stream.of(missingSince, awaitedSince, arrivedAt, reports)
                 .forEach(map -> map.keySet().removeAll(over));
         return unconfirmed;
     }
@@ -300,7 +304,7 @@ public final class Pool {
         if (happened.contains(AllocationLog.Event.UP) && !reports.containsKey(number)) {
             String told = allocationLog.detail(number, AllocationLog.Event.UP);
             slots = told.matches("[1-9]\\d{0,6}") ? Integer.parseInt(told) : slots;
-            reports.put(number, new Report(slots, now));
+            reports.put(number, new Report(slots, allocationLog.isAbandoned(number), now));
         }
         if (happened.contains(AllocationLog.Event.UNFIT) && started.contains(number)) {
             String why = allocationLog.detail(number, AllocationLog.Event.UNFIT);
@@ -351,28 +355,47 @@ public final class Pool {
                         .collect(Collectors.joining());
     }
 
-    /** Stops a machine that did not shut down after its agent left, or on which no agent started in time. */
+    /** Stops an allocation whose agent hangs at its start, and a machine that runs on without an agent. */
     private boolean stopIfUnused(
             Provider.Allocation allocation, Map<Integer, Set<AllocationLog.Event>> events, Moment now) {
         int number = allocationLog.number(allocation.tag());
         Set<AllocationLog.Event> happened = events.getOrDefault(number, Set.of());
-        if (!provider.outlivesAgent() || allocation.pending()) {
-            return false;
-        }
-        boolean unused = hasLeft(happened)
-                || (happened.contains(AllocationLog.Event.DECIDED) && allocationLog.isWithdrawn(number));
-        if (!unused
-                && !happened.contains(AllocationLog.Event.DECIDED)
-                && now.since(awaitedSince.computeIfAbsent(number, _ -> now)) >= settings.startWithin
-                && allocationLog.withdraw(number)) {
-            allocationLog.note(
-                    number, AllocationLog.Event.FAILED, "had no agent after " + Units.duration(settings.startWithin));
-            unused = true;
-        }
+        boolean unused = !allocation.pending()
+                && ((provider.outlivesAgent() && lacksAgent(number, happened, now))
+                        || hangsAtStart(number, happened, now));
         if (unused && !provider.stop(allocation.tag(), false)) {
             sayOnce(allocation.id() + " could not be given back yet; trying again");
         }
         return unused;
+    }
+
+    private boolean lacksAgent(int number, Set<AllocationLog.Event> happened, Moment now) {
+        if (hasLeft(happened) || happened.contains(AllocationLog.Event.DECIDED)) {
+            return hasLeft(happened) || allocationLog.isWithdrawn(number);
+        }
+        boolean overdue = now.since(awaitedSince.computeIfAbsent(number, _ -> now)) >= settings.startWithin
+                && allocationLog.withdraw(number);
+        if (overdue) {
+            allocationLog.note(
+                    number, AllocationLog.Event.FAILED, "had no agent after " + Units.duration(settings.startWithin));
+        }
+        return overdue;
+    }
+
+    private boolean hangsAtStart(int number, Set<AllocationLog.Event> happened, Moment now) {
+        Report report = reports.get(number);
+        boolean hangs = report != null
+                ? report.abandoned
+                : happened.contains(AllocationLog.Event.DECIDED)
+                        && now.since(arrivedAt.computeIfAbsent(number, _ -> now)) >= settings.startWithin
+                        && allocationLog.abandon(number);
+        if (hangs) {
+            allocationLog.note(
+                    number,
+                    AllocationLog.Event.FAILED,
+                    "started, but had not reported after " + Units.duration(settings.startWithin));
+        }
+        return hangs;
     }
 
     private boolean resize(Counts counts, List<Provider.Allocation> working, int unconfirmed, int userJobs, int next) {

@@ -59,6 +59,11 @@ public interface Provider {
         return false;
     }
 
+    /** Whether one allocation may have several agents, so that the exit of one says nothing of the others. */
+    default boolean mayRunSeveralAgents() {
+        return false;
+    }
+
     /** Whether its machines differ, so that one may take work that another leaves waiting. */
     default boolean hasMixedMachines() {
         return false;

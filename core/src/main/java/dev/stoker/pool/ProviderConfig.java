@@ -52,6 +52,21 @@ public interface ProviderConfig {
         return this;
     }
 
+    /** For agents that ask for no GPU: reserves so many CPUs for each, if the provider can and the user has not. */
+    default ProviderConfig reservingCpus(int cpus) {
+        return this;
+    }
+
+    /** The CPUs that are reserved for each agent, where nothing confines the agent to them. */
+    default OptionalInt cpus() {
+        return OptionalInt.empty();
+    }
+
+    /** How many nodes with {@link #gpus} each allocation is expected to have. */
+    default int nodes() {
+        return 1;
+    }
+
     /** The GPUs of each allocation, if the configuration states them. */
     default OptionalInt gpus() {
         return OptionalInt.empty();

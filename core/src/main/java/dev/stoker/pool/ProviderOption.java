@@ -13,7 +13,7 @@ public record ProviderOption(String name, Form form, String label, String descri
     public static final ProviderOption GPUS_PER_AGENT =
             of("--gpus-per-agent", "N", "those that a machine is expected to have.");
     public static final ProviderOption START_WITHIN =
-            of("--start-within", "TIME", "gives back a machine that has no agent by then. Default: 20m.");
+            of("--start-within", "TIME", "stops a machine that has no working agent by then. Default: 20m.");
     public static final ProviderOption MAX_USER_JOBS =
             of("--max-user-jobs", "N", "submits only while you have fewer than N jobs in all.");
     public static final ProviderOption MAX_HAND_BACKS =

@@ -26,6 +26,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** A job in a shared directory, and a pool that keeps agents for it on machines that a modelled provider hands out. */
 final class PoolScenario implements Scenario, Provider {
@@ -42,7 +43,7 @@ final class PoolScenario implements Scenario, Provider {
     private final AllocationLog allocationLog;
     private final Map<String, Allocation> allocations = new LinkedHashMap<>();
     private final Set<String> used = new HashSet<>();
-    private final Map<String, Host> machines = new HashMap<>();
+    private final Map<String, List<Host>> machines = new HashMap<>();
     private final boolean outlivesAgent;
     private boolean poolEnded;
 
@@ -126,8 +127,7 @@ final class PoolScenario implements Scenario, Provider {
         if (allocation != null && (allocation.pending() || !onlyIfPending)) {
             world.note("allocation stopped", tag);
             allocations.remove(tag);
-            Host host = machines.get(tag);
-            if (host != null) {
+            for (Host host : machines.getOrDefault(tag, List.of())) {
                 assertThat(host.named("task"))
                         .as("the tasks on a machine that is given back")
                         .isEmpty();
@@ -135,6 +135,11 @@ final class PoolScenario implements Scenario, Provider {
             }
         }
         return true;
+    }
+
+    @Override
+    public boolean mayRunSeveralAgents() {
+        return !outlivesAgent;
     }
 
     @Override
@@ -174,19 +179,43 @@ final class PoolScenario implements Scenario, Provider {
             world.note("no agent came", tag);
             return;
         }
-        Host host = new Host(world, world.random.nextInt(1, 3));
-        machines.put(tag, host);
-        host.skew = world.random.nextLong(-Units.DAY, Units.DAY);
-        Disk.privateDirectory(host.directory.resolve("journals"));
-        // The allocation ends with its agent. Its tasks are left to the watchdog.
-        new SimProcess(host, "agent").running(() -> work(host, number)).onDeath = () -> allocations.remove(tag);
+        int nodes = !outlivesAgent && world.oneIn(4) ? 2 : 1;
+        if (nodes > 1) {
+            world.note("allocation of several nodes", tag);
+        }
+        List<Host> hosts = Stream.generate(() -> new Host(world, world.random.nextInt(1, 3)))
+                .limit(nodes)
+                .toList();
+        machines.put(tag, hosts);
+        // The agents of one allocation hang together, as on one file server.
+        boolean hangs = world.oneIn(world.faultOdds / 10);
+        for (Host host : hosts) {
+            host.skew = world.random.nextLong(-Units.DAY, Units.DAY);
+            Disk.privateDirectory(host.directory.resolve("journals"));
+            // The allocation ends with its last agent. Tasks are left to the watchdog.
+            new SimProcess(host, "agent").running(() -> work(host, number, hangs, nodes)).onDeath = () -> {
+                if (hosts.stream().allMatch(node -> node.named("agent").isEmpty())) {
+                    allocations.remove(tag);
+                }
+            };
+        }
     }
 
-    private void work(Host host, int number) {
+    private void work(Host host, int number, boolean hangs, int nodes) {
         if (!allocationLog.arrive(number)) {
             return;
         }
-        allocationLog.note(number, AllocationLog.Event.UP, Integer.toString(host.gpus.size()));
+        if (hangs) {
+            world.note("agent hung at its start", number);
+            // Only the pool can end it while work remains. After that, the agent's own timer does.
+            while (!poolEnded) {
+                world.await(Units.SECOND, () -> false);
+            }
+            return;
+        }
+        if (!allocationLog.reportUp(number, nodes * host.gpus.size())) {
+            return;
+        }
         DirectorySource source = new DirectorySource(
                 Job.shared(directory.name(), job.spec, job.tasks, host.wallClock(), false),
                 directory.inputs(manifest),

@@ -108,6 +108,8 @@ class SimulationTest {
                             "listing failed",
                             "watchdog struck",
                             "no agent came",
+                            "agent hung at its start",
+                            "allocation of several nodes",
                             "stored Lost",
                             "stored Displaced",
                             "stored Stopped",

@@ -39,7 +39,7 @@ public final class PoolVerb implements Verb {
     @Override
     public int run(Invocation call) {
         Console console = call.console();
-        PoolRequest request = site.request(PoolRequest.NO_LIMIT).orElseThrow();
+        PoolRequest request = site.request().orElseThrow();
         LabPool pool = new LabPool(call.workspace(), request);
         AtomicInteger signal = PoolOptions.onInterruption(pool::interrupt);
         if (cancel) {

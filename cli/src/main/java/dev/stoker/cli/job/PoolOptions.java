@@ -26,7 +26,7 @@ public final class PoolOptions {
     SiteOptions site = SiteOptions.forJob();
 
     Optional<PoolRequest> request(String setup) {
-        return site.request(PoolRequest.AgentLifetime.DEFAULT.mostHandBacks(), setup);
+        return site.request(setup);
     }
 
     /** Runs the pool in the foreground, and returns the exit code. */

@@ -71,7 +71,7 @@ public final class SiteOptions {
                 .filter(offered)
                 .forEach(option -> declare(option, option.description(), KINDS));
         Providers.KINDS.stream()
-                .flatMap(each -> each.options().stream().filter(offered).map(option -> new Use(each.name(), option)))
+                .flatMap(each -> each.options().stream().map(option -> new Use(each.name(), option)))
                 .collect(Collectors.groupingBy(use -> use.option.name(), LinkedHashMap::new, Collectors.toList()))
                 .values()
                 .stream()
@@ -92,21 +92,19 @@ public final class SiteOptions {
                 option -> !option.name().equals(SETUP.name()));
     }
 
-    /** A queue does not count hand-backs. */
     public static SiteOptions forQueue() {
         PositionalParamSpec.Builder kind =
                 PositionalParamSpec.builder().paramLabel("KIND").index("0").required(true);
-        return new SiteOptions(
-                kind.description(CHOICES).build(), option -> !option.name().equals(MAX_HAND_BACKS.name()));
+        return new SiteOptions(kind.description(CHOICES).build(), _ -> true);
     }
 
     /** Nothing if the command names no kind of pool. */
-    public Optional<PoolRequest> request(int usualHandBacks) {
-        return request(usualHandBacks, "");
+    public Optional<PoolRequest> request() {
+        return request("");
     }
 
-    /** As {@link #request(int)}, with the {@code --setup} of a job. */
-    public Optional<PoolRequest> request(int usualHandBacks, String setup) {
+    /** As {@link #request()}, with the {@code --setup} of a job. */
+    public Optional<PoolRequest> request(String setup) {
         String name = kind.getValue();
         if (name != null && !KINDS.contains(name)) {
             throw new UsageException("there is no pool of the kind " + Shell.quote(name) + "; the kinds are "
@@ -125,10 +123,10 @@ public final class SiteOptions {
         ProviderOption.Given given = new ProviderOption.Given(values);
         return Optional.ofNullable(name)
                 .flatMap(Providers::named)
-                .map(chosen -> request(chosen.fromFlags().apply(given), given, usualHandBacks));
+                .map(chosen -> request(chosen.fromFlags().apply(given), given));
     }
 
-    private static PoolRequest request(ProviderConfig config, ProviderOption.Given given, int usualHandBacks) {
+    private static PoolRequest request(ProviderConfig config, ProviderOption.Given given) {
         int mostAgents = whole(given, MAX_AGENTS, 1, 10_000).orElseGet(config::usualAgents);
         int mostUserJobs = whole(given, MAX_USER_JOBS, 1, 1_000_000).orElse(PoolRequest.NO_LIMIT);
         Launch.Startup startup = new Launch.Startup(
@@ -139,7 +137,7 @@ public final class SiteOptions {
                 read(given, LINGER, Values::duration).orElse(PoolRequest.AgentLifetime.DEFAULT.linger()),
                 read(given, CUT_OFF, Values::positiveDuration).orElse(config.usualCutOff()),
                 PoolRequest.NO_LIMIT,
-                whole(given, MAX_HAND_BACKS, 0, 100_000).orElse(usualHandBacks));
+                whole(given, MAX_HAND_BACKS, 0, 100_000).orElse(PoolRequest.AgentLifetime.DEFAULT.mostHandBacks()));
         return new PoolRequest(config, mostAgents, mostUserJobs, startup, lifetime);
     }
 

@@ -3,6 +3,7 @@ package dev.stoker.e2e.pool;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stoker.e2e.support.Sandbox;
+import dev.stoker.e2e.support.StandInGpus;
 import dev.stoker.e2e.support.Started;
 import dev.stoker.os.Processes;
 import org.junit.jupiter.api.BeforeEach;
@@ -56,6 +57,19 @@ class LabPoolIT extends PoolFixture {
         box.open("go");
         stoker("wait 1").succeeds();
         assertThat(box.lines("started")).hasSize(1);
+    }
+
+    @Test
+    void anAgentThatIsGivenNoneOfItsMachinesGpusRunsTheJobsThatNeedNone() {
+        stoker("submit -- true").succeeds();
+        stoker("submit -g 0 -- true").succeeds();
+        new StandInGpus(box, StandInGpus.Driver.SMI, 1);
+
+        start(
+                "pool script --script machines.sh --max-agents 1 --setup 'export CUDA_VISIBLE_DEVICES= PGPASSFILE=pgpass'");
+
+        stoker("wait 2").succeeds();
+        assertThat(statesInQueue()).containsExactly("queued");
     }
 
     @Test

@@ -72,6 +72,20 @@ class RayPoolIT extends ProviderContract.WithLogs {
         awaitNoJobs();
     }
 
+    /** Ray would put a job that asks for nothing on its head node. */
+    @Test
+    void anAgentWithoutGpusAsksForACpuAndRunsOneTaskOnIt() {
+        Started run = start("run --shared ./job --pool " + preparePool() + " --max-agents 2 -g 0 --chunks 3" + GATED);
+        box.awaitLines("ran", 1);
+
+        // The cluster has one CPU.
+        awaitMessage(run, "1 pending, 1 running");
+        assertThat(box.states("./job")).containsExactlyInAnyOrder("running", "queued", "queued");
+        box.open("go");
+        run.end().succeeds();
+        awaitNoJobs();
+    }
+
     @Override
     List<String> liveAllocations() {
         return ray.jobs().stream()

@@ -120,6 +120,7 @@ class ScriptPoolIT extends ProviderContract {
                 "--pool ray --ray-address ray://127.0.0.1:10001 | that of its dashboard",
                 "--pool ray --ray-address 127.0.0.1:8265 | no Ray dashboard answers at http://127.0.0.1:8265",
                 "--pool ray --gpus-per-agent 1 -g 2 | -g 2 fits no allocation",
+                "--pool ray -g 0 --cpus-per-agent 1 --cpus 2 | --cpus 2 fits no allocation",
                 "--pool script --start true --list true | --stop is missing",
                 "--pool script --start 'echo no such image; false' --list true --stop true | no such image"
             })

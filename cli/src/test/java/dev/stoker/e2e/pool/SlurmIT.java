@@ -10,6 +10,7 @@ import dev.stoker.e2e.support.Started;
 import dev.stoker.model.Shell;
 import dev.stoker.os.Processes;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -22,6 +23,14 @@ import org.junit.jupiter.params.provider.CsvSource;
 class SlurmIT extends ProviderContract.WithLogs {
     private static final String POOL = "--pool slurm --sbatch --gres=gpu:1 ";
     private static final String GATED_CHUNKS = " -c 'echo {chunk} >> ran; " + Sandbox.gate("go") + "'";
+
+    /** Both nodes are this machine, so each needs a board of its own. */
+    private static final String TWO_NODES =
+            "--pool slurm --sbatch '-p both -N 2' --setup 'STOKER_BOARD+=-$SLURMD_NODENAME' ";
+
+    /** It needs a second to save its state after TERM. */
+    private static final String SAVING = " -c 'trap \"sleep 1; echo {task} >>saved; exit 1\" TERM;"
+            + " echo $SLURMD_NODENAME {gpu} $WRAPPED >>ran; while :; do sleep 600 & wait; done'";
 
     private Cluster cluster;
 
@@ -150,6 +159,68 @@ class SlurmIT extends ProviderContract.WithLogs {
         awaitQueue("RUNNING");
     }
 
+    /** proctrack/cgroup, Slurm's default, signals only the batch shell, as --batch does. This cluster signals all processes. */
+    @ParameterizedTest
+    @CsvSource({"--batch --signal=TERM", "''"})
+    void everyNodeRunsAnAgentWhoseTasksGetTheirGraceWhenSlurmEndsTheAllocation(String cancelOptions) {
+        // Like conda run, it takes a plain command, and TERM ends it without reaching that command.
+        box.write("wrapper", "WRAPPED=yes \"$@\"\nexit\n");
+        box.write(
+                "template.sh",
+                "#!/bin/sh\n#SBATCH --gpus-per-task=1 -n 4 --ntasks-per-node=2\n"
+                        + "trap 'echo $SLURMD_NODENAME >>told; exit' TERM\nbash wrapper {cmd}\nwhile sleep 0.1; do :; done\n");
+        Started run = run("--shared job " + TWO_NODES + "--template template.sh --max-agents 1 --chunks 9" + SAVING);
+        assertThat(box.awaitLines("ran", 4))
+                .containsExactlyInAnyOrder("node1 0 yes", "node1 1 yes", "node2 0 yes", "node2 1 yes");
+        assertThat(box.lines("job/pool/0.up")).containsExactly("4");
+        run.signal(Processes.KILL);
+
+        box.shell("scancel --me " + cancelOptions).succeeds();
+
+        awaitQueue();
+        assertThat(Set.copyOf(box.lines("saved"))).hasSize(4);
+        assertThat(box.lines("told")).contains("node1", "node2");
+        assertThat(box.lines("ran")).hasSize(4);
+        assertThat(box.states("./job")).containsOnly("queued");
+    }
+
+    @Test
+    void aTemplateMayStartTheAgentsWithSrunAndAnIdleOneStaysWhileTheOtherWorks() {
+        box.write("template.sh", "#!/bin/bash\n#SBATCH --gres=gpu:1\necho >>prepared\nsrun {cmd}\n");
+        Started run = run("--shared job " + TWO_NODES + "--template template.sh --linger 0 --chunks 2"
+                + " -c 'echo $SLURMD_NODENAME $SLURM_JOB_ID >>ran-{task}; " + Sandbox.gate("go-{task}") + "; false'");
+        String first = box.awaitLines("ran-0", 1).getFirst();
+        assertThat(box.awaitLines("ran-1", 1)).doesNotContain(first);
+
+        box.open("go-0");
+        box.awaitStates("./job", "failed", "running");
+
+        // The retry comes after the idle agent's linger. Had that agent left, the task would wait for the other.
+        box.shell("rm go-0; sleep 2; stoker retry ./job").succeeds();
+
+        assertThat(box.awaitLines("ran-0", 2)).containsExactly(first, first);
+        assertThat(box.lines("prepared")).hasSize(1);
+        run.signal(Processes.INT);
+        run.end().exits(130);
+        awaitQueue();
+    }
+
+    @Test
+    void allocationsOnAnotherClusterAreCountedListedAndCancelledThere() {
+        String elsewhere = cluster.otherCluster() + " exec stoker ";
+        Started run = box.startShell("SBATCH_CLUSTERS=test " + elsewhere + "run --shared job " + POOL
+                + "--max-agents 1 --chunks 3" + GATED_CHUNKS);
+        box.awaitLines("ran", 1);
+        Sandbox.until(() -> assertThat(run.err()).contains("allocations: 1 running"));
+        assertThat(box.shell(elsewhere + "status ./job").out()).containsPattern("Slurm job \\d+ is running");
+        assertThat(queue()).containsExactly("RUNNING");
+
+        run.signal(Processes.INT);
+
+        run.end().exits(130);
+        awaitQueue();
+    }
+
     @Test
     void theTasksOfAKilledAgentGetANewAllocation() {
         Started run =
@@ -186,17 +257,21 @@ class SlurmIT extends ProviderContract.WithLogs {
     }
 
     @Test
-    void submitRefusesWrongOptionsAlthoughNoAllocationIsDue() {
+    void aRefusedCommandLeavesTheEarlierOneInChargeAlthoughNoAllocationIsDue() {
         String flags = POOL + "--shared job --chunks 1" + GATED_CHUNKS;
-        box.shell("stoker submit " + flags).succeeds();
+        Started earlier = run(flags);
         box.awaitLines("ran", 1);
 
-        assertThat(box.shell("stoker submit --sbatch '-p nope' " + flags)
-                        .exits(2)
-                        .err())
-                .contains("Invalid partition");
+        for (String verb : List.of("submit", "run")) {
+            assertThat(box.shell("stoker " + verb + " --sbatch '-p nope' " + flags)
+                            .exits(2)
+                            .err())
+                    .contains("Invalid partition");
+        }
 
+        assertThat(box.shell("ls job/pool | grep ^lead").lines()).containsExactly("lead-1");
         box.shell("stoker submit " + flags).succeeds();
+        Sandbox.until(() -> assertThat(earlier.err()).contains("a later command has taken over"));
         assertThat(queue()).containsExactly("RUNNING");
     }
 
@@ -239,8 +314,9 @@ class SlurmIT extends ProviderContract.WithLogs {
         // The controller freezes just as sbatch calls it, and still makes the job once it thaws.
         box.write("bin/sbatch", "#!/bin/bash\nkill -STOP $CONTROLLER\nexec /usr/bin/sbatch \"$@\"\n");
         box.shell("chmod +x bin/sbatch").succeeds();
-        Started run = box.startShell("PATH=$PWD/bin:$PATH exec stoker run --shared job " + POOL
-                + "--max-agents 1 --chunks 2" + GATED_CHUNKS);
+        box.shell("{ cat $SLURM_CONF; echo MessageTimeout=3; } >impatient.conf").succeeds();
+        Started run = box.startShell("SLURM_CONF=$PWD/impatient.conf PATH=$PWD/bin:$PATH exec stoker run --shared job "
+                + POOL + "--max-agents 1 --chunks 2" + GATED_CHUNKS);
         Sandbox.until(() -> assertThat(run.err()).contains("whether an allocation was made", "cannot be listed"));
 
         box.shell("rm bin/sbatch; kill -CONT $CONTROLLER").succeeds();
@@ -252,24 +328,28 @@ class SlurmIT extends ProviderContract.WithLogs {
         run.end().succeeds();
     }
 
-    /** Four jobs share the minute that the shortest time limit takes. */
+    /** Four jobs share the wait for the shortest time limit. */
     @Test
     void atTheTimeLimitTasksAreWarnedHandedBackAndBounded() {
         String task = " -c "
                 + Shell.quote(
                         "[ -e saved-$JOB ] && exit; trap ': > saved-$JOB; exit 1' TERM; echo $SLURM_JOB_ID >> id-$JOB; sleep 600 & wait");
         String lab = "STOKER_QUEUE=" + Shell.quote(newQueue()) + " JOB=d exec stoker ";
-        box.shell(lab + "submit" + task).succeeds();
+        box.shell(lab + "submit -g 0.5" + task).succeeds();
+        box.shell(lab + "submit -g 0.5 -- sleep 600").succeeds();
         Started orphaned = box.startShell("JOB=a exec stoker run --shared a " + POOL + "--sbatch '-t 1'" + task);
         Started expired = box.startShell("JOB=b exec stoker run --shared b " + POOL + "--sbatch '-t 30'" + task);
         Started endless = box.startShell(
                 "JOB=c exec stoker run --shared c " + POOL + "--sbatch '-t 1' --max-hand-backs 0" + task);
-        box.startShell(lab + "pool slurm --sbatch '--gres=gpu:1 -t 1' --linger 0");
+        // Its nodes have no squeue, and an end time in the environment, as Slurm sets it since 23.02.
+        box.shell("mkdir bare; ln -s /usr/bin/{bash,sleep,env} bare").succeeds();
+        box.startShell(lab + "pool slurm --sbatch --gres=gpu:1 --max-agents 1 --max-hand-backs 1 --linger 0"
+                + " --setup 'export PATH=$PWD/bare SLURM_JOB_END_TIME=$((EPOCHSECONDS + 35))'");
         String requeued = box.awaitLines("id-a", 1).getFirst();
         orphaned.signal(Processes.KILL);
         // Its agent still believes in the old limit, so Slurm itself ends this one.
         String cut = box.awaitLines("id-b", 1).getFirst();
-        box.shell("scontrol update JobId=" + cut + " TimeLimit=1").succeeds();
+        box.shell("scontrol update JobId=" + cut + " EndTime=now").succeeds();
 
         assertThat(endless.end().exits(1).err()).contains("1 timed out", "outlasted its allocation");
         box.awaitStates("./a", "succeeded");
@@ -277,6 +357,11 @@ class SlurmIT extends ProviderContract.WithLogs {
         expired.end().succeeds();
         assertThat(box.shell("scontrol show job " + cut).out()).contains("JobState=TIMEOUT");
         box.shell(lab + "wait 1").succeeds();
+        box.shell(lab + "wait 2").exits(1);
+        assertThat(box.shell(lab + "status 2 --json")
+                        .json()
+                        .objects("tasks", each -> each.string("state") + " " + each.integer("attempts")))
+                .containsExactly("timed_out 2");
         assertThat(box.shell("scontrol show job " + box.lines("id-d").getFirst())
                         .out())
                 .contains("JobState=COMPLETED");

@@ -10,7 +10,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 
-/** A real one-node Slurm with four GPUs and {@code MaxSubmitJobs=4}. It requeues and schedules without the usual delays. */
+/**
+ * A real Slurm with {@code MaxSubmitJobs=4}, and four GPUs on each of two nodes. Only the partition "both" has node2.
+ * It requeues and schedules without the usual delays.
+ */
 public final class Cluster implements AutoCloseable {
     private static final String SCRIPT = Shell.quote(Sandbox.PROJECT + "/testing/slurm-up.sh");
 
@@ -26,7 +29,7 @@ public final class Cluster implements AutoCloseable {
                 "SLURM_UP_MAX_SUBMIT",
                 "4",
                 "SLURM_UP_PORT",
-                Integer.toString(10_000 + 3 * (Self.pid() % 1000)),
+                Integer.toString(10_000 + 5 * (Self.pid() % 1000)),
                 "SLURM_UP_EXTRA",
                 "AuthInfo=socket=" + directory + "/run/munge.sock,cred_expire=5\n"
                         + "SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=2"));
@@ -38,6 +41,11 @@ public final class Cluster implements AutoCloseable {
         box.environment.put(
                 "CONTROLLER",
                 Sandbox.read(directory.resolve("run/slurmctld.pid")).strip());
+    }
+
+    /** The settings of another cluster, which runs nothing. From there, {@code -M test} reaches this one. */
+    public String otherCluster() {
+        return "SLURM_CONF=" + directory + "/etc/login.conf";
     }
 
     /** Lets the controller go on, and ends every job. */

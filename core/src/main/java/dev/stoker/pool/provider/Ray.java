@@ -3,9 +3,9 @@ package dev.stoker.pool.provider;
 import dev.stoker.json.Json;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.UsageException;
-import dev.stoker.os.Disk;
-import dev.stoker.os.OsPaths;
+import dev.stoker.model.Values;
 import dev.stoker.os.Self;
+import dev.stoker.os.SystemTrust;
 import dev.stoker.pool.Launch;
 import dev.stoker.pool.Provider;
 import dev.stoker.pool.ProviderConfig;
@@ -23,7 +23,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
@@ -37,34 +37,39 @@ import org.jspecify.annotations.Nullable;
  */
 final class Ray implements Provider {
     private static final Duration DEADLINE = Duration.ofSeconds(60);
+    private static final int MOST_CPUS = 4096;
     private static final int OK = 200;
     private static final int NOT_FOUND = 404;
     private static final int SERVER_ERROR = 500;
     private static final Set<String> LIVE = Set.of("PENDING", "RUNNING");
 
-    private final HttpClient client = HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .connectTimeout(Duration.ofSeconds(10))
-            .build();
-    private final String address;
-    private final String token;
-
+    private final HttpClient client;
+    private final Config config;
+    private final Map<String, String> headers;
     private final Launch launch;
     private Set<String> neverPlaced = Set.of();
 
-    /** {@code address} is the dashboard's. */
-    record Config(String address) implements ProviderConfig {
+    /** {@code address} is the dashboard's. {@code agentCpus} is 0 if agents ask for none. */
+    record Config(String address, int agentCpus) implements ProviderConfig {
         private static final ProviderOption GPUS =
                 ProviderOption.of(ProviderOption.GPUS_PER_AGENT.name(), "N", "the GPUs that each agent asks for.");
+        private static final ProviderOption CPUS = ProviderOption.of(
+                "--cpus-per-agent",
+                "N",
+                "the CPUs that each agent asks for. Default: none beside GPUs, else the job's --cpus or 1.");
         private static final ProviderOption ADDRESS = ProviderOption.of(
                 "--ray-address", "URL", "the dashboard. Default: RAY_ADDRESS if that is a URL, else port 8265 here.");
 
         static final ProviderKind KIND = new ProviderKind(
                 "ray",
                 "Ray job",
-                List.of(GPUS, ADDRESS),
-                given -> new Config(dashboard(given.find(ADDRESS).orElse(null), Self.environment())),
-                json -> new Config(json.string("address")));
+                List.of(GPUS, CPUS, ADDRESS),
+                given -> new Config(
+                        dashboard(given.find(ADDRESS).orElse(null), Self.environment()),
+                        given.find(CPUS)
+                                .map(text -> Values.whole(CPUS.name(), text, 1, MOST_CPUS))
+                                .orElse(0)),
+                json -> new Config(json.string("address"), json.has("cpus") ? json.integer("cpus") : 0));
 
         @Override
         public ProviderKind kind() {
@@ -73,12 +78,24 @@ final class Ray implements Provider {
 
         @Override
         public Json json() {
-            return new Json().put("address", address);
+            Json json = new Json().put("address", address);
+            return agentCpus > 0 ? json.put("cpus", agentCpus) : json;
+        }
+
+        /** Ray runs a job that asks for nothing on its head node. */
+        @Override
+        public ProviderConfig reservingCpus(int cpus) {
+            return agentCpus > 0 ? this : new Config(address, cpus);
+        }
+
+        @Override
+        public OptionalInt cpus() {
+            return agentCpus > 0 ? OptionalInt.of(agentCpus) : OptionalInt.empty();
         }
 
         @Override
         public Provider open(Context context, Launch launch) {
-            return new Ray(address, context.environment(), launch);
+            return new Ray(this, context.environment(), launch);
         }
 
         @Override
@@ -87,10 +104,14 @@ final class Ray implements Provider {
         }
     }
 
-    private Ray(String address, Map<String, String> environment, Launch launch) {
-        this.address = address;
+    private Ray(Config config, Map<String, String> environment, Launch launch) {
+        this.config = config;
         this.launch = launch;
-        token = token(environment);
+        headers = RayHeaders.of(environment);
+        HttpClient.Builder builder =
+                HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(Duration.ofSeconds(10));
+        client = (config.address.startsWith("https") ? builder.sslContext(SystemTrust.context(environment)) : builder)
+                .build();
     }
 
     /** The address given, else the one that Ray's own {@code ray job} would use. */
@@ -124,7 +145,8 @@ final class Ray implements Provider {
             parse(get("version")).string("ray_version");
         } catch (StorageException | Json.MalformedException e) {
             throw new UsageException(
-                    "no Ray dashboard answers at " + address + " (" + e.getMessage() + "); name it with --ray-address",
+                    "no Ray dashboard answers at " + config.address + " (" + e.getMessage()
+                            + "); name it with --ray-address",
                     e);
         }
     }
@@ -138,6 +160,7 @@ final class Ray implements Provider {
                 .put("entrypoint_num_gpus", launch.startup().gpus())
                 // Ray would follow TERM with KILL after 3 s, which is no time for a task's grace.
                 .put("runtime_env", Map.of("env_vars", Map.of("RAY_JOB_STOP_WAIT_TIME_S", "120")));
+        config.cpus().ifPresent(cpus -> job.put("entrypoint_num_cpus", cpus));
         try {
             HttpResponse<String> answer = send("POST", "jobs/", job.toString());
             if (answer.statusCode() == OK) {
@@ -159,7 +182,7 @@ final class Ray implements Provider {
                     .filter(job -> job.has("submission_id"))
                     .toList();
             neverPlaced = jobs.stream()
-                    .filter(job -> "JOB_SUPERVISOR_ACTOR_START_TIMEOUT".equals(job.get("error_type")))
+                    .filter(Ray::waitedTooLong)
                     .map(job -> job.string("submission_id"))
                     .collect(Collectors.toSet());
             return jobs.stream()
@@ -206,6 +229,12 @@ final class Ray implements Provider {
         }
     }
 
+    /** Releases before August 2025 have no such error type, and say it only in the message. */
+    private static boolean waitedTooLong(Json job) {
+        return "JOB_SUPERVISOR_ACTOR_START_TIMEOUT".equals(job.get("error_type"))
+                || String.valueOf(job.get("message")).startsWith("Job supervisor actor failed to start within");
+    }
+
     private String get(String path) {
         HttpResponse<String> answer = send("GET", path, "");
         if (answer.statusCode() != OK) {
@@ -215,13 +244,10 @@ final class Ray implements Provider {
     }
 
     private HttpResponse<String> send(String method, String path, String body) {
-        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(address + "/api/" + path))
+        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(config.address + "/api/" + path))
                 .timeout(DEADLINE)
-                .header("Content-Type", "application/json")
                 .method(method, HttpRequest.BodyPublishers.ofString(body));
-        if (!token.isEmpty()) {
-            request.header("Authorization", "Bearer " + token);
-        }
+        headers.forEach(request::header);
         try {
             // The request's own timeout ends with the headers.
             return client.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString())
@@ -249,21 +275,5 @@ final class Ray implements Provider {
     private static String complaint(HttpResponse<String> answer) {
         String last = answer.body().strip().lines().reduce("", (earlier, later) -> later);
         return "Ray answers " + answer.statusCode() + ": " + last.substring(0, Math.min(300, last.length()));
-    }
-
-    private static String token(Map<String, String> environment) {
-        if (!environment.getOrDefault("RAY_AUTH_MODE", "").equalsIgnoreCase("token")) {
-            return "";
-        }
-        String file = environment.getOrDefault(
-                "RAY_AUTH_TOKEN_PATH", environment.getOrDefault("HOME", "") + "/.ray/auth_token");
-        String token = Optional.ofNullable(environment.get("RAY_AUTH_TOKEN"))
-                .or(() -> Disk.text(OsPaths.of(file)))
-                .orElse("")
-                .strip();
-        if (!token.matches("\\p{Graph}+")) {
-            throw new UsageException("RAY_AUTH_MODE is token, but neither RAY_AUTH_TOKEN nor " + file + " holds one");
-        }
-        return token;
     }
 }

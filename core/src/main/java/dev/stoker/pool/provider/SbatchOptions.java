@@ -8,6 +8,7 @@ import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Errno;
 import dev.stoker.os.OsPaths;
+import dev.stoker.os.Self;
 import dev.stoker.pool.BatchSystem;
 import dev.stoker.pool.Launch;
 import dev.stoker.pool.Provider;
@@ -45,13 +46,14 @@ public record SbatchOptions(List<String> words, String template) implements Prov
             json -> new SbatchOptions(json.strings("options"), json.string("template")));
 
     private static final Pattern WORD = Pattern.compile("(?:'[^']*'|\"[^\"]*\"|[^\\s'\"])++");
+    private static final Pattern HEADER = Pattern.compile("(?:[ \\t]*+(?:#.*+)?\n)*+");
     private static final Pattern QUOTED = Pattern.compile("'([^']*)'|\"([^\"]*)\"");
     private static final Pattern TIME = Pattern.compile("(?:(\\d{1,5})-)?(\\d{1,7})(?::(\\d{1,7}))?(?::(\\d{1,7}))?");
 
     /** From a string of options for {@code sbatch}, and the file of a template. */
     public static SbatchOptions of(String options, @Nullable String templateFile) {
-        return new SbatchOptions(
-                split("sbatch", options), templateFile == null ? DEFAULT_TEMPLATE : readTemplate(templateFile));
+        String template = templateFile == null ? DEFAULT_TEMPLATE : readTemplate(templateFile);
+        return new SbatchOptions(split("sbatch", options), template).withClustersOf(Self.environment());
     }
 
     /** Splits at spaces outside quotes, and expands nothing. */
@@ -59,10 +61,7 @@ public record SbatchOptions(List<String> words, String template) implements Prov
         if (!WORD.matcher(text).replaceAll("").isBlank()) {
             throw new UsageException("a quote is not closed in the options for " + program + ": " + text);
         }
-        return WORD.matcher(text)
-                .results()
-                .map(word -> QUOTED.matcher(word.group()).replaceAll("$1$2"))
-                .toList();
+        return words(text).toList();
     }
 
     /** Reads Slurm's notation, such as {@code 90}, {@code 4:00:00} or {@code 2-12}. Nothing for UNLIMITED and the like. */
@@ -96,19 +95,19 @@ public record SbatchOptions(List<String> words, String template) implements Prov
 
     @Override
     public Optional<BatchSystem> batchSystem(Map<String, String> environment) {
-        return Optional.of(new Slurm(environment));
+        return Optional.of(new Slurm(environment, this));
     }
 
     @Override
     public String place(Map<String, String> environment) {
-        return new Slurm(environment).cluster();
+        return new Slurm(environment, this).cluster();
     }
 
-    /** A job's directory is on one cluster only. Not asking for its name lets a pool start while the controller is down. */
+    /** Not asking for the default cluster's name lets a pool start while the controller is down. */
     @Override
     public String placeOfJob(Map<String, String> environment) {
-        new Slurm(environment).requireInstalled();
-        return "";
+        new Slurm(environment, this).requireInstalled();
+        return clusters();
     }
 
     @Override
@@ -155,11 +154,47 @@ public record SbatchOptions(List<String> words, String template) implements Prov
                 .findFirst();
     }
 
+    /** {@code --gpus} counts the GPUs of all nodes together, so with it the allocation counts as one large node. */
+    @Override
+    public int nodes() {
+        return value("--nodes", "-N")
+                .filter(range -> range.matches("[1-9]\\d{0,3}(-.*)?")
+                        && value("--gpus", "-G").isEmpty())
+                .map(range -> Integer.parseInt(range.replaceFirst("-.*", "")))
+                .orElse(1);
+    }
+
+    /** The value of {@code --clusters}, or empty for the default cluster. */
+    String clusters() {
+        return value("--clusters", "-M").or(() -> value("--cluster", null)).orElse("");
+    }
+
+    /** Makes a choice of clusters in the environment an option, so that {@code status} and {@code cancel} know it in any shell. */
+    SbatchOptions withClustersOf(Map<String, String> environment) {
+        String chosen = environment.getOrDefault("SLURM_CLUSTERS", environment.getOrDefault("SBATCH_CLUSTERS", ""));
+        // As for sbatch, the command line wins over the environment, and that over the template.
+        return chosen.isEmpty() || !new SbatchOptions(words, "").clusters().isEmpty()
+                ? this
+                : new SbatchOptions(
+                        Stream.concat(Stream.of("--clusters=" + chosen), words.stream())
+                                .toList(),
+                        template);
+    }
+
+    /** The template's lines before its first command. sbatch reads directives only there. */
+    String header() {
+        Matcher header = HEADER.matcher(template);
+        return header.lookingAt() ? header.group() : "";
+    }
+
     Optional<String> value(String name, @Nullable String letter) {
         List<String> all = new ArrayList<>();
-        template.lines()
+        header().lines()
                 .filter(line -> line.startsWith("#SBATCH"))
-                .forEach(line -> all.addAll(List.of(line.split("\\s+", -1))));
+                .forEach(line -> words(line)
+                        .skip(1)
+                        .takeWhile(word -> !word.startsWith("#"))
+                        .forEach(all::add));
         all.addAll(words);
         String found = null;
         for (int i = 0; i < all.size(); i++) {
@@ -173,6 +208,12 @@ public record SbatchOptions(List<String> words, String template) implements Prov
             }
         }
         return Optional.ofNullable(found);
+    }
+
+    private static Stream<String> words(String text) {
+        return WORD.matcher(text)
+                .results()
+                .map(word -> QUOTED.matcher(word.group()).replaceAll("$1$2"));
     }
 
     private static String readTemplate(String file) {

@@ -1,11 +1,9 @@
 package dev.stoker.pool.provider;
 
-import dev.stoker.model.Placeholders;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Captured;
-import dev.stoker.os.Disk;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Self;
 import dev.stoker.pool.BatchSystem;
@@ -13,19 +11,14 @@ import dev.stoker.pool.Launch;
 import dev.stoker.process.LogTail;
 import dev.stoker.source.directory.SharedFiles;
 import java.nio.file.Path;
-import java.time.LocalDateTime;
-import java.time.ZoneId;
-import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.UUID;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -36,12 +29,14 @@ final class Slurm implements BatchSystem {
     private static final long SBATCH_DEADLINE = 150 * Units.SECOND;
 
     private static final long DEADLINE = 30 * Units.SECOND;
-    private static final Pattern HEADER = Pattern.compile("(?:[ \\t]*+(?:#.*+)?\n)*+");
+    private static final int MOST_NODES = 65_536;
     private static final Pattern CLUSTER = Pattern.compile("(?m)^ClusterName\\s*=\\s*(\\S+)");
-    private static final Pattern NO_ANSWER =
-            Pattern.compile("(?i)timed out|zero bytes|receive failure|unexpected (missing socket|message)");
-    private static final Pattern PASSING =
-            Pattern.compile("(?i)Submit\\w*Limit|MaxJobs|temporarily|unable to contact|standby mode|try again");
+    private static final String NO_ANSWER_WORDS =
+            "timed out|zero bytes|receive failure|unexpected (missing socket|message)";
+    private static final String PASSING_WORDS =
+            "Submit\\w*Limit|MaxJobs|temporarily|unable to contact|standby mode|try again";
+    private static final Pattern NO_ANSWER = Pattern.compile(NO_ANSWER_WORDS, Pattern.CASE_INSENSITIVE);
+    private static final Pattern PASSING = Pattern.compile(PASSING_WORDS, Pattern.CASE_INSENSITIVE);
 
     /** Errors in the options. {@code sbatch --test-only} also fails when nodes are down, where a real job would wait. */
     private static final Pattern MISTAKEN = Pattern.compile("(?i)invalid|unrecognized");
@@ -58,35 +53,37 @@ final class Slurm implements BatchSystem {
         this.environment
                 .keySet()
                 .removeIf(name -> name.endsWith("_VISIBLE_DEVICES") || name.matches("(SQUEUE|SCANCEL)_.*"));
+        // If this runs under srun, the batch script would take itself for a job step.
+        this.environment.remove("SLURM_STEP_ID");
         this.options = options;
         this.launch = launch;
         this.files = files;
     }
 
     /** For all but starting allocations. */
-    Slurm(Map<String, String> environment) {
-        this(environment, new SbatchOptions(List.of(), SbatchOptions.DEFAULT_TEMPLATE), Launch.NONE, Path.of("/"));
+    Slurm(Map<String, String> environment, SbatchOptions options) {
+        this(environment, options, Launch.NONE, Path.of("/"));
     }
 
     @Override
     public Start start(String tag, int number) {
         Path log = logFile(tag);
-        Path script = files.resolve(number + ".sh");
-        SharedFiles.create(script, script(number));
+        SlurmScripts scripts = writeScripts(Integer.toString(number), number);
         List<String> arguments = new ArrayList<>(List.of("--parsable", "--requeue", "--open-mode=append"));
         if (options.value("--output", "-o").isEmpty()) {
             arguments.add("--output=" + OsPaths.text(log).replace("%", "%%"));
         }
         arguments.addAll(options.words());
-        arguments.addAll(List.of("--job-name=" + tag, OsPaths.text(script)));
+        arguments.addAll(List.of("--job-name=" + tag, OsPaths.text(scripts.batch())));
         Captured result = run("sbatch", arguments, SBATCH_DEADLINE);
         if (result.succeeded()) {
             return new Start.Accepted();
         }
-        Disk.discard(script);
-        if (isUnanswered(result)) {
+        if (result.code() == Captured.TIMED_OUT
+                || NO_ANSWER.matcher(result.stderr()).find()) {
             return new Start.Unknown(result.complaint());
         }
+        scripts.discard();
         return PASSING.matcher(result.stderr()).find()
                 ? new Start.Later(result.complaint())
                 : new Start.Refused(result.complaint());
@@ -94,13 +91,12 @@ final class Slurm implements BatchSystem {
 
     @Override
     public void rehearse() {
-        Path script = files.resolve("trial-" + UUID.randomUUID() + ".sh");
-        SharedFiles.create(script, script(0));
+        SlurmScripts scripts = writeScripts("trial-" + UUID.randomUUID(), 0);
         List<String> arguments = new ArrayList<>(List.of("--test-only"));
         arguments.addAll(options.words());
-        arguments.add(OsPaths.text(script));
+        arguments.add(OsPaths.text(scripts.batch()));
         Captured result = run("sbatch", arguments, DEADLINE);
-        Disk.discard(script);
+        scripts.discard();
         if (!result.succeeded() && MISTAKEN.matcher(result.stderr()).find()) {
             throw new UsageException(result.complaint());
         }
@@ -110,7 +106,7 @@ final class Slurm implements BatchSystem {
     public List<Allocation> list() {
         Captured result = run(
                 "squeue",
-                List.of("--noheader", "--all", "--array", "--user=" + Self.uid(), "--format=%i|%T|%r|%j"),
+                onClusters("--noheader", "--all", "--array", "--user=" + Self.uid(), "--format=%i|%T|%r|%j"),
                 DEADLINE);
         if (!result.succeeded()) {
             throw new StorageException(result.complaint());
@@ -133,7 +129,7 @@ final class Slurm implements BatchSystem {
 
     @Override
     public boolean stop(String tag, boolean onlyIfPending) {
-        List<String> arguments = new ArrayList<>(List.of("--user=" + Self.uid(), "--name=" + tag));
+        List<String> arguments = onClusters("--user=" + Self.uid(), "--name=" + tag);
         if (onlyIfPending) {
             arguments.add("--state=PENDING");
         }
@@ -145,24 +141,44 @@ final class Slurm implements BatchSystem {
         return "Slurm";
     }
 
+    /**
+     * Only squeue answers without regard to this node's clock, so it comes first. A node or a container may lack it, and
+     * Slurm before 23.02 sets no end time in the environment.
+     */
     @Override
     public OptionalLong timeLeft() {
-        Captured result = run("squeue", List.of("--noheader", "--jobs=" + ownJob(), "--format=%L"), DEADLINE);
-        if (!result.succeeded()) {
+        String job = environment.get("SLURM_JOB_ID");
+        OptionalLong byVariables = timeLeftByVariables(System.currentTimeMillis());
+        if (job == null || OsPaths.program("squeue", environment, Path.of("/")).isEmpty()) {
+            return byVariables.isPresent() ? byVariables : options.timeLimit();
+        }
+        // The job is on this node's cluster, whichever others the submitter named.
+        Map<String, String> local = new LinkedHashMap<>(environment);
+        local.remove("SLURM_CLUSTERS");
+        Captured result =
+                Captured.run(List.of(program("squeue"), "--noheader", "--jobs=" + job, "--format=%L"), local, DEADLINE);
+        if (!result.succeeded() && byVariables.isEmpty()) {
             throw new StorageException(result.complaint());
         }
-        return SbatchOptions.parseTime(result.text());
+        return result.succeeded() ? SbatchOptions.parseTime(result.text()) : byVariables;
     }
 
-    /** Unlike a new sbatch, this works at the submit limit too. */
+    /** However far this node's clock is behind the controller's, the answer is at most the allocation's length. */
+    OptionalLong timeLeftByVariables(long now) {
+        long start = Math.max(now, number("SLURM_JOB_START_TIME").orElse(0) * Units.SECOND);
+        return number("SLURM_JOB_END_TIME").stream()
+                .map(end -> Math.max(0, end * Units.SECOND - start))
+                .findFirst();
+    }
+
     @Override
-    public Optional<String> requeue() {
-        Captured result = run("scontrol", List.of("requeue", ownJob()), DEADLINE);
-        if (!result.succeeded()
-                && (isUnanswered(result) || PASSING.matcher(result.stderr()).find())) {
-            throw new StorageException(result.complaint());
-        }
-        return result.succeeded() ? Optional.empty() : Optional.of(result.complaint());
+    public int nodes() {
+        return Math.clamp(number("SLURM_JOB_NUM_NODES").orElse(1), 1, MOST_NODES);
+    }
+
+    @Override
+    public boolean mayRunSeveralAgents() {
+        return true;
     }
 
     /** Slurm ends all of a job's processes with it. The agent must be silent too, in case squeue hides a running job. */
@@ -176,9 +192,12 @@ final class Slurm implements BatchSystem {
         return String.join("\n", LogTail.lines(OsPaths.text(logFile(tag)), 20));
     }
 
-    /** The name of the cluster that the commands talk to. */
+    /** The clusters that the options name, or else the one that the commands talk to by default. */
     String cluster() {
         requireInstalled();
+        if (!options.clusters().isEmpty()) {
+            return options.clusters();
+        }
         Captured result = run("scontrol", List.of("show", "config"), DEADLINE);
         return CLUSTER.matcher(result.text())
                 .results()
@@ -195,31 +214,25 @@ final class Slurm implements BatchSystem {
         return files.resolve(tag.substring(tag.lastIndexOf('-') + 1) + ".log");
     }
 
-    private String script(int number) {
-        String time = LocalDateTime.now(ZoneId.systemDefault())
-                .format(DateTimeFormatter.ofPattern("uuuuMMdd-HHmmss", Locale.ROOT));
-        // Templates written for Python's format double the braces of the shell's variables.
-        String template = options.template().replaceAll("\\$\\{(\\{[^{}]*})}", "\\$$1");
-        // If the batch shell died of TERM, Slurm would kill the rest at once. Directives must stay ahead of any
-        // command.
-        Matcher header = HEADER.matcher(template);
-        int body = header.lookingAt() ? header.end() : 0;
-        return Placeholders.fill(
-                template.substring(0, body) + "trap : TERM\n" + template.substring(body),
-                Map.of("cmd", launch.line(number), "time", time, "job_index", Integer.toString(number)));
+    private SlurmScripts writeScripts(String name, int number) {
+        SlurmScripts scripts = new SlurmScripts(SharedFiles.folder(files), name);
+        String programs = program("sbatch").replaceFirst("/[^/]*$", "");
+        scripts.write(options, launch, number, programs, NO_ANSWER_WORDS + "|" + PASSING_WORDS);
+        return scripts;
     }
 
-    private static boolean isUnanswered(Captured result) {
-        return result.code() == Captured.TIMED_OUT
-                || NO_ANSWER.matcher(result.stderr()).find();
-    }
-
-    private String ownJob() {
-        String id = environment.get("SLURM_JOB_ID");
-        if (id == null) {
-            throw new UsageException("this is not inside a Slurm allocation");
+    /** Sends squeue or scancel to the clusters to which sbatch sends the allocations. */
+    private List<String> onClusters(String... arguments) {
+        List<String> all = new ArrayList<>(List.of(arguments));
+        if (!options.clusters().isEmpty()) {
+            all.add("--clusters=" + options.clusters());
         }
-        return id;
+        return all;
+    }
+
+    private OptionalLong number(String variable) {
+        String text = environment.getOrDefault(variable, "");
+        return text.matches("\\d{1,12}") ? OptionalLong.of(Long.parseLong(text)) : OptionalLong.empty();
     }
 
     private Captured run(String name, List<String> arguments, long deadline) {

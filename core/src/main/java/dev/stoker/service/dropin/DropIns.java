@@ -66,8 +66,12 @@ public final class DropIns {
             Workspace workspace, String file, ProviderConfig config, int mostJobs, int tasksPerJob, int parallel) {
         PoolRequest.AgentLifetime lifetime =
                 new PoolRequest.AgentLifetime(0, 0, tasksPerJob, PoolRequest.AgentLifetime.DEFAULT.mostHandBacks());
-        PoolRequest pool =
-                new PoolRequest(config, mostJobs, mostJobs, new Launch.Startup("", PoolRequest.UNSTATED, 0), lifetime);
+        PoolRequest pool = new PoolRequest(
+                config,
+                mostJobs,
+                mostJobs,
+                new Launch.Startup("", PoolRequest.UNSTATED, PoolRequest.USUAL_START_WITHIN),
+                lifetime);
         Policy policy = Policy.DEFAULT.with(JobSettings.JOBS, parallel).with(Policy.Trait.SEES_ALL_GPUS);
         JobRequest job = verbatim(file, new RunSettings(DeviceChoice.ANY, Needs.ONE_DEVICE.withThousandths(0), policy));
         return DirectoryPool.prepare(

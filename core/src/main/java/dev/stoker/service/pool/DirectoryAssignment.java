@@ -4,6 +4,7 @@ import dev.stoker.agent.Agent;
 import dev.stoker.json.SpecJson;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.JobSpec;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
@@ -18,12 +19,11 @@ import dev.stoker.os.Cores;
 import dev.stoker.os.Machine;
 import dev.stoker.os.Moment;
 import dev.stoker.os.OsPaths;
-import dev.stoker.os.Poll;
 import dev.stoker.os.Self;
 import dev.stoker.pool.AllocationDeadlines;
 import dev.stoker.pool.AllocationLog;
-import dev.stoker.pool.BatchSystem;
 import dev.stoker.pool.Pool;
+import dev.stoker.pool.ProviderConfig;
 import dev.stoker.service.home.Workspace;
 import dev.stoker.service.run.DirectoryJoin;
 import dev.stoker.service.run.DirectoryRun;
@@ -39,14 +39,16 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.EnumSet;
 import java.util.Objects;
+import java.util.function.Predicate;
 
-/** A pool agent's work on a job in a shared directory. In a batch system it requeues itself when its time runs out. */
+/** A pool agent's work on a job in a shared directory. In a batch system it has its allocation requeued when time runs out. */
 public final class DirectoryAssignment implements PoolAgent.Assignment {
     private static final int TASKS_TIMED = 32;
 
     private final PoolAgent host;
     private final DirectorySubmission setup;
     private final DirectoryRun run;
+    private final SharedJob job;
     private final Deque<Long> durations = new ArrayDeque<>();
     private boolean outOfTime;
 
@@ -54,6 +56,7 @@ public final class DirectoryAssignment implements PoolAgent.Assignment {
         this.host = host;
         this.setup = setup;
         this.run = run;
+        job = new SharedJob(setup.directory(), setup.manifest());
     }
 
     /** {@code cutOff} is how long the directory may be out of reach, or 0 for ever. */
@@ -61,6 +64,12 @@ public final class DirectoryAssignment implements PoolAgent.Assignment {
         if (cutOff > 0) {
             CutOff.after(cutOff, OsPaths.of(directoryName + "/pool/" + number));
         }
+        try (StartTimer timer = StartTimer.forAgent(cutOff)) {
+            serve(workspace, directoryName, number, timer);
+        }
+    }
+
+    private static void serve(Workspace workspace, String directoryName, int number, StartTimer timer) {
         SharedDirectory directory = new SharedDirectory(directoryName);
         Manifest manifest = directory.requireManifest();
         directory.requireOwn(manifest);
@@ -70,8 +79,8 @@ public final class DirectoryAssignment implements PoolAgent.Assignment {
             workspace.note("leaving, as the pool no longer needs this allocation");
             return;
         }
-        DirectorySubmission setup =
-                new DirectorySubmission(directory, manifest, SpecJson.spec(host.order.object("spec")));
+        DirectorySubmission setup = new DirectorySubmission(
+                directory, manifest, withinCpus(SpecJson.spec(host.order.object("spec")), host.config));
         DirectoryJoin join;
         try {
             join = admit(host, setup);
@@ -87,8 +96,15 @@ public final class DirectoryAssignment implements PoolAgent.Assignment {
                 host.lifetime,
                 join.admission().devices().size(),
                 Cores.allowed().size());
-        host.report(AllocationLog.Event.AGENT, Machine.host() + " " + Self.pid());
-        host.report(AllocationLog.Event.UP, Integer.toString(slots));
+        String self = agentName(Machine.host(), Self.pid());
+        host.report(AllocationLog.Event.AGENT, self);
+        if (host.nodes > 1) {
+            host.allocationLog.addAgent(number, self);
+        }
+        if (!host.reportUp(slots)) {
+            return;
+        }
+        timer.close();
         DirectoryAssignment assignment;
         try (DirectoryRun run = join.start(host.lifetime.mostTasks(), host.lifetime.mostHandBacks())) {
             assignment = new DirectoryAssignment(host, setup, run);
@@ -96,6 +112,23 @@ public final class DirectoryAssignment implements PoolAgent.Assignment {
             run.concludeIfSettled();
         }
         assignment.leave();
+    }
+
+    /** How the pool's notes name an agent. */
+    static String agentName(String host, int pid) {
+        return host + " " + pid;
+    }
+
+    /** Without {@code -j}, tasks that need no GPU would use all the machine's cores, and not only those reserved for them. */
+    static JobSpec withinCpus(JobSpec spec, ProviderConfig config) {
+        if (spec.needs().deviceCount() > 0
+                || spec.policy().parallel() > 0
+                || config.cpus().isEmpty()) {
+            return spec;
+        }
+        int parallel =
+                Math.max(1, config.cpus().getAsInt() / Math.max(1, spec.needs().cpus()));
+        return spec.withTerms(spec.devices(), spec.needs(), spec.policy().with(JobSettings.JOBS, parallel));
     }
 
     /** How many tasks an agent takes, as far as that is known before any has run. */
@@ -126,7 +159,7 @@ public final class DirectoryAssignment implements PoolAgent.Assignment {
     @Override
     public Source open() {
         if (host.deadlines().isPresent()) {
-            new SharedJob(setup.directory(), setup.manifest()).visit(EnumSet.of(TaskState.SUCCEEDED), task -> {
+            job.visit(EnumSet.of(TaskState.SUCCEEDED), task -> {
                 learn(task);
                 return durations.size() < TASKS_TIMED;
             });
@@ -180,7 +213,23 @@ public final class DirectoryAssignment implements PoolAgent.Assignment {
                 retries);
         return run.source().isOver()
                 || (agent.running() == 0
-                        && (outOfTime || started >= host.lifetime.mostTasks() || host.hasIdled(patience, now)));
+                        && (outOfTime
+                                || started >= host.lifetime.mostTasks()
+                                || host.hasIdled(patience, now, this::otherNodeIsBusy)));
+    }
+
+    private boolean otherNodeIsBusy() {
+        try {
+            Predicate<String> inAllocation = host.allocationLog.agentsOf(host.number);
+            job.refresh();
+            return job.agents().stream()
+                    .anyMatch(other -> other.alive()
+                            && !other.tasks().isEmpty()
+                            && inAllocation.test(agentName(
+                                    other.heartbeat().host(), other.heartbeat().pid())));
+        } catch (StorageException e) {
+            return false;
+        }
     }
 
     private static DirectoryJoin admit(PoolAgent host, DirectorySubmission setup) {
@@ -202,7 +251,6 @@ public final class DirectoryAssignment implements PoolAgent.Assignment {
     }
 
     private void leave() {
-        SharedJob job = new SharedJob(setup.directory(), setup.manifest());
         job.refresh();
         Counts counts = job.outstanding();
         boolean workRemains = counts.of(TaskState.QUEUED) > 0;
@@ -215,24 +263,13 @@ public final class DirectoryAssignment implements PoolAgent.Assignment {
         }
         host.config.batchSystem(host.workspace.environment()).ifPresent(batch -> {
             if (outOfTime && workRemains && worked && !host.loop.isInterrupted()) {
-                requeue(batch);
+                host.notice("asking for this allocation to be requeued, as work remains");
+                host.report(AllocationLog.Event.REQUEUE, "");
             } else if (counts.unsettled() == 0) {
+                host.allocationLog.cancelRequeue(host.number);
                 Allocations.stop(host.workspace, batch, host.allocationLog, Pool.Scope.UNUSED);
             }
         });
-    }
-
-    /** Keeps trying during an outage. If the submitting process is gone, only this gets the job another allocation. */
-    private void requeue(BatchSystem batch) {
-        host.notice("requeueing this allocation, as work remains");
-        while (true) {
-            try {
-                batch.requeue().ifPresent(refusal -> host.notice(batch.title() + " refuses: " + refusal));
-                return;
-            } catch (StorageException e) {
-                Poll.pause(PoolAgent.ASKING_INTERVAL);
-            }
-        }
     }
 
     private void learn(Task task) {

@@ -53,8 +53,12 @@ public final class DirectoryPool implements PoolDriver.Workload {
         this.setup = setup;
         this.place = place;
         job = new SharedJob(setup.directory(), setup.manifest());
-        int slots = DirectoryAssignment.slots(
-                setup.spec(), request.lifetime(), request.startup().gpus(), 1);
+        int slots = request.config().nodes()
+                * DirectoryAssignment.slots(
+                        DirectoryAssignment.withinCpus(setup.spec(), request.config()),
+                        request.lifetime(),
+                        request.startup().gpus(),
+                        1);
         driver = new PoolDriver(
                 request,
                 new Allocations(workspace, setup.directory()).context(),
@@ -77,11 +81,15 @@ public final class DirectoryPool implements PoolDriver.Workload {
         // The agents will run what the directory says.
         setup.directory().requireOwn(setup.manifest());
         new Allocations(workspace, setup.directory()).refuseMove(request.config(), place);
-        PoolRequest filled = request.withDefaults(
-                setup.spec().needs().deviceCount(), Self.uid() == 0 ? "" : Integer.toString(Self.uid()));
+        PoolRequest filled =
+                request.withDefaults(setup.spec().needs(), Self.uid() == 0 ? "" : Integer.toString(Self.uid()));
         DirectoryPool run = new DirectoryPool(workspace, setup, filled, place);
+        run.driver.check();
+        if (job.job().resume()) {
+            // A command that is refused must not requeue the failed tasks.
+            run.driver.pool.tryOptions();
+        }
         setup.resumeIfAsked(job);
-        run.driver.takeLead();
         Levers.tellOfOtherMachines(
                 workspace,
                 Job.shared(
@@ -110,8 +118,9 @@ public final class DirectoryPool implements PoolDriver.Workload {
     /** Makes the first allocations, so that a wrong option fails here, and leaves the rest to a background process. */
     public String detach() {
         if (!isFinished()) {
-            driver.pool.step(job.outstanding(), Moment.now());
             driver.pool.tryOptions();
+            driver.pool.step(job.outstanding(), Moment.now());
+            driver.takeOver();
             Json order = setup.order().put("pool", driver.request.json()).put("place", place);
             Detached.spawn(workspace, DirectoryPool.class, setup.directory(), order.put("lead", driver.lead()));
         }
@@ -179,7 +188,8 @@ public final class DirectoryPool implements PoolDriver.Workload {
     private Set<Integer> silent() {
         Set<String> alive = job.agents().stream()
                 .filter(SharedJob.Agent::alive)
-                .map(agent -> agent.heartbeat().host() + " " + agent.heartbeat().pid())
+                .map(agent -> DirectoryAssignment.agentName(
+                        agent.heartbeat().host(), agent.heartbeat().pid()))
                 .collect(Collectors.toSet());
         return driver.pool.allocations().stream()
                 .map(each -> driver.allocationLog.number(each.tag()))
@@ -196,10 +206,15 @@ public final class DirectoryPool implements PoolDriver.Workload {
                 .timeLimit()
                 .ifPresent(limit -> new AllocationDeadlines(limit, limits.grace()).requireFit(limits.timeout()));
         int needed = terms.needs().deviceCount();
-        int gpus = request.withDefaults(needed, "").startup().gpus();
+        int gpus = request.withDefaults(terms.needs(), "").startup().gpus();
         if (gpus < needed) {
             throw new UsageException("-g " + needed + " fits no allocation: each has " + Text.count(gpus, "GPU")
                     + "; ask for more with " + request.config().gpuFlag());
+        }
+        int cpus = request.config().cpus().orElse(Integer.MAX_VALUE);
+        if (cpus < terms.needs().cpus()) {
+            throw new UsageException("--cpus " + terms.needs().cpus() + " fits no allocation: each has "
+                    + Text.count(cpus, "CPU") + "; ask for more with --cpus-per-agent");
         }
     }
 }

@@ -2,6 +2,7 @@ package dev.stoker.service.pool;
 
 import dev.stoker.agent.Agent;
 import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.Inventory;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Task;
@@ -21,6 +22,7 @@ import dev.stoker.service.home.AgentSettings;
 import dev.stoker.service.home.Notifier;
 import dev.stoker.service.home.Workspace;
 import dev.stoker.source.Source;
+import dev.stoker.source.lab.HandBackLimit;
 import dev.stoker.source.lab.Lab;
 import dev.stoker.source.lab.LabSource;
 import java.util.NavigableMap;
@@ -43,15 +45,13 @@ public final class LabAssignment implements PoolAgent.Assignment {
     private final Notifier notifier;
     private Moment lookedAt = Moment.LONG_AGO;
     private Optional<String> departure = Optional.empty();
-    private boolean up;
 
-    private LabAssignment(PoolAgent host) {
+    private LabAssignment(PoolAgent host, AgentSettings settings) {
         this.host = host;
+        this.settings = settings;
         workspace = host.workspace;
         notifier = new Notifier(workspace);
-        DeviceChoice devices = Admission.resolve(
-                DeviceChoice.ANY, workspace.environment(), workspace.sampler().inventory());
-        settings = new AgentSettings(devices, AgentSettings.NO_CAP, AgentSettings.Mode.BY_HAND);
+
         duty = AgentScope.toServe(workspace, host.allocationLog.tag(host.number), () -> settings);
         source = workspace.join(duty);
     }
@@ -64,13 +64,24 @@ public final class LabAssignment implements PoolAgent.Assignment {
      */
     public static void serve(Workspace workspace, String folder, int number, long patience) {
         Moment deadline = Moment.in(patience == 0 ? USUAL_PATIENCE : patience);
-        arrive(workspace, folder, number, deadline).ifPresent(LabAssignment::work);
+        Optional<LabAssignment> assignment;
+        try (StartTimer _ = StartTimer.forAgent(patience)) {
+            assignment = arrive(workspace, folder, number, deadline);
+        }
+        assignment.ifPresent(LabAssignment::work);
     }
 
     @Override
     public Source open() {
         host.learnTimeLimit(TimeLimits.NONE.grace());
         return source;
+    }
+
+    @Override
+    public void steer(Agent agent) {
+        host.deadlines()
+                .ifPresent(known ->
+                        source.limitHandBacks(new HandBackLimit(host.lifetime.mostHandBacks(), known.warnAt() / 2)));
     }
 
     @Override
@@ -89,7 +100,7 @@ public final class LabAssignment implements PoolAgent.Assignment {
             AllocationLog allocationLog = null;
             try {
                 allocationLog = LabPool.logOf(workspace, folder);
-                return PoolAgent.arrive(workspace, allocationLog, number).map(LabAssignment::new);
+                return PoolAgent.arrive(workspace, allocationLog, number).flatMap(LabAssignment::join);
             } catch (StorageException e) {
                 if (deadline.hasCome()) {
                     throw new UsageException(String.valueOf(e.getMessage()), e);
@@ -108,6 +119,22 @@ public final class LabAssignment implements PoolAgent.Assignment {
                 throw new UsageException(String.valueOf(e.getMessage()), e);
             }
         }
+    }
+
+    private static Optional<LabAssignment> join(PoolAgent host) {
+        AgentSettings settings =
+                new AgentSettings(devices(host.workspace), AgentSettings.NO_CAP, AgentSettings.Mode.BY_HAND);
+        int devices = MachineCapacity.here(host.workspace, settings).offered().size();
+        int slots = devices > 0 ? devices : Cores.allowed().size();
+        return host.reportUp(slots) ? Optional.of(new LabAssignment(host, settings)) : Optional.empty();
+    }
+
+    /** Ray gives an empty mask to an agent that asked only for CPUs. It then takes only the jobs that need no GPU. */
+    private static DeviceChoice devices(Workspace workspace) {
+        Inventory inventory = workspace.sampler().inventory();
+        return inventory.hasDriver() && "".equals(workspace.environment().get("CUDA_VISIBLE_DEVICES"))
+                ? DeviceChoice.mask("")
+                : Admission.resolve(DeviceChoice.ANY, workspace.environment(), inventory);
     }
 
     private void work() {
@@ -149,19 +176,21 @@ public final class LabAssignment implements PoolAgent.Assignment {
             // The agent reports the outage, in which no work can come.
         }
         return Optional.of("no work for " + Units.duration(host.lifetime.linger()))
-                .filter(_ -> host.hasIdled(host.lifetime.linger(), now));
+                .filter(_ -> host.hasIdled(host.lifetime.linger(), now, this::otherNodeIsBusy));
     }
 
-    /** Reports to the pool. If the agent can run none of the waiting jobs, returns the reason. */
+    private boolean otherNodeIsBusy() {
+        try {
+            return workspace.lab().members().stream()
+                    .anyMatch(other -> other.tag().equals(duty.tag()) && !other.silent() && other.running() > 0);
+        } catch (StorageException e) {
+            return false;
+        }
+    }
+
+    /** If the agent can run none of the waiting jobs, tells the pool and returns the reason. */
     private Optional<String> look(Agent agent, Moment now) {
         notifier.startDue();
-        if (!up) {
-            int devices = MachineCapacity.here(workspace, settings).offered().size();
-            host.report(
-                    AllocationLog.Event.UP,
-                    Integer.toString(devices > 0 ? devices : Cores.allowed().size()));
-            up = true;
-        }
         if (agent.running() > 0) {
             return Optional.empty();
         }

@@ -3,6 +3,7 @@ package dev.stoker.service.pool;
 import dev.stoker.json.Json;
 import dev.stoker.model.Counts;
 import dev.stoker.model.Limits;
+import dev.stoker.model.Needs;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
@@ -55,10 +56,10 @@ public final class LabPool implements PoolDriver.Workload {
     private Moment pausedAt = Moment.LONG_AGO;
     private boolean paused;
 
-    /** It checks the provider, and takes over from any earlier pool of the same kind and place. */
+    /** Checks the provider. {@link #keep} and {@link #cancel} take over from any earlier pool of the same kind and place. */
     public LabPool(Workspace workspace, PoolRequest asked) {
         this.workspace = workspace;
-        PoolRequest request = asked.withDefaults(1, "");
+        PoolRequest request = asked.withDefaults(Needs.ONE_DEVICE, "");
         lab = workspace.lab();
         String place = request.config().place(workspace.environment());
         String folder = request.config().kind().name() + "-"
@@ -72,9 +73,10 @@ public final class LabPool implements PoolDriver.Workload {
                 new ProviderConfig.Context(
                         workspace.environment(), allocationLog, () -> Disk.privateDirectory(files), workspace::note),
                 request.launch(List.of("--queue", lab.addressWithoutPassword(), folder), Launch.OnCrash.RESTART),
-                request.settings(Math.max(1, request.startup().gpus()), new Json()));
+                request.settings(
+                        request.config().nodes() * Math.max(1, request.startup().gpus()), new Json()));
         pool = driver.pool;
-        driver.takeLead();
+        driver.check();
         heard.addAll(allocationLog.read().keySet());
         if (request.startup().setup().matches("(?s).*PGPASSWORD=[\"']?[^$`\"'].*")) {
             workspace.note(
@@ -94,6 +96,7 @@ public final class LabPool implements PoolDriver.Workload {
 
     /** Ends every allocation, whose tasks go back to the queue, and says whether they are all gone. */
     public boolean cancel() {
+        driver.takeOverToStop();
         Counts nothing = new Counts(Map.of());
         Moment deadline = Moment.in(CANCEL_PATIENCE);
         boolean through = Pool.stop(driver.provider, allocationLog, Pool.Scope.ALL);
@@ -209,8 +212,8 @@ public final class LabPool implements PoolDriver.Workload {
             if (!pool.hasEnded(number)) {
                 return;
             }
-            boolean mayHaveTasks =
-                    happened.contains(AllocationLog.Event.DECIDED) && !happened.contains(AllocationLog.Event.DOWN);
+            boolean mayHaveTasks = happened.contains(AllocationLog.Event.DECIDED)
+                    && (!happened.contains(AllocationLog.Event.DOWN) || driver.provider.mayRunSeveralAgents());
             if (mayHaveTasks
                     && !closed.contains(number)
                     && driver.provider.provesDeath(tag, !liveAgents.containsKey(tag))) {

@@ -4,6 +4,7 @@ import dev.stoker.agent.Agent;
 import dev.stoker.agent.AgentListener;
 import dev.stoker.json.Json;
 import dev.stoker.model.Job;
+import dev.stoker.model.Limits;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Task;
@@ -21,13 +22,18 @@ import dev.stoker.service.home.Workspace;
 import dev.stoker.service.site.PoolRequest;
 import dev.stoker.source.Source;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The agent that a pool starts in an allocation. It keeps to the allocation's time limit, and hands tasks back on a signal. */
 final class PoolAgent implements AgentListener {
     /** The pause before a batch system that did not answer is asked again. */
-    static final long ASKING_INTERVAL = 10 * Units.SECOND;
+    private static final long ASKING_INTERVAL = 10 * Units.SECOND;
+
+    /** How often an idle agent checks whether the other nodes of its allocation still work. */
+    private static final long NODES_INTERVAL = 5 * Units.SECOND;
 
     final Workspace workspace;
     final AllocationLog allocationLog;
@@ -36,8 +42,13 @@ final class PoolAgent implements AgentListener {
     final PoolRequest.AgentLifetime lifetime;
     final ProviderConfig config;
     final AgentLoop loop;
+
+    /** How many nodes the allocation has, each with an agent. */
+    final int nodes;
+
     private final Moment startedAt = Moment.now();
     private Moment busyAt = startedAt;
+    private Moment nodesCheckedAt = startedAt;
     private Consumer<Task> onEnding = _ -> {};
     private int started;
     private volatile @Nullable AllocationDeadlines deadlines;
@@ -62,6 +73,9 @@ final class PoolAgent implements AgentListener {
         order = allocationLog.order(number);
         lifetime = PoolRequest.AgentLifetime.of(order.object("stay"));
         config = Providers.read(order.object("site"));
+        nodes = config.batchSystem(workspace.environment())
+                .map(BatchSystem::nodes)
+                .orElse(1);
         loop = new AgentLoop(workspace).stoppingTasksAs(StopReason.HANDED_BACK);
     }
 
@@ -74,7 +88,15 @@ final class PoolAgent implements AgentListener {
 
     /** Runs tasks until the assignment lets it leave, or one of the signals comes. */
     void work(Assignment assignment, String... signals) {
-        Signals.on(_ -> loop.interrupt(), signals);
+        // One TERM may arrive by several ways, and a second interrupt would kill the tasks before their grace is over.
+        AtomicBoolean signalled = new AtomicBoolean();
+        Signals.on(
+                _ -> {
+                    if (!signalled.getAndSet(true)) {
+                        loop.interrupt();
+                    }
+                },
+                signals);
         onEnding = assignment::ended;
         loop.beforeEachStep(agent -> {
             assignment.steer(agent);
@@ -85,6 +107,15 @@ final class PoolAgent implements AgentListener {
 
     void report(AllocationLog.Event event, String detail) {
         allocationLog.note(number, event, detail);
+    }
+
+    /** Tells the pool how many tasks this agent can run at once. False if it came too late, and must leave. */
+    boolean reportUp(int slots) {
+        boolean inTime = allocationLog.reportUp(number, Math.clamp((long) slots * nodes, 1, Limits.TASKS));
+        if (!inTime) {
+            notice("leaving, as the pool has given up waiting for this agent");
+        }
+        return inTime;
     }
 
     /** Asks the batch system, if there is one. If it does not answer now, it is asked again in the background. */
@@ -121,8 +152,20 @@ final class PoolAgent implements AgentListener {
         busyAt = now;
     }
 
-    boolean hasIdled(long millis, Moment now) {
-        return now.isAfter(busyAt) && now.since(busyAt) >= millis;
+    /** An allocation keeps all its nodes until its last agent exits, so an agent stays for new work while another is busy. */
+    boolean hasIdled(long millis, Moment now, BooleanSupplier otherNodeIsBusy) {
+        if (!now.isAfter(busyAt)) {
+            return false;
+        }
+        boolean idle = now.since(busyAt) >= millis;
+        if (nodes > 1 && (idle || now.since(nodesCheckedAt) >= NODES_INTERVAL)) {
+            nodesCheckedAt = now;
+            if (otherNodeIsBusy.getAsBoolean()) {
+                busyAt = now.plus(NODES_INTERVAL);
+                return false;
+            }
+        }
+        return idle;
     }
 
     @Override

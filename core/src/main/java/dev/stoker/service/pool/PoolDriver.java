@@ -29,6 +29,7 @@ final class PoolDriver {
     private final Consumer<String> notices;
     private final Map<Integer, Moment> silentSince = new HashMap<>();
     private int lead;
+    private boolean tookOver;
     private volatile boolean interrupted;
 
     /** What differs between a directory and a queue. Any call may throw a StorageException, which is waited out. */
@@ -61,15 +62,32 @@ final class PoolDriver {
         pool = new Pool(provider, allocationLog, settings, notices);
     }
 
-    /** Checks the provider, and takes the allocations over from any earlier command. */
-    void takeLead() {
+    /** Checks the provider. An earlier command goes on managing the allocations until {@link #takeOver}. */
+    void check() {
         provider.check();
-        lead = allocationLog.takeLead();
+        lead = allocationLog.currentLead();
+    }
+
+    /** Call it once the provider has had its chance to refuse the options. It does nothing if a later command was faster. */
+    void takeOver() {
+        if (!tookOver && allocationLog.takeLeadFrom(lead)) {
+            lead++;
+            tookOver = true;
+        }
+    }
+
+    /** For a command that ends the allocations, which no other may then replace. */
+    void takeOverToStop() {
+        if (!tookOver) {
+            lead = allocationLog.takeLead();
+            tookOver = true;
+        }
     }
 
     /** For the background process of {@code submit}, which has already taken the lead and checked the options. */
     void inheritLead(int inherited) {
         lead = inherited;
+        tookOver = true;
         pool.trustOptions();
     }
 
@@ -95,7 +113,12 @@ final class PoolDriver {
                     notices.accept("a later command has taken over " + work.subject());
                     return false;
                 }
+                // If an earlier command is at work, no allocation may be due that would show a wrong option.
+                if (lead > 0 && !tookOver) {
+                    pool.tryOptions();
+                }
                 Progress latest = work.look(Moment.now());
+                takeOver();
                 if (!latest.state.equals(shown)) {
                     shown = latest.state;
                     progress.accept(latest.line);
@@ -109,6 +132,9 @@ final class PoolDriver {
                 }
                 inOutage = true;
             }
+        }
+        if (interrupted) {
+            takeOverToStop();
         }
         return true;
     }

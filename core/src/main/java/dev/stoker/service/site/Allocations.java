@@ -71,7 +71,7 @@ public final class Allocations {
         }
         Json last = allocationLog.order(open.getLast());
         String kind = last.object("site").string("kind");
-        if (!(kind.equals(config.kind().name()) && last.string("place").equals(place)) && !list().isEmpty()) {
+        if (!(kind.equals(config.kind().name()) && placeOf(last).equals(place)) && !list().isEmpty()) {
             throw new UsageException(directory.name() + " still has allocations of another pool (" + kind
                     + "); to end them, repeat its `stoker run` and press Ctrl-C");
         }
@@ -94,6 +94,12 @@ public final class Allocations {
             workspace.note(
                     "some allocations could not be ended and may remain; `stoker status` on the directory lists them");
         }
+    }
+
+    /** Release 0.1.0 stored no place for Slurm, even when its options named a cluster. */
+    private String placeOf(Json order) {
+        String stored = order.string("place");
+        return stored.isEmpty() ? Providers.read(order.object("site")).placeOfJob(workspace.environment()) : stored;
     }
 
     private Optional<ProviderConfig> config() {

@@ -1,6 +1,7 @@
 package dev.stoker.service.site;
 
 import dev.stoker.json.Json;
+import dev.stoker.model.Needs;
 import dev.stoker.model.Units;
 import dev.stoker.pool.Launch;
 import dev.stoker.pool.Pool;
@@ -49,11 +50,11 @@ public record PoolRequest(
         }
     }
 
-    /** Fills in what the user left open: the GPUs of an agent, and who runs it on an instance. */
-    public PoolRequest withDefaults(int neededGpus, String user) {
-        int gpus = startup.gpus() == UNSTATED ? config.gpus().orElse(neededGpus) : startup.gpus();
+    /** Fills in what the user left open: the GPUs or CPUs of an agent, and who runs it on an instance. */
+    public PoolRequest withDefaults(Needs needs, String user) {
+        int gpus = startup.gpus() == UNSTATED ? config.gpus().orElse(needs.deviceCount()) : startup.gpus();
         return new PoolRequest(
-                config.runningAs(user),
+                (gpus == 0 ? config.reservingCpus(Math.max(1, needs.cpus())) : config).runningAs(user),
                 mostAgents,
                 mostUserJobs,
                 new Launch.Startup(startup.setup(), gpus, startup.within()),

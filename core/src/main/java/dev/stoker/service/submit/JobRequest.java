@@ -23,7 +23,7 @@ public record JobRequest(WorkRequest work, RunSettings terms, SettingValues sett
         return get(JobSettings.NAME);
     }
 
-    boolean resume() {
+    public boolean resume() {
         return get(JobSettings.RESUME);
     }
 

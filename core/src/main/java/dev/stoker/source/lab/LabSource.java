@@ -57,6 +57,7 @@ public final class LabSource extends QueueSource implements AutoCloseable {
     private final Map<Long, Long> learned = new HashMap<>();
     private List<Attempt> stored = List.of();
     private Moment heardAt = Moment.now();
+    private @Nullable HandBackLimit handBackLimit;
     private boolean toAnnounce;
     private boolean stale;
 
@@ -94,6 +95,10 @@ public final class LabSource extends QueueSource implements AutoCloseable {
         logs = new LabLogs(database);
         locks.tryLock(id);
         database.beImpatient();
+    }
+
+    public void limitHandBacks(HandBackLimit limit) {
+        handBackLimit = limit;
     }
 
     /** The milliseconds since this agent last renewed its lease. */
@@ -210,6 +215,18 @@ public final class LabSource extends QueueSource implements AutoCloseable {
     public @Nullable RetryState finish(Job job, Attempt attempt, Ending ending) {
         own.remove(attempt.id());
         RetryState next = queue.attempts().finish(job, attempt, ending);
+        if (next != null
+                && !next.state().isSettled()
+                && handBackLimit != null
+                && ending.outcome().equals(HandBackLimit.OUT_OF_TIME)
+                && handBackLimit.isExceeded(queue.tasks().attempts(attempt.task()))) {
+            next = next.in(TaskState.TIMED_OUT);
+            database.update(
+                    "UPDATE tasks SET state = ? WHERE job = ? AND idx = ?",
+                    next.state(),
+                    job.id(),
+                    attempt.task().index());
+        }
         logs.end(attempt);
         if (AttemptStore.haltsJob(job, next)) {
             toHalt.add(job.id());

@@ -170,6 +170,42 @@ class Ec2Test {
     }
 
     @Test
+    void anInstanceWhoseAgentHangsBeforeItsFirstReportIsTerminated() {
+        steps(2);
+        assertThat(allocationLog.arrive(0)).isTrue();
+        steps(2);
+        assertThat(pool.describe()).isEqualTo("1 running");
+
+        now = now.plus(Units.HOUR);
+        steps(1);
+
+        assertThat(folder.resolve("instances/" + allocationLog.tag(0)))
+                .content()
+                .startsWith("terminated");
+        assertThat(allocationLog.reportUp(0, 1))
+                .as("it may take tasks if it wakes")
+                .isFalse();
+    }
+
+    @Test
+    void anInstanceWhoseAgentHasReportedIsLeftAlone() {
+        steps(2);
+        assertThat(allocationLog.arrive(0)).isTrue();
+        steps(2);
+        assertThat(allocationLog.reportUp(0, 1)).isTrue();
+
+        now = now.plus(Units.HOUR);
+        steps(1);
+
+        assertThat(folder.resolve("instances/" + allocationLog.tag(0)))
+                .content()
+                .startsWith("running");
+        assertThat(allocationLog.reportUp(0, 1))
+                .as("a restarted agent may go on")
+                .isTrue();
+    }
+
+    @Test
     void anInstanceWhoseLauncherDiedIsNotDoubtedOnceItHasBeenListed() {
         launchAndDie();
 

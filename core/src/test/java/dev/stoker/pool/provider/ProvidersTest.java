@@ -15,6 +15,7 @@ class ProvidersTest {
             strings = {
                 "{'kind':'slurm','options':['-t','10'],'template':'#!/bin/bash\\n{cmd}\\n'}",
                 "{'kind':'ray','address':'http://head:8265'}",
+                "{'kind':'ray','address':'http://head:8265','cpus':8}",
                 "{'kind':'ssh','hosts':['a','b'],'options':['-J','gate']}",
                 "{'kind':'ec2','template':'gpu:2','spot':true,'user':'ubuntu','options':['--profile','lab']}",
                 "{'kind':'ec2','template':'gpu','spot':false,'user':'','options':[]}",

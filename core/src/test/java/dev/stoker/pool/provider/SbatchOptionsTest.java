@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.stoker.model.Units;
 import dev.stoker.pool.AllocationDeadlines;
+import java.util.Map;
+import java.util.Objects;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -42,6 +44,46 @@ class SbatchOptionsTest {
                         .gpus()
                         .orElse(0))
                 .isEqualTo(gpus);
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            quoteCharacter = '`',
+            delimiter = '|',
+            value = {
+                "-M a,b | #SBATCH -M t | e | a,b",
+                "--cluster=a | | e | a",
+                "-p x | #SBATCH -M t | e | e",
+                "-p x | #SBATCH --clusters='t' # -M old | | t",
+                "-p x | #SBATCH --cluster-constraint=t | | ``"
+            })
+    void theClustersAreChosenAsSbatchChoosesThem(String words, String directive, String variable, String expected) {
+        SbatchOptions options = new SbatchOptions(
+                SbatchOptions.split("sbatch", words),
+                "#!/bin/bash\n" + Objects.toString(directive, "") + "\n{cmd}\n#SBATCH -M late\n");
+
+        assertThat(options.withClustersOf(Map.of("SBATCH_CLUSTERS", Objects.toString(variable, "")))
+                        .clusters())
+                .isEqualTo(expected);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"-N 3, 3", "--nodes=2-8, 2", "-N2 --gpus=8, 1", "-p gpu, 1"})
+    void theNodesAreCounted(String words, int nodes) {
+        assertThat(SbatchOptions.of(words, null).nodes()).isEqualTo(nodes);
+    }
+
+    @Test
+    void withoutSqueueTheEndTimeComesFromTheEnvironmentOrElseTheOptions() {
+        SbatchOptions options = SbatchOptions.of("-t 10", null);
+        Slurm recent = new Slurm(Map.of("SLURM_JOB_START_TIME", "1000", "SLURM_JOB_END_TIME", "1600"), options);
+
+        assertThat(recent.timeLeftByVariables(1_100_000)).hasValue(500_000);
+        assertThat(recent.timeLeftByVariables(0))
+                .as("with a clock that is behind")
+                .hasValue(600_000);
+        assertThat(new Slurm(Map.of("SLURM_JOB_ID", "1", "PATH", "/nowhere"), options).timeLeft())
+                .hasValue(10 * Units.MINUTE);
     }
 
     @Test
