@@ -48,8 +48,13 @@ final class OutcomeRecorder {
         RetryState retryState = source.finish(served.job(), attempt, ending);
         if (retryState == null) {
             // Another machine has taken the task over, and this one's user must still hear of the loss.
-            return revoked.map(
-                    _ -> new Task(attempt.task(), execution.point(), RetryState.FRESH, attempt.ended(ending)));
+            Outcome loss = revoked.orElse(new Outcome.Lost("its lease lapsed before its result was stored"));
+            return source.revocation(attempt)
+                    .map(_ -> new Task(
+                            attempt.task(),
+                            execution.point(),
+                            RetryState.FRESH,
+                            attempt.ended(execution.ending(loss))));
         }
         if (!retryState.state().isSettled()) {
             served.invalidate();

@@ -11,6 +11,7 @@ import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
 import dev.stoker.process.LogTail;
+import dev.stoker.service.job.FailureCause;
 import dev.stoker.service.job.Inspector;
 import dev.stoker.service.job.JobHandle;
 import dev.stoker.service.job.JobStatus;
@@ -159,7 +160,9 @@ final class TaskTable {
         }
         Attempt attempt = task.state() == TaskState.QUEUED || task.state() == TaskState.HELD ? null : task.latest();
         String why = task.state() == TaskState.SUCCEEDED ? "" : clip(why(entry, task));
-        String output = attempt == null ? "" : clip(lastLine(entry.status().handle(), attempt));
+        String output = attempt == null
+                ? ""
+                : clip(output(entry.status().handle(), attempt, task.state().isFailure()));
         return new Cells(
                 id,
                 attempt != null && silent.contains(attempt.id())
@@ -175,9 +178,9 @@ final class TaskTable {
                         + output);
     }
 
-    private static String lastLine(JobHandle job, Attempt attempt) {
+    private static String output(JobHandle job, Attempt attempt, boolean failed) {
         try {
-            return LogTail.lastLine(job.log(attempt));
+            return failed ? FailureCause.of(attempt, job.log(attempt)).text() : LogTail.lastLine(job.log(attempt));
         } catch (UsageException | StokerException outOfReach) {
             // Opening the log says why.
             return "";

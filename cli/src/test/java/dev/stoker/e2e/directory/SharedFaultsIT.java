@@ -65,6 +65,19 @@ class SharedFaultsIT {
     }
 
     @Test
+    void aResultThatComesAfterItsLeaseIsSaidToBeLost() {
+        Started first = machines.join("--lease 3s --ids a -c 'echo $$ >> pid; " + Sandbox.gate("go") + "'");
+        box.awaitLines("pid", 1);
+        first.signal(STOP);
+        box.open("go");
+
+        assertThat(machines.join("--ids b").end().succeeds().err()).contains("lost an attempt", "lease lapsed");
+
+        first.signal(Processes.CONT);
+        assertThat(first.end().succeeds().err()).contains("runs again (lost: ");
+    }
+
+    @Test
     void aRunnerThatFrozeAloneRunsItsTaskAgainAtNoCostInRetries() {
         Started runner = machines.join(STUBBORN);
         int pid = Integer.parseInt(box.awaitLines("pid", 1).getFirst());

@@ -185,8 +185,7 @@ public final class DirectorySource implements Source, AutoCloseable {
 
     @Override
     public String outlookInTrouble() {
-        return "Running tasks are killed and run again if the lease cannot be renewed for "
-                + Units.duration(lease.trusted());
+        return "Stoker kills running tasks after " + Units.duration(lease.trusted()) + " without a renewed lease";
     }
 
     @Override
