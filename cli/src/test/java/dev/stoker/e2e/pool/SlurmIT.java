@@ -337,7 +337,8 @@ class SlurmIT extends ProviderContract.WithLogs {
         String lab = "STOKER_QUEUE=" + Shell.quote(newQueue()) + " JOB=d exec stoker ";
         box.shell(lab + "submit -g 0.5" + task).succeeds();
         box.shell(lab + "submit -g 0.5 -- sleep 600").succeeds();
-        Started orphaned = box.startShell("JOB=a exec stoker run --shared a " + POOL + "--sbatch '-t 1'" + task);
+        Started orphaned =
+                box.startShell("JOB=a exec stoker run --shared a " + TWO_NODES + "--sbatch '--gres=gpu:1 -t 1'" + task);
         Started expired = box.startShell("JOB=b exec stoker run --shared b " + POOL + "--sbatch '-t 30'" + task);
         Started endless = box.startShell(
                 "JOB=c exec stoker run --shared c " + POOL + "--sbatch '-t 1' --max-hand-backs 0" + task);
@@ -394,14 +395,18 @@ class SlurmIT extends ProviderContract.WithLogs {
     @Test
     void aLabsPoolReplacesAnAllocationThatWasCancelledInMidTaskAtNoCostInRetries() {
         openQueue();
-        String job = box.submit("-c", "echo $CUDA_VISIBLE_DEVICES >> ran; [ $STOKER_ATTEMPT = 2 ] || sleep 600");
-        box.startShell("exec stoker pool slurm --sbatch '--gres=gpu:1 -t 10' --linger 0");
-        box.awaitLines("ran", 1);
+        String job = box.submit(
+                "--chunks", "2", "-c", "echo $CUDA_VISIBLE_DEVICES >> ran; [ $STOKER_ATTEMPT = 2 ] || sleep 600");
+        box.startShell(
+                "exec stoker " + TWO_NODES.substring(2) + "--sbatch '--gres=gpu:1 -t 10' --max-agents 1 --linger 0");
+        assertThat(box.awaitLines("ran", 2))
+                .as("one task on each node's only GPU")
+                .containsExactly("0", "0");
 
         box.shell("scancel --me").succeeds();
 
         box.stoker("wait", job).succeeds();
-        assertThat(box.lines("ran")).hasSize(2);
+        assertThat(box.lines("ran")).hasSize(4);
         awaitQueue();
     }
 
