@@ -5,6 +5,7 @@ import dev.stoker.model.Device;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Units;
+import dev.stoker.os.Moment;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -16,9 +17,9 @@ import java.util.OptionalLong;
 /** What runs where in a foreground job, and how much of the time it held its devices. */
 final class Activity {
     private final List<Device> devices;
-    private final long startedAt = System.currentTimeMillis();
+    private final Moment startedAt = Moment.now();
     private final Map<Long, Task> running = new LinkedHashMap<>();
-    private final HeldTime held = new HeldTime(startedAt);
+    private final HeldTime held = new HeldTime(System.currentTimeMillis());
     private long timeOfFinished;
     private int finished;
 
@@ -34,8 +35,8 @@ final class Activity {
         return running.values();
     }
 
-    long elapsed(long now) {
-        return now - startedAt;
+    long elapsed() {
+        return startedAt.age();
     }
 
     void started(Task task, Attempt attempt) {
@@ -69,8 +70,8 @@ final class Activity {
     }
 
     /** Such as " in 2m10s; devices held 97% of the time". */
-    String timing(long now) {
-        return " in " + Units.duration(elapsed(now)) + held.share(Math.max(1, elapsed(now)) * devices.size());
+    String timing() {
+        return " in " + Units.duration(elapsed()) + held.share(Math.max(1, elapsed()) * devices.size());
     }
 
     Optional<String> computing() {

@@ -76,8 +76,7 @@ final class Dashboard {
                 + (counts.failures() > 0 ? "  " + style.paint(TaskState.FAILED, counts.failures() + " failed") : "")
                 + (columns < NARROW
                         ? ""
-                        : "  " + counts.of(TaskState.RUNNING) + " running  "
-                                + Words.wholeSeconds(activity.elapsed(now)))
+                        : "  " + counts.of(TaskState.RUNNING) + " running  " + Words.wholeSeconds(activity.elapsed()))
                 + (left.isPresent()
                         ? "  about " + Words.wholeSeconds(left.getAsLong() + Units.SECOND - 1) + " left"
                         : "");

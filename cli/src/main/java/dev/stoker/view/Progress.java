@@ -76,7 +76,7 @@ public final class Progress implements AgentListener, AutoCloseable {
 
     /** For the closing summary. */
     public String timing() {
-        return activity.timing(System.currentTimeMillis());
+        return activity.timing();
     }
 
     /** What the GPUs did while they were held, where that was measured. */
@@ -174,7 +174,7 @@ public final class Progress implements AgentListener, AutoCloseable {
     private void rest(boolean flowing) {
         if (screen != null) {
             // Early on things change fast; over a week, a frame a second is plenty.
-            Poll.pause(activity.elapsed(System.currentTimeMillis()) < Units.MINUTE ? FRAME : Units.SECOND);
+            Poll.pause(activity.elapsed() < Units.MINUTE ? FRAME : Units.SECOND);
             return;
         }
         Poll.pause(BATCHING);

@@ -168,7 +168,7 @@ public final class Agent implements AutoCloseable {
 
     private void step(List<Fd> ready) {
         Moment now = Moment.now();
-        if (allocator.followClock() != 0) {
+        if (dispatcher.followClock()) {
             turnAt = now;
         }
         boolean read = monitor.readGpus(executions);
@@ -262,7 +262,7 @@ public final class Agent implements AutoCloseable {
     }
 
     private void turn(List<Execution> ended, Moment now) {
-        long began = allocator.now();
+        long began = allocator.clock().now();
         // While the disk is in trouble, results are stored by themselves first: a start that fails would undo them.
         Dispatcher.Result result = dispatcher.turn(ended, starting && (trouble == null || ended.isEmpty()));
         ended.forEach(goneSince::remove);

@@ -93,9 +93,9 @@ public final class Allocator implements AutoCloseable {
         return sampler;
     }
 
-    /** The time of day that goes into holds. */
-    public long now() {
-        return clock.now();
+    /** Where the times in holds come from. */
+    public WallClock clock() {
+        return clock;
     }
 
     /** Takes on a step of the machine's clock, and returns it. */
@@ -199,7 +199,7 @@ public final class Allocator implements AutoCloseable {
                     : refuse(demands, board.describeLocked());
         }
         lockedOutSince = null;
-        long now = now();
+        long now = clock.now();
         Board.View view = ignoresColleagues ? Board.View.EMPTY : board.read(now);
         if (!view.newer().isEmpty()) {
             return refuse(
@@ -237,7 +237,7 @@ public final class Allocator implements AutoCloseable {
         if (ignoresColleagues || proposed.isEmpty()) {
             return List.of();
         }
-        Board.View view = board.awaitUnlocked(Board.LOCK_PATIENCE) ? board.read(now()) : null;
+        Board.View view = board.awaitUnlocked(Board.LOCK_PATIENCE) ? board.read(clock.now()) : null;
         List<Hold> lost = proposed;
         if (planned != null && view != null && view.newer().isEmpty()) {
             Set<String> keys = new LinkedHashSet<>(heldUnseen);
@@ -260,7 +260,7 @@ public final class Allocator implements AutoCloseable {
         return planned == null
                 || awaitsReading()
                 || !heldUnseen.isEmpty()
-                || (!ignoresColleagues && !planned.equals(board.read(now())));
+                || (!ignoresColleagues && !planned.equals(board.read(clock.now())));
     }
 
     @Override

@@ -51,6 +51,10 @@ final class AttemptNotes {
                 .withKilled(leftovers.stream().map(Processes.Stat::name).toList())));
     }
 
+    void shift(long step) {
+        change(attempt.shifted(step));
+    }
+
     /** Says whether that is news. */
     boolean usedOtherGpus(List<String> ids) {
         return !ids.isEmpty() && change(attempt.with(attempt.incidents().withOtherGpus(ids)));

@@ -5,6 +5,7 @@ import dev.stoker.model.Attempt;
 import dev.stoker.model.Device;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Hold;
+import dev.stoker.model.Incidents;
 import dev.stoker.model.Inventory;
 import dev.stoker.model.Job;
 import dev.stoker.model.JobSettings;
@@ -119,19 +120,30 @@ final class Dispatcher {
         return withdrawn.size();
     }
 
+    /** If the machine's clock has been set, moves every time that a duration hangs on by as much, and says so. */
+    boolean followClock() {
+        long step = allocator.followClock();
+        if (step != 0) {
+            executions.forEach(execution -> execution.shift(step));
+            mustReload = true;
+        }
+        return step != 0;
+    }
+
     Roster roster() {
         return roster;
     }
 
     /** If the turn cannot be stored, all stays as it was and the exception is passed on. */
     Result turn(List<Execution> ended, boolean starting) {
-        Turn turn = new Turn(allocator.now());
+        Turn turn = new Turn(allocator.clock().now());
         executions.removeAll(ended);
         List<Execution> leaving =
                 Stream.concat(ended.stream(), withdrawn.stream()).toList();
         leaving.forEach(execution -> roster.countRunning(execution.slot().job(), -1, turn.now));
         try {
             source.atomically(() -> {
+                source.followClock(allocator.clock().origin());
                 ended.forEach(execution -> record(execution, turn));
                 withdrawn.forEach(execution -> giveBack(execution, turn));
                 if (mustReload || source.hasChanged()) {
@@ -216,7 +228,11 @@ final class Dispatcher {
         mustReload = false;
     }
 
-    private Execution adopt(Attempt attempt, Turn turn) {
+    private Execution adopt(Attempt stored, Turn turn) {
+        Attempt attempt = Recovery.redated(stored, journals, allocator.clock());
+        if (attempt.startedAt() != stored.startedAt()) {
+            source.annotate(attempt);
+        }
         ServedJob served = roster.get(attempt.task().job());
         Slot slot = Slot.adopt(served, attempt.location().keeper(), allocator.board(), journals);
         Work.Point point = source.point(served.job(), attempt.task().index());
@@ -295,7 +311,9 @@ final class Dispatcher {
                 ids,
                 port,
                 slot.keeper().id(),
-                served.code().expected(job.spec().origin()));
+                served.code().expected(job.spec().origin()),
+                Incidents.NONE,
+                turn.now - allocator.clock().origin());
         turn.proposals.add(new Proposal(placement, slot, location));
         slot.post().showBriefly(hold(served, location, turn.now));
     }

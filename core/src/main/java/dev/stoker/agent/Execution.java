@@ -46,7 +46,7 @@ final class Execution {
     private static final long BRIEF = 50;
     private static final long MPS_LOOK = 20;
 
-    private final Attempt attempt;
+    private Attempt attempt;
     private final Work.Point point;
     private final Slot slot;
     private final Meter meter;
@@ -85,7 +85,7 @@ final class Execution {
         overseer = new Overseer(attempt, slot.keeper(), family);
         limits = slot.spec().policy().limits();
         logGrewAt = Moment.now();
-        startedAt = logGrewAt.plus(-attempt.elapsed(System.currentTimeMillis()));
+        startedAt = logGrewAt.plus(-Recovery.age(attempt));
         // The agent that stored the reason may have sent its signals.
         interrupted = attempt.stop() != null;
         lookAt = slot.keeper().signal() == null ? Moment.LONG_AGO : Moment.NEVER;
@@ -118,6 +118,14 @@ final class Execution {
         slot.post().show(changed);
         hold = changed;
         shared |= isShare(booking);
+    }
+
+    /** The machine's clock has been set forward by {@code step}. Its limits go by another clock, and stay. */
+    void shift(long step) {
+        attempt = attempt.shifted(step);
+        notes.shift(step);
+        hold = hold.shifted(step);
+        endedAtWall += outcome == null ? 0 : step;
     }
 
     /** Whether others could join it on its devices at any time. */
@@ -196,8 +204,9 @@ final class Execution {
         outcome = slot.keeper().report(attempt);
         if (outcome != null) {
             boolean reusable = slot.keeper().isReusable();
-            long wall = System.currentTimeMillis();
-            endedAtWall = reusable ? wall : slot.keeper().journal().endOf(attempt, outcome, wall);
+            long wall = attempt.startedAt() + Recovery.age(attempt);
+            endedAtWall =
+                    reusable ? wall : Math.min(wall, slot.keeper().journal().endOf(attempt, outcome, wall));
             // A warm task is no descendant of its keeper.
             mayHaveStrays = !reusable
                     || slot.spec().policy().has(JobSettings.WARM)
@@ -314,7 +323,7 @@ final class Execution {
         if (stop != null) {
             outcome = new Outcome.Stopped(stop);
             interrupted = true;
-            endedAtWall = System.currentTimeMillis();
+            endedAtWall = attempt.startedAt() + Recovery.age(attempt);
             mayHaveStrays = false;
             return;
         }

@@ -10,6 +10,9 @@ import dev.stoker.model.Policy;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.Usage;
 import dev.stoker.mps.Symptoms;
+import dev.stoker.os.Disk;
+import dev.stoker.os.Machine;
+import dev.stoker.os.WallClock;
 import dev.stoker.process.Journal;
 import dev.stoker.process.Keeper;
 import dev.stoker.process.TaskProcesses;
@@ -30,7 +33,9 @@ public final class Recovery {
 
     public static void settle(Source source, Path journals) {
         Map<Long, Job> jobs = source.jobs().stream().collect(Collectors.toMap(Job::id, job -> job));
-        for (Attempt attempt : source.running()) {
+        WallClock clock = new WallClock();
+        for (Attempt stored : source.running()) {
+            Attempt attempt = redated(stored, journals, clock);
             KeeperId keeper = attempt.location().keeper();
             Job job = jobs.get(attempt.task().job());
             if (job == null || !hasEnded(attempt)) {
@@ -42,15 +47,48 @@ public final class Recovery {
             Outcome outcome = stop == null || reported instanceof Outcome.NotStarted
                     ? judge(job, attempt, reported)
                     : new Outcome.Stopped(stop);
-            long now = System.currentTimeMillis();
+            long now = clock.now();
             Ending ending = new Ending(outcome, journal.endOf(attempt, reported, now), Usage.UNKNOWN);
             source.atomically(() -> {
+                source.followClock(clock.origin());
                 source.finish(job, attempt, ending);
                 return source.conclude(job, now);
             });
             source.flush();
             journal.discard();
         }
+    }
+
+    /** The time since an attempt on this machine started. */
+    static long age(Attempt attempt) {
+        return hasUptime(attempt)
+                ? Machine.uptime() - attempt.location().uptime()
+                : attempt.elapsed(System.currentTimeMillis());
+    }
+
+    /** The attempt by the present clock, which may have been set since it started. So is the time of its journal. */
+    static Attempt redated(Attempt attempt, Path journals, WallClock clock) {
+        Attempt.Location location = attempt.location();
+        if (!hasUptime(attempt)) {
+            return attempt;
+        }
+        long step = WallClock.step(attempt.startedAt() - location.uptime(), clock.origin());
+        Attempt moved = attempt.shifted(step);
+        if (step != 0 && !Keeper.isAlive(location.keeper())) {
+            Path journal = Journal.in(journals, location.keeper().mark()).file();
+            // An end that the present clock cannot have shown is from before the step.
+            Disk.attributes(journal)
+                    .map(file -> file.lastModifiedTime().toMillis())
+                    .filter(end -> end < moved.startedAt() || end > clock.now())
+                    .ifPresent(end -> Disk.stamp(journal, Math.min(clock.now(), end + step)));
+        }
+        return moved;
+    }
+
+    /** Stoker 0.1.0 stored none. */
+    private static boolean hasUptime(Attempt attempt) {
+        return attempt.location().uptime() != 0
+                && attempt.location().keeper().boot().equals(Machine.boot());
     }
 
     /** Only the log is left to tell of a fault under MPS. A rerun that had its GPU to itself is no victim. */

@@ -40,7 +40,8 @@ public final class AttemptJson {
                 .put("boot", location.keeper().boot())
                 .put("pid", location.keeper().pid())
                 .put("ticks", location.keeper().startTicks())
-                .put("mark", location.keeper().mark());
+                .put("mark", location.keeper().mark())
+                .put("uptime", location.uptime());
         Incidents incidents = location.incidents();
         // The queues find the few attempts that have incidents by this field's name.
         return incidents.isEmpty()
@@ -58,7 +59,8 @@ public final class AttemptJson {
                 json.integer("port"),
                 new KeeperId(json.string("boot"), json.integer("pid"), json.number("ticks"), json.number("mark")),
                 json.string("code"),
-                json.has("incidents") ? incidents(json.object("incidents")) : Incidents.NONE);
+                json.has("incidents") ? incidents(json.object("incidents")) : Incidents.NONE,
+                json.has("uptime") ? json.number("uptime") : 0);
     }
 
     public static Json of(Ending ending) {

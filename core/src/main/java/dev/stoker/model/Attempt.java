@@ -22,7 +22,13 @@ public record Attempt(
         @Nullable StopReason stop,
         @Nullable Ending ending) {
 
-    /** Where and how an attempt runs. {@code gpus} are the ids of the booked devices; {@code code} is the version it ran. */
+    /**
+     * Where and how an attempt runs.
+     *
+     * @param gpus the ids of the booked devices
+     * @param code the version that it ran
+     * @param uptime the machine's at the start, or 0 if that is unknown
+     */
     public record Location(
             String host,
             Booking booking,
@@ -30,9 +36,10 @@ public record Attempt(
             int port,
             KeeperId keeper,
             String code,
-            Incidents incidents) {
+            Incidents incidents,
+            long uptime) {
         public Location(String host, Booking booking, List<String> gpus, int port, KeeperId keeper, String code) {
-            this(host, booking, gpus, port, keeper, code, Incidents.NONE);
+            this(host, booking, gpus, port, keeper, code, Incidents.NONE, 0);
         }
 
         public String gpuList() {
@@ -46,6 +53,11 @@ public record Attempt(
 
     public Attempt withLog(String path) {
         return new Attempt(id, task, number, startedAt, location, path, stop, ending);
+    }
+
+    /** The same attempt after its machine's clock has been set forward by {@code step}. */
+    public Attempt shifted(long step) {
+        return new Attempt(id, task, number, startedAt + step, location, log, stop, ending);
     }
 
     public Attempt ended(Ending end) {
@@ -79,7 +91,14 @@ public record Attempt(
 
     private Attempt noting(String code, Incidents incidents) {
         Location noted = new Location(
-                location.host, location.booking, location.gpus, location.port, location.keeper, code, incidents);
+                location.host,
+                location.booking,
+                location.gpus,
+                location.port,
+                location.keeper,
+                code,
+                incidents,
+                location.uptime);
         return new Attempt(id, task, number, startedAt, noted, log, stop, ending);
     }
 }

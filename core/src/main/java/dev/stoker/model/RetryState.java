@@ -36,6 +36,11 @@ public record RetryState(TaskState state, int failures, int mishaps, boolean alo
         return new RetryState(newState, failures, mishaps, alone, 0);
     }
 
+    /** With another end of its retry delay. */
+    public RetryState until(long end) {
+        return new RetryState(state, failures, mishaps, alone, end);
+    }
+
     private RetryState afterFailure(Ending ending, Retries retries) {
         return failures < retries.count()
                 ? new RetryState(

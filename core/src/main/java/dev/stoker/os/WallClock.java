@@ -27,6 +27,11 @@ public final class WallClock {
         return Math.abs(step) < SMALLEST_STEP ? 0 : step;
     }
 
+    /** When the machine started, by this clock. */
+    public long origin() {
+        return bootedAt;
+    }
+
     public long now() {
         return bootedAt + Machine.uptime();
     }

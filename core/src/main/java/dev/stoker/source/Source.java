@@ -36,6 +36,12 @@ public interface Source {
     /** From now on, a write that would have to wait long for a lock throws {@code LockedException} instead. */
     default void beImpatient() {}
 
+    /**
+     * Makes the stored retry delays go by the clock according to which this machine started at {@code bootedAt}. Call it
+     * first in {@link #atomically}.
+     */
+    default void followClock(long bootedAt) {}
+
     /** Whether something was asked for or submitted since {@link #jobs} was last called. */
     boolean hasChanged();
 

@@ -2,6 +2,7 @@ package dev.stoker.simulation;
 
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Job;
+import dev.stoker.model.LockedException;
 import dev.stoker.model.StorageException;
 import dev.stoker.source.Source;
 import java.lang.reflect.InvocationHandler;
@@ -25,6 +26,7 @@ final class FaultySource implements InvocationHandler {
     private final List<SimJob> jobs;
     private final Consumer<@Nullable SimProcess> writer;
     private final List<Runnable> uponCommit = new ArrayList<>();
+    private boolean impatient;
 
     /** {@code writer} is told who is in a transaction. */
     FaultySource(World world, Source real, List<SimJob> jobs, Consumer<@Nullable SimProcess> writer) {
@@ -43,6 +45,7 @@ final class FaultySource implements InvocationHandler {
         if (method.getName().equals("atomically")) {
             return atomically((Supplier<?>) arguments[0]);
         }
+        impatient |= method.getName().equals("beImpatient");
         if (WRITES.contains(method.getName())) {
             expose(method.getName(), arguments);
         }
@@ -82,6 +85,10 @@ final class FaultySource implements InvocationHandler {
 
     private Object atomically(Supplier<?> steps) {
         SimProcess self = world.self();
+        if (world.oneIn(world.faultOdds) && impatient) {
+            world.note("queue locked", self);
+            throw new LockedException("the queue is locked", new IllegalStateException());
+        }
         Object result;
 
         writer.accept(self);

@@ -8,6 +8,7 @@ import dev.stoker.model.Policy;
 import dev.stoker.model.RetryState;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.TaskState;
+import dev.stoker.model.Units;
 import dev.stoker.os.Fd;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -89,6 +90,7 @@ final class Guarantees {
         require(4, !results.containsKey(run.attempt.id()), run, "has started after its result was stored");
         checkCommand(run, order);
         checkPlace(run);
+        checkRetryDelay(run);
         written(job, run.attempt.task().index());
         return run;
     }
@@ -141,6 +143,22 @@ final class Guarantees {
             long present =
                     gpu.runs.stream().mapToLong(other -> other.job.share()).sum();
             require(5, present <= Needs.WHOLE, run, "got a GPU on which children of " + gpu.runs + " live");
+        }
+    }
+
+    /** An agent that hears of an exit late, or after a step, knows only that it came after the start. */
+    private void checkRetryDelay(TaskRun run) {
+        SimJob.Stored stored = run.job.store.apply(run.attempt.task().index());
+        for (Attempt earlier : stored.attempts()) {
+            TaskRun failed = runs.get(earlier.id());
+            if (earlier.number() == run.attempt.number() - 1
+                    && failed != null
+                    && earlier.ending() != null
+                    && earlier.ending().outcome() instanceof Outcome.Exited) {
+                long from = failed.keeper.agent.disturbed ? earlier.location().uptime() : failed.exitedAt;
+                long delay = run.job.spec.policy().retries().delayAfter(1);
+                require(7, world.now() - from >= delay - 2, run, "is retried after " + (world.now() - from) + " ms");
+            }
         }
     }
 
@@ -227,6 +245,13 @@ final class Guarantees {
                 run == null || !run.isAlive(),
                 subject,
                 "has a result, which frees its GPUs, and processes that live");
+        // Steps of the clock are far longer than this.
+        long lasted = attempt.ending().at() - attempt.startedAt();
+        require(
+                7,
+                outcome instanceof Outcome.NotStarted || (lasted > -Units.SECOND && lasted < Units.MINUTE),
+                subject,
+                "is said to have taken " + lasted + " ms");
         Integer code = outcome.exitCode();
         require(
                 3,
@@ -263,7 +288,7 @@ final class Guarantees {
         return switch (reason) {
             case CANCELLED -> job.cancelled;
             case TIMED_OUT ->
-                timeout > 0 && (run == null || run.main.host.wallClock() - attempt.startedAt() >= timeout);
+                timeout > 0 && (run == null || world.now() - attempt.location().uptime() >= timeout);
             case PREEMPTED -> policy.has(JobSettings.PREEMPTIBLE);
             case HANDED_BACK, OUT_OF_TIME, STALLED -> false;
         };

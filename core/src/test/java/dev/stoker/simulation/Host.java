@@ -29,6 +29,7 @@ final class Host {
     long skew;
 
     long driverHangsUntil;
+    boolean boardRemoved;
 
     /** The descriptors that an agent has to spare. */
     long spareFiles = 10_000;
@@ -108,15 +109,15 @@ final class Host {
 
     /** One of the faults that can come at any moment. */
     void strike() {
-        switch (world.random.nextInt(17)) {
+        switch (world.random.nextInt(14)) {
             case 0, 1, 2 -> victim("agent").ifPresent(agent -> agent.crash("rest"));
             case 3, 4 -> victim("agent").ifPresent(agent -> agent.freeze("rest"));
             case 5, 6, 7 -> victim("keeper").ifPresent(keeper -> keeper.crash("any place"));
-            case 16 -> {
+            case 13 -> {
                 world.note("descriptors scarce", name);
                 spareFiles = 0;
             }
-            case 15 ->
+            case 12 ->
                 victim("keeper")
                         .ifPresent(keeper -> world.actors.stream()
                                 .filter(actor -> actor.process() == keeper)
@@ -127,15 +128,23 @@ final class Host {
                 world.note("driver hung", name);
                 driverHangsUntil = world.now() + world.random.nextLong(4000);
             }
-            case 11, 12, 13 -> {
-                world.note("board removed", name);
-                Disk.removeTree(directory.resolve("board"));
-            }
             default -> {
                 world.note("machine down", name);
                 powerOff();
             }
         }
+    }
+
+    void removeBoard() {
+        world.note("board removed", name);
+        boardRemoved = true;
+        Disk.removeTree(directory.resolve("board"));
+    }
+
+    void stepClock() {
+        long step = world.random.nextLong(Units.HOUR, Units.DAY) * (world.random.nextBoolean() ? 1 : -1);
+        world.note("clock stepped", name + " by " + step + " ms");
+        skew += step;
     }
 
     void repair() {

@@ -2,6 +2,7 @@ package dev.stoker.simulation;
 
 import dev.stoker.agent.Allocator;
 import dev.stoker.board.Board;
+import dev.stoker.board.Post;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Command;
 import dev.stoker.model.Ending;
@@ -12,6 +13,7 @@ import dev.stoker.model.Retries;
 import dev.stoker.model.RetryState;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.TaskState;
+import dev.stoker.os.WallClock;
 import dev.stoker.process.Bash;
 import dev.stoker.process.Journal;
 import dev.stoker.process.Keeper;
@@ -32,6 +34,12 @@ public enum Plant {
     NO_SECOND_LOOK,
     /** A hold whose file has been removed is overlooked. */
     NO_BEACONS,
+    /** An agent does not wait for the lock of Stoker 0.1.0. */
+    IGNORED_LOCK,
+    /** A hold counts for good before its task has been claimed. */
+    LASTING_PROPOSAL,
+    /** Stored times stay as they are when the clock is set. */
+    UNFOLLOWED_CLOCK,
     /** A task whose attempt was lost is dropped as if it had been skipped. */
     LOST_TASK,
     /** A new agent overlooks the attempts whose keepers have gone. */
@@ -63,6 +71,25 @@ public enum Plant {
         lost.forEach(
                 hold -> World.current().note("hold taken back", World.current().self() + ": " + hold.ids()));
         return NO_SECOND_LOOK.isIn() ? List.of() : lost;
+    }
+
+    @Replaces("dev.stoker.board.Board")
+    public static boolean awaitUnlocked(Board board, long patience) {
+        return IGNORED_LOCK.isIn() || board.awaitUnlocked(patience);
+    }
+
+    @Replaces("dev.stoker.board.Post")
+    public static void showBriefly(Post post, Hold hold) {
+        if (LASTING_PROPOSAL.isIn()) {
+            post.show(hold);
+        } else {
+            post.showBriefly(hold);
+        }
+    }
+
+    @Replaces("dev.stoker.os.WallClock")
+    public static long step(long before, long after) {
+        return UNFOLLOWED_CLOCK.isIn() ? 0 : WallClock.step(before, after);
     }
 
     @Replaces("dev.stoker.model.RetryState")

@@ -57,6 +57,13 @@ final class QueueScenario implements Scenario {
             String name = "job" + i;
             command(home, world.random.nextLong(FAULTY_TIME / 2), queue -> home.submit(queue, name));
         }
+        if (world.oneIn(3)) {
+            world.after(world.random.nextLong(FAULTY_TIME), host::stepClock);
+        }
+        Runnable visit = world.random.nextBoolean() ? host::removeBoard : () -> Colleagues.runOlderStoker(host);
+        for (int visits = world.random.nextInt(6); visits > 0; visits--) {
+            world.after(world.random.nextLong(FAULTY_TIME), visit);
+        }
         Home first = homes.getFirst();
         command(first, world.random.nextLong(FAULTY_TIME), first::settle);
         if (world.oneIn(3)) {

@@ -52,6 +52,9 @@ final class SimProcess {
     /** Whether any fault has hit it. */
     boolean disturbed;
 
+    /** Whether none may. */
+    boolean spared;
+
     private final List<Runnable> cleanUps = new ArrayList<>();
     private boolean alive = true;
     private long frozenUntil;
@@ -98,10 +101,12 @@ final class SimProcess {
         return alive;
     }
 
+    boolean isFrozen() {
+        return world.now() < frozenUntil;
+    }
+
     boolean lets(Strand strand) {
-        return world.now() >= frozenUntil
-                && (interrupted == null || interrupted == strand)
-                && !isLockedOut.getAsBoolean();
+        return !isFrozen() && (interrupted == null || interrupted == strand) && !isLockedOut.getAsBoolean();
     }
 
     void signal(int signal) {
@@ -124,6 +129,12 @@ final class SimProcess {
         frozenUntil = world.now() + length;
         // Brings the clock there.
         world.after(length, () -> {});
+        long until = frozenUntil;
+        world.after(Colleagues.LONGEST_STALL, () -> {
+            if (alive && name.equals("agent") && isFrozen() && frozenUntil == until) {
+                Colleagues.lookPast(this, place);
+            }
+        });
     }
 
     void die() {

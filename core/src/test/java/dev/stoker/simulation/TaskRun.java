@@ -21,6 +21,7 @@ final class TaskRun {
     /** The exit status of its first process. */
     int code = Processes.SIGNALLED + Processes.KILL;
 
+    long exitedAt;
     boolean signalled;
     boolean gpuDied;
 
@@ -72,6 +73,7 @@ final class TaskRun {
     private void exit(int status) {
         if (main.isAlive()) {
             code = status;
+            exitedAt = world.now();
             world.note("task exited", this + " with " + status);
             main.die();
         }

@@ -126,7 +126,7 @@ final class World {
 
     /** A place where the running process can be killed, frozen, or overtaken by others. */
     void exposed(String place) {
-        if (running == null) {
+        if (running == null || running.process.spared) {
             return;
         }
         SimProcess self = self();

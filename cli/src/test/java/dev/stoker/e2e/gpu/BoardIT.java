@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.stoker.e2e.support.Sandbox;
 import dev.stoker.e2e.support.Started;
 import dev.stoker.model.Shell;
+import dev.stoker.os.Disk;
 import dev.stoker.os.Processes;
 import dev.stoker.os.Self;
 import java.time.Duration;
@@ -84,6 +85,27 @@ class BoardIT {
         });
 
         box.shell("stoker reserve --ids A --no-wait").succeeds();
+    }
+
+    @Test
+    void holdsAndReservationsOutlastTheirFilesAndTheirAgent() {
+        box.stoker("reserve", "--ids", "B").succeeds();
+        box.submit("--ids", "A", "-c", "echo >started; " + Sandbox.gate("go"));
+        box.awaitLines("started", 1);
+        box.shell("""
+                rm -r "$STOKER_BOARD"
+                until ls "$STOKER_BOARD"/hold-*; do sleep 0.1; done
+                stoker agent stop
+                """).succeeds();
+        assertThat(box.stoker("gpus").out()).contains("held by", "job 1", "reserved by");
+
+        Disk.removeTree(box.board);
+        Started colleague = box.startShell("STOKER_HOME=$PWD/other exec stoker run --ids A -- test -e go");
+        Sandbox.until(() -> assertThat(colleague.err()).contains("has been removed"));
+        box.open("go");
+
+        colleague.finish().succeeds();
+        box.stoker("release", "B").succeeds();
     }
 
     @Test

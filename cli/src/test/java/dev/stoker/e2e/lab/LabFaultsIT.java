@@ -10,6 +10,7 @@ import dev.stoker.e2e.support.Namespace;
 import dev.stoker.e2e.support.Postgres;
 import dev.stoker.e2e.support.Sandbox;
 import dev.stoker.e2e.support.Started;
+import dev.stoker.model.Shell;
 import dev.stoker.os.Processes;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -40,7 +41,8 @@ class LabFaultsIT extends LabFixture {
         int task = pidIn("task");
         Started follow = box.start("logs", "-f", job + ".0");
         awaitSql(
-                "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'stoker' AND query LIKE '%logs%'", "1");
+                "SELECT count(*) FROM pg_stat_activity WHERE application_name LIKE 'stoker%' AND query LIKE '%logs%'",
+                "1");
         server.stop();
         box.open("go");
         awaitEnd(task);
@@ -76,6 +78,33 @@ class LabFaultsIT extends LabFixture {
     }
 
     @Test
+    void aWaitingVerbNamesTheHolderOfTheLockAndAMachinesClockChangesNoDuration() {
+        box.shell("gcc -shared -fPIC -o skew.so " + Shell.quote(Sandbox.PROJECT + "/testing/skew.c"))
+                .succeeds();
+        Started behind = agentOn("gpu1", "CLOCK_SKEW=-7200 LD_PRELOAD=$PWD/skew.so exec", "--ids a");
+        String job = box.submit("--retries", "1", "--retry-delay", "1h", "-c", "echo >>ran; exit 1");
+        until(() -> assertThat(sql(
+                        "SELECT round(not_before / 3.6e6 - extract(epoch FROM now()) / 3600) FROM stoker.all_tasks"))
+                .isEqualTo("1"));
+        assertThat(sql("SELECT abs(started_at / 1000 - extract(epoch FROM now())) < 600 FROM stoker.all_attempts"))
+                .isEqualTo("t");
+        kill(behind.pid());
+
+        Thread holder = Thread.startVirtualThread(
+                () -> server.sql(
+                        database,
+                        database,
+                        "SELECT pg_advisory_lock(1400139520, oid::int) FROM pg_roles WHERE rolname = current_user; SELECT pg_sleep(600)"));
+        awaitSql("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'", "1");
+        Started cancel = box.start("cancel", job);
+        until(() -> assertThat(cancel.err()).contains("waiting: psql (the server's process", "keeps the queue"));
+        sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE wait_event = 'PgSleep'");
+
+        cancel.finish().succeeds();
+        until(() -> assertThat(holder.isAlive()).isFalse());
+    }
+
+    @Test
     void aRetryFencesTheAttemptOfAFrozenAgent() {
         Started frozen = agentOn("gpu1", "--ids a");
         String job = box.submit("-c", "echo $$ >> task; [ $HOSTNAME = gpu2 ] || " + gate("never"));
@@ -83,7 +112,7 @@ class LabFaultsIT extends LabFixture {
         agentOn("gpu2", "--ids a");
         assertThat(box.stoker("retry", job).err()).doesNotContain("1 task");
         box.shell("kill -STOP " + frozen.pid()).succeeds();
-        sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'stoker'");
+        sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name LIKE 'stoker%'");
         expireLeases();
         assertThat(box.stoker("why", job).out()).contains("gpu1 " + SILENT);
 

@@ -82,7 +82,8 @@ public final class DeviceWaiter {
 
     private static void propose(
             Allocator allocator, Party party, Plan.Placement place, long mark, List<Grant> proposed) {
-        Hold hold = new Hold(party, place.booking(), ids(place), allocator.now(), 0, mark, allocator.port());
+        Hold hold =
+                new Hold(party, place.booking(), ids(place), allocator.clock().now(), 0, mark, allocator.port());
         Post post = allocator.board().post(mark);
         proposed.add(new Grant(place, hold, post));
         post.show(hold);

@@ -138,6 +138,7 @@ public final class Workspace implements AutoCloseable {
         if (lab == null) {
             Address server = address();
             lab = new Lab(home.prepare().queue(), server);
+            lab.queue().database().reportWaitsTo(notes);
         }
         return lab;
     }

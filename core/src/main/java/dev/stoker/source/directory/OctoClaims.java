@@ -49,7 +49,11 @@ public final class OctoClaims implements Claims {
     private final Map<Long, RetryState> recorded = new HashMap<>();
     private int frontier;
 
-    private record Task(RetryState retryState, int attempts) {}
+    private record Task(RetryState retryState, int attempts, Moment dueAt) {
+        Task(RetryState retryState, int attempts) {
+            this(retryState, attempts, Moment.LONG_AGO);
+        }
+    }
 
     /** {@code commands} gives an attempt's command for the header of its log. */
     public OctoClaims(OctoLayout layout, int chunks, Function<Attempt, String> commands) {
@@ -98,11 +102,8 @@ public final class OctoClaims implements Claims {
     @Override
     public List<Source.Candidate> free(int most) {
         Set<Integer> found = new LinkedHashSet<>();
-        long now = System.currentTimeMillis();
         tried.forEach((chunk, task) -> {
-            if (task.retryState.state() == TaskState.QUEUED
-                    && task.retryState.notBefore() <= now
-                    && !elsewhere.contains(chunk)) {
+            if (task.retryState.state() == TaskState.QUEUED && task.dueAt.hasCome() && !elsewhere.contains(chunk)) {
                 found.add(chunk);
             }
         });
@@ -161,7 +162,7 @@ public final class OctoClaims implements Claims {
             completed.set(chunk);
             tried.remove(chunk);
         } else {
-            tried.put(chunk, new Task(next, attempt.number()));
+            tried.put(chunk, new Task(next, attempt.number(), Moment.in(Math.max(0, next.notBefore() - ending.at()))));
         }
         unlock(chunk);
         return next;

@@ -254,7 +254,9 @@ public final class SharedJob {
             return record;
         }
         Attempt attempt = record.attempt();
-        long at = Math.max(death.getAsLong(), attempt == null ? 0 : attempt.startedAt());
+        long at = attempt == null
+                ? death.getAsLong()
+                : SilentAttempts.endOf(directory, attempt.task().index(), record);
         TaskRecord ended =
                 record.ended(record.author(), new Ending(TaskRecord.CANCELLED, at, Usage.UNKNOWN), Retries.NONE);
         return new TaskRecord(record.step(), record.author(), ended.retryState(), ended.attempt());

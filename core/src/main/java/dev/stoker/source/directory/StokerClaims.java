@@ -113,7 +113,9 @@ public final class StokerClaims implements Claims {
                 ledger.append(
                         index,
                         record.ended(
-                                agent, new Ending(outcome, System.currentTimeMillis(), Usage.UNKNOWN), Retries.NONE));
+                                agent,
+                                new Ending(outcome, SilentAttempts.endOf(directory, index, record), Usage.UNKNOWN),
+                                Retries.NONE));
                 changed = true;
             }
         }

@@ -3,6 +3,7 @@ package dev.stoker.source.lab;
 import dev.stoker.model.Job;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Units;
+import dev.stoker.os.Moment;
 import dev.stoker.source.Source;
 import dev.stoker.source.queue.Queue;
 import dev.stoker.source.queue.QueueSource;
@@ -33,10 +34,10 @@ final class LabBacklog {
 
     private final Queue queue;
     private final Postgres database;
-    private final Map<Long, Long> missedAt = new HashMap<>();
+    private final Map<Long, Moment> missedAt = new HashMap<>();
     private final Map<Long, Integer> offered = new HashMap<>();
-    private long preemptingSince;
-    private long preemptingAt;
+    private Moment preemptingSince = Moment.LONG_AGO;
+    private Moment preemptingAt = Moment.LONG_AGO;
 
     LabBacklog(Queue queue, Postgres database) {
         this.queue = queue;
@@ -45,17 +46,18 @@ final class LabBacklog {
 
     /** The candidates tell only how many tasks there are and what they need. */
     Source.Backlog of(Job job, int most, long now) {
-        Long missed = missedAt.remove(job.id());
-        if (missed != null && now < missed + AFTER_A_MISS) {
-            return new Source.Backlog(List.of(), missed + AFTER_A_MISS, true);
+        Moment missed = missedAt.remove(job.id());
+        if (missed != null && missed.age() < AFTER_A_MISS) {
+            return new Source.Backlog(List.of(), now + AFTER_A_MISS, true);
         }
         if (!queue.jobs().awaited(job.id()).isEmpty()) {
             return new Source.Backlog(List.of(), 0, true);
         }
         offered.remove(job.id());
         int wanted = Math.min(most, room(job));
+        long lead = database.clockLead();
         List<Source.Candidate> ready =
-                database.list(READY + IN_ORDER + "?", QueueSource::candidate, job.id(), now, wanted);
+                database.list(READY + IN_ORDER + "?", QueueSource::candidate, job.id(), now + lead, wanted);
         long untouched =
                 database.number("SELECT tasks - first_untouched FROM jobs WHERE id = ? AND rest = 'queued'", job.id());
         ready.addAll(Collections.nCopies(
@@ -63,7 +65,8 @@ final class LabBacklog {
         if (!ready.isEmpty()) {
             offered.put(job.id(), job.priority());
         }
-        long nextAt = queue.tasks().nextRetry(job.id(), now);
+        long retryAt = queue.tasks().nextRetry(job.id(), now + lead);
+        long nextAt = retryAt == 0 ? 0 : retryAt - lead;
         if (wanted == 0 || !ready.isEmpty()) {
             nextAt = nextAt == 0 ? now + STALE_AFTER : Math.min(nextAt, now + STALE_AFTER);
         }
@@ -78,22 +81,23 @@ final class LabBacklog {
                     READY + " AND alone = ?" + IN_ORDER + "1 FOR UPDATE SKIP LOCKED",
                     QueueSource::candidate,
                     job.id(),
-                    now,
+                    now + database.clockLead(),
                     alone);
             if (found.isPresent()) {
                 return found.get();
             }
             mayStart = !alone && extend(job);
         }
-        missedAt.put(job.id(), now);
+        missedAt.put(job.id(), Moment.now());
         return null;
     }
 
     /** Lets at most one agent preempt for each waiting task of higher priority. */
-    boolean mayPreempt(Job victim, long agent, long now) {
-        preemptingSince = now - preemptingAt > 2 * PREEMPTION_PATIENCE ? now : preemptingSince;
+    boolean mayPreempt(Job victim, long agent) {
+        Moment now = Moment.now();
+        preemptingSince = now.since(preemptingAt) > 2 * PREEMPTION_PATIENCE ? now : preemptingSince;
         preemptingAt = now;
-        if (now - preemptingSince < PREEMPTION_PATIENCE || !database.tryLock(1)) {
+        if (now.since(preemptingSince) < PREEMPTION_PATIENCE || !database.tryLock(1)) {
             return false;
         }
         // Read first: an agent whose task has given way claims the waiting one in the same turn.

@@ -207,7 +207,7 @@ public final class LabSource extends QueueSource implements AutoCloseable {
     public boolean mayPreempt(Attempt attempt, long now) {
         return queue.jobs()
                 .find(attempt.task().job())
-                .map(job -> backlog.mayPreempt(job, id, now))
+                .map(job -> backlog.mayPreempt(job, id))
                 .orElse(true);
     }
 
@@ -314,7 +314,7 @@ public final class LabSource extends QueueSource implements AutoCloseable {
     private void sweep() {
         lab.concludeSettled();
         // After an outage every agent looks silent, until it has had the time to come back.
-        List<Attempt> silent = database.connectedFor() > Lab.LEASE ? lab.silent() : List.of();
+        List<Attempt> silent = database.steadyFor() > Lab.LEASE ? lab.silent() : List.of();
         Set<Long> repeatable = silent.stream()
                 .map(attempt -> attempt.task().job())
                 .distinct()

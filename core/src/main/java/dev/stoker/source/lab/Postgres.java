@@ -1,11 +1,16 @@
 package dev.stoker.source.lab;
 
 import dev.stoker.json.Json;
+import dev.stoker.model.LockedException;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.StorageException;
+import dev.stoker.model.Text;
 import dev.stoker.model.Units;
+import dev.stoker.os.Machine;
 import dev.stoker.os.Moment;
 import dev.stoker.os.Poll;
+import dev.stoker.os.Self;
+import dev.stoker.os.lock.Suspension;
 import dev.stoker.source.postgres.Address;
 import dev.stoker.source.postgres.Connector;
 import dev.stoker.source.queue.Database;
@@ -17,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -42,8 +48,22 @@ final class Postgres extends Database {
     private static final long LISTEN_INTERVAL = 40;
     private static final long REPLY = Connector.REPLY_SECONDS * Units.SECOND;
     private static final long PATIENCE = 10 * Units.MINUTE;
+    private static final long LOCK_PATIENCE = 5 * Units.MINUTE;
+    private static final long AGENTS_LOCK_PATIENCE = 15 * Units.SECOND;
     private static final String PATIENT =
-            "SET LOCAL lock_timeout = '5min'; SET LOCAL idle_in_transaction_session_timeout = '1min'; ";
+            "SET LOCAL lock_timeout = '5min'; SET LOCAL idle_in_transaction_session_timeout = '1min'";
+    private static final String IMPATIENT = "SET LOCAL lock_timeout = '15s'";
+    private static final String LOCK_TIMEOUT = "55P03";
+
+    /** The name tells those who wait for the transaction whose it is. */
+    private static final String BEGIN =
+            "BEGIN; SET LOCAL lock_timeout = '1s'; SET LOCAL application_name = 'stoker process " + Self.pid() + " on "
+                    + Machine.host().replaceAll("[^\\w.-]", "_") + "'; ";
+
+    private static final String HOLDER = """
+            SELECT application_name, pid FROM pg_locks JOIN pg_stat_activity USING (pid)
+            WHERE locktype = 'advisory' AND granted AND objid::int8 = ? AND datname = current_database()
+            ORDER BY xact_start LIMIT 1""";
 
     /**
      * The server frees a frozen client's locks before others time out on them. Queries must use the indexes, because a
@@ -57,6 +77,10 @@ final class Postgres extends Database {
     private final Address address;
     private final Map<String, int[]> orders = new HashMap<>();
     private final ReentrantLock inUse = new ReentrantLock();
+    private final ServerClock serverClock = new ServerClock(this);
+    private Consumer<String> notes = _ -> {};
+    private boolean awaitsLock;
+    private boolean waitReported;
     private @Nullable StorageException refusal;
     private @Nullable Thread listener;
     private Moment refusedAt = Moment.LONG_AGO;
@@ -85,14 +109,29 @@ final class Postgres extends Database {
     }
 
     @Override
+    public void reportWaitsTo(Consumer<String> listener) {
+        notes = listener;
+    }
+
+    @Override
     public <T> T transaction(Supplier<T> steps) {
+        Moment giveUpAt = Moment.in(patient ? LOCK_PATIENCE : AGENTS_LOCK_PATIENCE);
         return connected(() -> {
             allowReply(patient ? PATIENCE : REPLY);
             try {
-                return within(
-                        "BEGIN; " + (patient ? PATIENT : "") + "SELECT pg_advisory_xact_lock(" + LabSchema.LOCK_CLASS
-                                + ", " + role + "); NOTIFY " + channel(),
-                        steps);
+                while (true) {
+                    try {
+                        return locked(
+                                "SELECT pg_advisory_xact_lock(" + LabSchema.LOCK_CLASS + ", " + role + "); NOTIFY "
+                                        + channel(),
+                                patient ? PATIENT : IMPATIENT,
+                                steps);
+                    } catch (LockedException e) {
+                        if (giveUpAt.hasCome()) {
+                            throw e;
+                        }
+                    }
+                }
             } finally {
                 allowReply(REPLY);
             }
@@ -105,10 +144,17 @@ final class Postgres extends Database {
      */
     <T> T turn(long agent, Supplier<T> steps) {
         long lane = LabSchema.LOCK_CLASS + FIRST_LANE + agent % LANES;
-        return connected(() -> within(
-                "BEGIN; SELECT pg_advisory_xact_lock(" + lane + ", " + role + "); SELECT pg_advisory_xact_lock_shared("
+        return connected(() -> locked(
+                "SELECT pg_advisory_xact_lock(" + lane + ", " + role + "); SELECT pg_advisory_xact_lock_shared("
                         + LabSchema.LOCK_CLASS + ", " + role + ")",
+                IMPATIENT,
                 steps));
+    }
+
+    /** Stored times go by the server's clock, which is the one that all machines share. */
+    @Override
+    public long clockLead() {
+        return serverClock.lead();
     }
 
     /** A lock of the role's that lasts for the transaction, if nobody has it. */
@@ -124,6 +170,11 @@ final class Postgres extends Database {
     /** How long the server has been within reach without a break. */
     long connectedFor() {
         return connection() == null ? 0 : connectedAt.age();
+    }
+
+    /** For how long leases have been able to run out only by their agents' silence: no outage, and no step of the clock. */
+    long steadyFor() {
+        return Math.min(connectedFor(), serverClock.steadyFor());
     }
 
     /** Calls back, on another thread, after each request of this role. The connection is borrowed while it is idle. */
@@ -197,6 +248,9 @@ final class Postgres extends Database {
     @Override
     public StokerException translate(SQLException e) {
         String message = "the queue " + address + " failed: " + Connector.words(e);
+        if (awaitsLock && LOCK_TIMEOUT.equals(e.getSQLState())) {
+            return new LockedException(message, e);
+        }
         if (!PASSING.matcher(String.valueOf(e.getSQLState())).matches()) {
             return new StokerException(message, e);
         }
@@ -241,6 +295,34 @@ final class Postgres extends Database {
             disconnect();
         } finally {
             inUse.unlock();
+        }
+    }
+
+    /** Waits a second for the locks, so that the caller can supervise its tasks, or be stopped, between tries. */
+    private <T> T locked(String locking, String limits, Supplier<T> steps) {
+        awaitsLock = true;
+        try (Suspension.Delay _ = Suspension.delay()) {
+            return within(BEGIN + locking + "; " + limits, () -> {
+                awaitsLock = false;
+                waitReported = false;
+                return steps.get();
+            });
+        } catch (LockedException e) {
+            awaitsLock = false;
+            String message = one(
+                                    HOLDER,
+                                    row -> Text.printable(row.getString(1)) + " (the server's process " + row.getInt(2)
+                                            + ")",
+                                    Integer.toUnsignedLong(role))
+                            .orElse("another process")
+                    + " keeps the queue " + address + " locked";
+            if (!waitReported) {
+                waitReported = true;
+                notes.accept("waiting: " + message);
+            }
+            throw new LockedException(message, e);
+        } finally {
+            awaitsLock = false;
         }
     }
 

@@ -48,7 +48,7 @@ public final class AttemptStore {
             attempt.task().index(),
             attempt.number(),
             attempt.id(),
-            attempt.startedAt(),
+            attempt.startedAt() + database.clockLead(),
             AttemptJson.of(attempt.location()).toString(),
             tasks.storedLog(attempt.log())
         };
@@ -57,7 +57,8 @@ public final class AttemptStore {
     void annotate(Attempt attempt) {
         TaskId task = attempt.task();
         database.update(
-                "UPDATE attempts SET seat = ?" + OWNED,
+                "UPDATE attempts SET started_at = ?, seat = ?" + OWNED,
+                attempt.startedAt() + database.clockLead(),
                 AttemptJson.of(attempt.location()).toString(),
                 task.job(),
                 task.index(),
@@ -80,14 +81,16 @@ public final class AttemptStore {
     public @Nullable RetryState finish(Job job, Attempt attempt, Ending ending) {
         int index = attempt.task().index();
         boolean counts = !(ending.outcome() instanceof Outcome.NotStarted);
+        long lead = database.clockLead();
         String cancelled = " RETURNING coalesce(stop, '') = 'CANCELLED'";
         Optional<Boolean> owned = counts
                 ? database.one(
-                        "UPDATE attempts SET seat = ?, ending = ?, ended_at = ?" + OWNED + cancelled,
+                        "UPDATE attempts SET started_at = ?, seat = ?, ending = ?, ended_at = ?" + OWNED + cancelled,
                         row -> row.getBoolean(1),
+                        attempt.startedAt() + lead,
                         AttemptJson.of(attempt.location()).toString(),
-                        AttemptJson.of(ending).toString(),
-                        ending.at(),
+                        AttemptJson.of(ending.shifted(lead)).toString(),
+                        ending.at() + lead,
                         job.id(),
                         index,
                         attempt.number(),
@@ -128,7 +131,7 @@ public final class AttemptStore {
             Outcome displaced = new Outcome.Displaced(exited.code(), Outcome.Displaced.Cause.FAULTY_DEVICE);
             database.update(
                     "UPDATE attempts SET ending = ? WHERE job = ? AND idx = ? AND number = ?",
-                    AttemptJson.of(new Ending(displaced, ending.at(), ending.usage()))
+                    AttemptJson.of(new Ending(displaced, ending.at() + database.clockLead(), ending.usage()))
                             .toString(),
                     job.id(),
                     index,
@@ -163,7 +166,7 @@ public final class AttemptStore {
                 retryState.failures(),
                 retryState.mishaps(),
                 retryState.alone(),
-                retryState.notBefore(),
+                retryState.notBefore() == 0 ? 0 : retryState.notBefore() + database.clockLead(),
                 attempts,
                 job.id(),
                 index);

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +37,14 @@ public abstract class Database implements AutoCloseable {
     public <T> T impatiently(Supplier<T> steps) {
         return steps.get();
     }
+
+    /** How far the clock of the stored attempts and retry delays is ahead of this machine's. */
+    public long clockLead() {
+        return 0;
+    }
+
+    /** {@code notes} is told who keeps a transaction waiting. */
+    public abstract void reportWaitsTo(Consumer<String> notes);
 
     /** Reads one consistent state. */
     public abstract <T> T reading(Supplier<T> steps);

@@ -135,7 +135,7 @@ public final class TaskStore {
         database.list(
                         "SELECT " + ATTEMPT + " FROM attempts a WHERE ended_at >= ? ORDER BY ended_at DESC LIMIT ?",
                         this::attempt,
-                        since,
+                        since + database.clockLead(),
                         most)
                 .forEach(attempt -> found.put(attempt.id(), attempt));
         running().forEach(attempt -> found.put(attempt.id(), attempt));
@@ -147,10 +147,12 @@ public final class TaskStore {
     /** How many of a job's queued tasks are in their retry delay. */
     public long delayed(long job, long now) {
         return database.number(
-                "SELECT count(*) FROM tasks WHERE state = 'queued' AND job = ? AND not_before > ?", job, now);
+                "SELECT count(*) FROM tasks WHERE state = 'queued' AND job = ? AND not_before > ?",
+                job,
+                now + database.clockLead());
     }
 
-    /** When the next of a job's retry delays ends, or 0. */
+    /** When the next of a job's retry delays ends, or 0. Both times are by the queue's clock. */
     public long nextRetry(long job, long now) {
         return database.number(
                 "SELECT min(not_before) FROM tasks WHERE state = 'queued' AND job = ? AND not_before > ?", job, now);
@@ -229,20 +231,25 @@ public final class TaskStore {
     }
 
     private Stored stored(ResultSet row) throws SQLException {
-        return new Stored(row.getInt(10), retryState(row, 11), row.getInt(3) == 0 ? null : attempt(row));
+        RetryState stored = retryState(row, 11);
+        return new Stored(
+                row.getInt(10),
+                stored.notBefore() == 0 ? stored : stored.until(stored.notBefore() - database.clockLead()),
+                row.getInt(3) == 0 ? null : attempt(row));
     }
 
     public Attempt attempt(ResultSet row) throws SQLException {
         String stop = row.getString(8);
         String ending = row.getString(9);
+        long lead = database.clockLead();
         return new Attempt(
                 row.getLong(4),
                 new TaskId(row.getLong(1), row.getInt(2)),
                 row.getInt(3),
-                row.getLong(5),
+                row.getLong(5) - lead,
                 AttemptJson.location(Json.parse(row.getString(6))),
                 database.logPath(logs, row.getString(7)),
                 stop == null ? null : Json.constant(StopReason.class, stop),
-                ending == null ? null : AttemptJson.ending(Json.parse(ending)));
+                ending == null ? null : AttemptJson.ending(Json.parse(ending)).shifted(-lead));
     }
 }

@@ -8,6 +8,8 @@ import dev.stoker.model.StopReason;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.os.ByteLocks;
+import dev.stoker.os.Machine;
+import dev.stoker.os.WallClock;
 import dev.stoker.source.queue.AttemptStore;
 import dev.stoker.source.queue.Database;
 import dev.stoker.source.queue.Queue;
@@ -16,6 +18,7 @@ import dev.stoker.source.queue.Transitions;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -26,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 /** An agent's view of the embedded queue. The lock numbered by a job's id decides which agent serves it. */
 public final class EmbeddedSource extends QueueSource {
     private static final int GAP_SEARCH = 256;
+    private static final String CLOCK = "booted at, for boot ";
 
     private final Database database;
     private final Predicate<Job> serves;
@@ -45,6 +49,21 @@ public final class EmbeddedSource extends QueueSource {
     @Override
     public <T> T atomically(Supplier<T> steps) {
         return write(() -> database.transaction(steps));
+    }
+
+    /** A counter, named after the boot, says by which clock the delays were stored. */
+    @Override
+    public void followClock(long bootedAt) {
+        String name = CLOCK + Machine.boot();
+        Optional<Long> step = database.one("SELECT value FROM counters WHERE name = ?", row -> row.getLong(1), name)
+                .map(stored -> WallClock.step(stored, bootedAt));
+        if (step.isEmpty() || step.get() != 0) {
+            database.update(
+                    "UPDATE tasks SET not_before = max(1, not_before + ?) WHERE state = 'queued' AND not_before > 0",
+                    step.orElse(0L));
+            database.update("DELETE FROM counters WHERE name LIKE ?", CLOCK + "%");
+            database.update("INSERT INTO counters VALUES (?, ?)", name, bootedAt);
+        }
     }
 
     @Override

@@ -21,7 +21,7 @@ final class LockWait extends BusyHandler {
     private static final int LONGEST_PAUSE = 20;
 
     private final Path file;
-    private final Consumer<String> notes;
+    private Consumer<String> notes = _ -> {};
     private @Nullable Moment lockedOutSince;
     private Moment giveUpAt = Moment.NEVER;
     private Moment triedAt = Moment.LONG_AGO;
@@ -29,9 +29,12 @@ final class LockWait extends BusyHandler {
     private boolean impatient;
     private boolean holding;
 
-    LockWait(Path file, Consumer<String> notes) {
+    LockWait(Path file) {
         this.file = file;
-        this.notes = notes;
+    }
+
+    void reportTo(Consumer<String> listener) {
+        notes = listener;
     }
 
     /** Returns what it was before. */

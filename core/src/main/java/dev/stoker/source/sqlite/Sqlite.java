@@ -43,9 +43,9 @@ public final class Sqlite extends Database {
     private boolean journalChosen;
     private boolean unflushed;
 
-    private Sqlite(Path file, Consumer<String> notes) {
+    private Sqlite(Path file) {
         this.file = file;
-        lockWait = new LockWait(file, notes);
+        lockWait = new LockWait(file);
         if (!Files.exists(file)) {
             // SQLite gives its side files the mode of this one.
             Fd.open(file, Fd.WRITE | Fd.CREATE).close();
@@ -54,7 +54,8 @@ public final class Sqlite extends Database {
 
     /** Creates the file and its tables if they are not there. {@code notes} is told who keeps a statement waiting. */
     public static Sqlite open(Path file, Consumer<String> notes) {
-        Sqlite database = new Sqlite(file, notes);
+        Sqlite database = new Sqlite(file);
+        database.reportWaitsTo(notes);
         database.setUp(() -> Schema.prepare(database));
         return database;
     }
@@ -91,6 +92,11 @@ public final class Sqlite extends Database {
         } finally {
             lockWait.setHolding(wasHolding);
         }
+    }
+
+    @Override
+    public void reportWaitsTo(Consumer<String> notes) {
+        lockWait.reportTo(notes);
     }
 
     @Override
