@@ -17,7 +17,6 @@ import dev.stoker.os.lock.LockHolder;
 import dev.stoker.os.lock.Suspension;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.HashMap;
@@ -56,9 +55,9 @@ public final class Board {
     private static final int STICKY_AND_OPEN = 0x3FF;
 
     private final Path directory;
-    private final Path copies;
+    private final Path copiesDirectory;
     private final Map<String, Long> ownMarks = new HashMap<>();
-    private @Nullable Path realDirectory;
+    private @Nullable Backups backups;
     private @Nullable BoardFile waiting;
     private List<Waiter> waiters = List.of();
     private Moment renewWaitersAt = Moment.LONG_AGO;
@@ -73,10 +72,13 @@ public final class Board {
         public static final View EMPTY = new View(List.of(), Map.of(), List.of(), List.of());
     }
 
+    /** What is left when the board is removed. Both go by its path without links. */
+    private record Backups(Beacons beacons, ReservationCopies copies) {}
+
     /** A reservation has no process that could restore its file, so {@code copies} gets a second one. */
     public Board(Path directory, Path copies) {
         this.directory = directory;
-        this.copies = copies;
+        copiesDirectory = copies;
     }
 
     public static Board of(Map<String, String> environment) {
@@ -134,7 +136,7 @@ public final class Board {
     /** The post for the holds of the keeper with this mark; that of an adopted keeper is taken over. */
     public Post post(long mark) {
         String name = HOLD + Long.toHexString(mark);
-        Post post = new Post(directory.resolve(name), beacons(), () -> ownMarks.remove(name));
+        Post post = new Post(directory.resolve(name), backups().beacons, () -> ownMarks.remove(name));
         ownMarks.put(name, mark);
         return post;
     }
@@ -175,11 +177,8 @@ public final class Board {
         String name = RESERVATION + Long.toHexString(Marks.fresh());
         writeReservation(directory.resolve(name), hold);
         try {
-            if (Files.isSymbolicLink(copies)) {
-                throw new StorageException(OsPaths.text(copies) + " is a link");
-            }
-            discardOldCopies();
-            writeReservation(copies.resolve(copyPrefix() + name), hold);
+            backups().copies.prepare();
+            writeReservation(backups().copies.of(name), hold);
         } catch (StorageException e) {
             withoutCopy.accept(String.valueOf(e.getMessage()));
         }
@@ -187,17 +186,15 @@ public final class Board {
     }
 
     public void release(String reservation) {
-        Disk.discard(copies.resolve(copyPrefix() + reservation));
+        Disk.discard(backups().copies.of(reservation));
         Disk.discard(directory.resolve(reservation));
     }
 
     /** Reads every file but this board's own posts. Times are by the clock that now shows {@code now}. */
     public View read(long now) {
-        BoardReader reader = new BoardReader(ownMarks.keySet(), beacons(), now);
-        reader.read(directory, "");
-        if (Files.isReadable(copies) && Files.isDirectory(copies, LinkOption.NOFOLLOW_LINKS)) {
-            reader.read(copies, copyPrefix());
-        }
+        BoardReader reader = new BoardReader(ownMarks.keySet(), backups().beacons, now);
+        reader.read(() -> Disk.list(directory), "");
+        reader.read(backups().copies::list, backups().copies.prefix());
         return reader.view();
     }
 
@@ -207,7 +204,7 @@ public final class Board {
         if (devices.isEmpty()) {
             return held;
         }
-        Beacons beacons = beacons();
+        Beacons beacons = backups().beacons;
         try (Fd above = beacons.open()) {
             for (String device : devices) {
                 Set<Long> holders = beacons.holders(above, device);
@@ -261,34 +258,16 @@ public final class Board {
         Disk.stamp(path, hold.until());
     }
 
-    /** Nobody reads the copies of a board that is no longer in use. The sticky bit protects those of other users. */
-    private void discardOldCopies() {
-        long longAgo = System.currentTimeMillis() - 7 * Units.DAY;
-        Disk.list(copies).stream()
-                .filter(file -> String.valueOf(file.getFileName()).contains("-" + RESERVATION))
-                .filter(file -> Disk.attributes(file)
-                        .filter(found -> found.lastModifiedTime().toMillis() < longAgo)
-                        .isPresent())
-                .forEach(Disk::discard);
-    }
-
-    private String copyPrefix() {
-        return Long.toHexString(Beacons.digest(OsPaths.text(realDirectory()))) + "-";
-    }
-
-    private Beacons beacons() {
-        return new Beacons(realDirectory());
-    }
-
-    private Path realDirectory() {
-        if (realDirectory == null) {
+    private Backups backups() {
+        if (backups == null) {
             try {
                 ensureDirectory(directory);
-                realDirectory = directory.toRealPath();
+                Path real = directory.toRealPath();
+                backups = new Backups(new Beacons(real), new ReservationCopies(copiesDirectory, real));
             } catch (IOException e) {
                 throw Errno.failure("find the board at", directory, e);
             }
         }
-        return realDirectory;
+        return backups;
     }
 }

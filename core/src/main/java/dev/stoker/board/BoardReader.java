@@ -13,8 +13,10 @@ import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One reading of the board, while others may be writing to it. It removes the user's own files that have ended. */
@@ -41,17 +43,18 @@ final class BoardReader {
         return view;
     }
 
-    /** Reads the files whose names start with {@code prefix}, as if they did not. A name is read only once. */
-    void read(Path directory, String prefix) {
+    /** Reads each of the listed files once. Their names start with {@code prefix}, which does not count. */
+    void read(Supplier<List<Path>> listing, String prefix) {
         // A file that has ended since the listing may have a successor that the listing lacks.
         boolean complete = false;
         for (int listings = 0; !complete && listings < MOST_LISTINGS; listings++) {
             complete = true;
-            for (Path file : Disk.list(directory)) {
+            for (Path file : listing.get()) {
                 String whole = String.valueOf(file.getFileName());
-                String name = whole.startsWith(prefix) ? whole.substring(prefix.length()) : "";
+                String name = whole.substring(prefix.length());
                 boolean known = name.startsWith(Board.RESERVATION)
-                        || (prefix.isEmpty() && (name.startsWith(Board.HOLD) || name.startsWith(Board.WAIT)));
+                        || name.startsWith(Board.HOLD)
+                        || name.startsWith(Board.WAIT);
                 if (known && !ownNames.contains(name) && seen.size() < MOST_ENTRIES && seen.add(whole)) {
                     complete &= view.reservations().containsKey(name) || readIfAlive(file, name);
                 }
