@@ -1,10 +1,12 @@
 """What jobs cost while they wait."""
 
 import json
+import os
+import signal
 import time
 from pathlib import Path
 
-from harness import Scratch, target
+from harness import Scratch, target, until
 from web import served
 
 SIZES = {"few": 5, "many": 5000}
@@ -31,13 +33,19 @@ def processor_seconds(pid: int) -> float:
 
 def waiting(scratch: Scratch) -> bool:
     """an agent with 5,000 waiting jobs that all have another --timeout, beside one with 5"""
-    scratch.output("stoker reserve --ids a,b,c,d")
+    scratch.output("stoker submit --ids a,b,c,d -g 4 -- sleep 3600")
     try:
+        until(lambda: "running" in scratch.output("stoker status 1"))
         pids = {}
         for home, jobs in SIZES.items():
             scratch.output(f"STOKER_HOME={home} stoker agent start")
             pids[home] = json.loads(scratch.output(f"STOKER_HOME={home} stoker agent status --json"))["pid"]
-            fill(scratch, home, jobs)
+            # Otherwise it would read all jobs again after each submission.
+            os.kill(pids[home], signal.SIGSTOP)
+            try:
+                fill(scratch, home, jobs)
+            finally:
+                os.kill(pids[home], signal.SIGCONT)
         # Lets the JVMs finish compiling.
         time.sleep(WATCH_SECONDS)
         before = {home: processor_seconds(pid) for home, pid in pids.items()}
@@ -55,6 +63,9 @@ def waiting(scratch: Scratch) -> bool:
                     f"export STOKER_HOME={home}; stoker wait $(stoker submit --ids {home} --chunks {TASKS} -- true)"
                 )
                 busy[home] = min(busy[home], 1000 * (processor_seconds(pid) - began) / TASKS)
+        for home, jobs in SIZES.items():
+            if scratch.output(f"STOKER_HOME={home} stoker status --all").count("queued") < jobs:
+                raise SystemExit("the jobs have not waited")
         ratio = busy["many"] / busy["few"]
         return met & target(
             f"for each task of another job: {busy['many']:.2f} ms against {busy['few']:.2f}, {ratio:.2f}x (under 1.5)",
@@ -63,7 +74,7 @@ def waiting(scratch: Scratch) -> bool:
     finally:
         for home in SIZES:
             scratch.output(f"STOKER_HOME={home} stoker agent stop")
-        scratch.output("stoker release")
+        scratch.output("stoker cancel 1")
 
 
 BENCHMARKS = {"waiting": waiting}
