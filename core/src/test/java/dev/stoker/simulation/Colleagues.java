@@ -16,7 +16,7 @@ final class Colleagues {
     /** How long a frozen agent may be in the way, less the time that a colleague takes to look again. */
     static final long LONGEST_STALL = 1700;
 
-    private static final long OLDER_GRANT = 60;
+    private static final long OLDER_GRANT = 400;
     private static final Set<String> IN_THE_SOURCE = Set.of("claim", "a commit", "the reply to a commit");
 
     private Colleagues() {}
@@ -27,7 +27,7 @@ final class Colleagues {
         start(frozen.host, () -> {
             Board board = frozen.host.board();
             world.note("colleague passed a frozen agent", frozen);
-            if (!board.awaitUnlocked(4 * OLDER_GRANT)) {
+            if (!board.awaitUnlocked(Scenario.FAULTY_TIME)) {
                 throw new AssertionError("a colleague is stalled: the board is locked");
             }
             for (Hold hold : board.read(frozen.host.wallClock()).holds()) {

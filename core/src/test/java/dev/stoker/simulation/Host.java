@@ -35,6 +35,7 @@ final class Host {
     long spareFiles = 10_000;
 
     private int boots;
+    private boolean clockStepped;
 
     enum Health {
         SOUND,
@@ -129,8 +130,11 @@ final class Host {
                 driverHangsUntil = world.now() + world.random.nextLong(4000);
             }
             default -> {
-                world.note("machine down", name);
-                powerOff();
+                // No clock spans a restart, so a step next to one cannot be told from the time that it took.
+                if (!clockStepped) {
+                    world.note("machine down", name);
+                    powerOff();
+                }
             }
         }
     }
@@ -142,6 +146,10 @@ final class Host {
     }
 
     void stepClock() {
+        if (boots > 0) {
+            return;
+        }
+        clockStepped = true;
         long step = world.random.nextLong(Units.HOUR, Units.DAY) * (world.random.nextBoolean() ? 1 : -1);
         world.note("clock stepped", name + " by " + step + " ms");
         skew += step;

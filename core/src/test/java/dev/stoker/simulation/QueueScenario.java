@@ -61,7 +61,7 @@ final class QueueScenario implements Scenario {
             world.after(world.random.nextLong(FAULTY_TIME), host::stepClock);
         }
         Runnable visit = world.random.nextBoolean() ? host::removeBoard : () -> Colleagues.runOlderStoker(host);
-        for (int visits = world.random.nextInt(6); visits > 0; visits--) {
+        for (int visits = world.random.nextInt(10); visits > 0; visits--) {
             world.after(world.random.nextLong(FAULTY_TIME), visit);
         }
         Home first = homes.getFirst();

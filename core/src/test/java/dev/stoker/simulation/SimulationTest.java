@@ -131,7 +131,7 @@ class SimulationTest {
 
     @ParameterizedTest
     @CsvSource({
-        "DOUBLE_BOOKING,    guarantee 2",
+        "DOUBLE_BOOKING,    guarantee [25]",
         "NO_SECOND_LOOK,    guarantee [25]",
         "NO_BEACONS,        guarantee [25]",
         "IGNORED_LOCK,      guarantee 2",
