@@ -147,7 +147,7 @@ final class Dispatcher {
                 ended.forEach(execution -> record(execution, turn));
                 withdrawn.forEach(execution -> giveBack(execution, turn));
                 if (mustReload || source.hasChanged()) {
-                    reload(turn);
+                    reload(turn, leaving);
                 }
                 dispatch(turn, starting);
                 conclude(turn);
@@ -214,11 +214,15 @@ final class Dispatcher {
         return confirmed;
     }
 
-    private void reload(Turn turn) {
+    private void reload(Turn turn, List<Execution> leaving) {
         roster.reload().forEach(job -> turn.actions.add(() -> listener.concluded(job)));
         Map<Long, Execution> known = new HashMap<>();
         executions.forEach(execution -> known.put(execution.attempt().id(), execution));
         for (Attempt attempt : source.running()) {
+            // A source may list an attempt until the turn that ends it is stored.
+            if (leaving.stream().anyMatch(left -> left.attempt().id() == attempt.id())) {
+                continue;
+            }
             Execution execution = Objects.requireNonNullElseGet(known.get(attempt.id()), () -> adopt(attempt, turn));
             StopReason stop = attempt.stop();
             if (stop != null) {

@@ -146,7 +146,9 @@ class SimulationTest {
         "SPENT_RETRY,       guarantee 7"
     })
     void aPlantedFaultIsCaughtAndItsSeedPrinted(Plant plant, String verdict) {
-        assertThatThrownBy(() -> LongStream.rangeClosed(1, 200)
+        assertThatThrownBy(() -> LongStream.rangeClosed(1, 1000)
+                        // Only every fourth seed has a shared directory, and with it a watchdog.
+                        .filter(seed -> plant != Plant.SECOND_COPY || seed % 4 == 0)
                         .forEach(seed -> SIMULATIONS.getFirst().apply(seed, plant.name())))
                 .isInstanceOf(AssertionError.class)
                 .hasMessageFindingMatch("^seed (\\d+): " + verdict + ".*\n.*-Dstoker.seed=\\1\\.");
