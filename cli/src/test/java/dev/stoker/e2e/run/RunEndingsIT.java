@@ -45,7 +45,7 @@ class RunEndingsIT {
     }
 
     @Test
-    void failuresAreGroupedByTheirLastLine() {
+    void failuresAreGroupedAndShowTheEndOfTheirLog() {
         Result run = box.shell(
                         "stoker run --retries 1 --retry-delay 0 --success-codes 0,120 -p code=120,3,0,3 -c 'seq 30; echo Error; exit {code}'")
                 .exits(1);

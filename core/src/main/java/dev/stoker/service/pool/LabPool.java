@@ -17,6 +17,7 @@ import dev.stoker.pool.Launch;
 import dev.stoker.pool.NoteStore;
 import dev.stoker.pool.Pool;
 import dev.stoker.pool.ProviderConfig;
+import dev.stoker.service.home.Notifier;
 import dev.stoker.service.home.Workspace;
 import dev.stoker.service.site.PoolRequest;
 import dev.stoker.source.lab.Lab;
@@ -218,6 +219,8 @@ public final class LabPool implements PoolDriver.Workload {
                     && !closed.contains(number)
                     && driver.provider.provesDeath(tag, !liveAgents.containsKey(tag))) {
                 lab.declareDead(tag);
+                // That may have ended a job, with no agent left to tell of it.
+                Notifier.runDue(workspace);
                 closed.add(number);
             }
             if (number < events.lastKey() - REMEMBERED && !liveAgents.containsKey(tag)) {

@@ -56,7 +56,7 @@ public record Manifest(JobSpec spec, int tasks, String inputs, long lease, long 
                 throw new Json.MalformedException("a value is out of range");
             }
             return manifest;
-        } catch (Json.MalformedException e) {
+        } catch (Json.MalformedException | UsageException e) {
             throw new UsageException(
                     path + " is not a manifest of Stoker's: " + e.getMessage() + "; choose another directory", e);
         }
