@@ -11,6 +11,7 @@ import dev.stoker.cli.base.Root;
 import dev.stoker.cli.base.Verb;
 import dev.stoker.cli.dashboard.TopVerb;
 import dev.stoker.cli.dashboard.WebVerb;
+import dev.stoker.cli.dropin.Argparse;
 import dev.stoker.cli.dropin.HypersearchVerb;
 import dev.stoker.cli.dropin.OctoRunVerbs;
 import dev.stoker.cli.dropin.SchedulerVerb;
@@ -54,6 +55,22 @@ public final class Main {
     private static final Set<String> DROP_INS =
             Set.of("octorun", "simple_gpu_scheduler", "simple_hypersearch", "slurmmy");
 
+    /** What other tools call a verb. By spelling alone, kill would be closest to another one. */
+    private static final Map<String, String> OTHER_TOOLS_VERBS = Map.ofEntries(
+            Map.entry("ls", "status"),
+            Map.entry("list", "status"),
+            Map.entry("ps", "status"),
+            Map.entry("jobs", "status"),
+            Map.entry("show", "status"),
+            Map.entry("kill", "cancel"),
+            Map.entry("stop", "cancel"),
+            Map.entry("rm", "cancel or clean"),
+            Map.entry("add", "submit"),
+            Map.entry("tail", "logs"),
+            Map.entry("pause", "hold"),
+            Map.entry("restart", "retry"),
+            Map.entry("resume", "unhold or retry"));
+
     private Main() {}
 
     public static void main(String[] arguments) {
@@ -73,11 +90,15 @@ public final class Main {
     }
 
     static int execute(List<String> arguments) {
-        int dashes = arguments.indexOf("--");
+        String verb = verbOf(arguments);
+        // To a drop-in, -- only ends the options.
+        int dashes = DROP_INS.contains(verb) ? -1 : arguments.indexOf("--");
         List<String> own = dashes < 0 ? arguments : arguments.subList(0, dashes);
-        String verb = verbOf(own);
         // Reading a verb's annotations takes time, so only the one in use is loaded.
         CommandLine line = commandLine(VERBS.containsKey(verb) ? Set.of(verb) : VERBS.keySet());
+        if (DROP_INS.contains(verb)) {
+            Argparse.configure(line, own);
+        }
         Console console = new Console();
         Invocation invocation =
                 new Invocation(arguments, dashes < 0 ? null : arguments.subList(dashes + 1, arguments.size()), console);
@@ -137,7 +158,9 @@ public final class Main {
             String name = bad.getCommandLine().getCommandSpec().qualifiedName();
             if (bad instanceof CommandLine.UnmatchedArgumentException unmatched) {
                 String word = unmatched.getUnmatched().getFirst();
-                List<String> near = unmatched.getSuggestions();
+                List<String> near = bad.getCommandLine().getParent() == null && OTHER_TOOLS_VERBS.containsKey(word)
+                        ? List.of(OTHER_TOOLS_VERBS.get(word))
+                        : unmatched.getSuggestions();
                 boolean takesProgram = bad.getCommandLine().getCommand() instanceof Verb verb && verb.takesProgram();
                 return "`" + name + "` does not take " + Shell.quote(word.replaceFirst("(?s)://.*", "://…"))
                         + (near.isEmpty()
@@ -145,8 +168,14 @@ public final class Main {
                                 : "; did you mean " + String.join(" or ", near.subList(0, Math.min(2, near.size())))
                                         + "?")
                         + "\n" + (takesProgram && near.isEmpty() ? "A program and its arguments go after --. " : "")
-                        + "See `" + name
-                        + " --help`.";
+                        + (takesProgram
+                                        && bad.getCommandLine()
+                                                .getParseResult()
+                                                .originalArgs()
+                                                .contains(":::")
+                                ? "For GNU parallel's ::: A B, write -p item=A,B and {item}. "
+                                : "")
+                        + "See `" + name + " --help`.";
             }
             return bad.getMessage() + "\nSee `" + name + " --help`.";
         }

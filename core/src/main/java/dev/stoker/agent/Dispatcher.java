@@ -262,6 +262,7 @@ final class Dispatcher {
             demands.forEach(demand -> roster.get(demand.job()).explain(new WaitReason.AtLimit(budget.reason())));
             demands = List.of();
         }
+        demands = DeviceGroups.split(demands, roster, executions, allocator.inventory());
         Map<Long, Map<String, String>> setAside = new HashMap<>();
         demands.forEach(demand ->
                 setAside.put(demand.job(), roster.get(demand.job()).health().setAside(Machine.uptime())));

@@ -52,7 +52,7 @@ public final class Visibility {
         boolean shifted = inventory.hasFault()
                 || inventory.devices().stream().anyMatch(device -> device.kind() == Device.Kind.MIG);
         return devices.stream()
-                .map(device -> shifted && device.uuid() != null ? device.key() : device.id())
+                .map(device -> shifted && device.uuid() != null ? Device.withoutSlot(device.key()) : device.id())
                 .collect(Collectors.joining(","));
     }
 

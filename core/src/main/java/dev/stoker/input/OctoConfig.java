@@ -92,7 +92,7 @@ public record OctoConfig(
                 fields.path("chunk_lock_dir", "./logs/locks"),
                 fields.read("monitor_interval", Units.MINUTE, key -> interval(fields.json.get(key))),
                 new Retries(
-                        fields.read("restart_failed", false, fields.json::flag) ? retries : 0,
+                        fields.read("restart_failed", false, fields::truth) ? retries : 0,
                         0,
                         // Python gives a signal as a negative code, where a shell adds 128.
                         successes.stream()
@@ -123,6 +123,13 @@ public record OctoConfig(
                                 + (most == Limits.TASKS ? "10 million" : most));
             }
             return value;
+        }
+
+        /** Python also takes 0 and 1. */
+        boolean truth(String key) {
+            return json.get(key) instanceof Json.Numeral number
+                    ? Double.parseDouble(number.text()) != 0
+                    : json.flag(key);
         }
 
         String path(String key, String fallback) {
@@ -159,7 +166,7 @@ public record OctoConfig(
         List<String> ids = value instanceof List<?> listed
                 ? listed.stream().map(PythonText::str).toList()
                 : List.of();
-        if (ids.isEmpty() || !ids.stream().allMatch(id -> id.matches("\\d{1,4}"))) {
+        if (ids.isEmpty() || ids.stream().anyMatch(id -> id.contains("\0"))) {
             throw new Json.MalformedException("\"gpus\" must be \"auto\" or a list of ids, like [0, 1]");
         }
         return ids;

@@ -43,13 +43,13 @@ public final class PythonText {
         return switch (value) {
             case null -> "None";
             case Boolean flag -> flag ? "True" : "False";
-            case String text -> quoted(text);
+            case String text -> quoted(text, false);
             case Json.Numeral number -> number(number.text());
             case List<?> elements ->
                 elements.stream().map(PythonText::repr).collect(Collectors.joining(", ", "[", "]"));
             case Json object ->
                 object.keys().stream()
-                        .map(key -> quoted(key) + ": " + repr(object.get(key)))
+                        .map(key -> quoted(key, false) + ": " + repr(object.get(key)))
                         .collect(Collectors.joining(", ", "{", "}"));
             default -> throw new IllegalArgumentException("not a JSON value: " + value.getClass());
         };
@@ -79,7 +79,8 @@ public final class PythonText {
                 + Math.abs(exponent);
     }
 
-    private static String quoted(String text) {
+    /** As Python's {@code repr} writes text, or its {@code ascii}. */
+    static String quoted(String text, boolean ascii) {
         char quote = text.contains("'") && !text.contains("\"") ? '"' : '\'';
         StringBuilder out = new StringBuilder().append(quote);
         text.codePoints().forEach(point -> {
@@ -88,7 +89,7 @@ public final class PythonText {
                 out.append('\\').append((char) point);
             } else if (named >= 0) {
                 out.append('\\').append("nrt".charAt(named));
-            } else if (isPrintable(point)) {
+            } else if (isPrintable(point) && !(ascii && point > 0x7F)) {
                 out.appendCodePoint(point);
             } else {
                 int digits = point < 0x100 ? 2 : point < 0x10000 ? 4 : 8;

@@ -37,6 +37,21 @@ public record Device(
         return slot == 1 ? name : name + "#" + slot;
     }
 
+    /** Names a slot whose tasks get {@code id} as the user typed it, whatever the driver lists. */
+    public static String typedSlotName(String id, int slot) {
+        return "gpu:" + id + "#" + slot;
+    }
+
+    /** The GPU of a {@link #typedSlotName} without its slot. A UUID is the driver's own key, so colleagues see its hold. */
+    static Device typed(String name) {
+        String id = name.substring("gpu:".length());
+        return new Device(Kind.ASSUMED, isUuid(id) ? id : name, id, "", List.of(), Map.of());
+    }
+
+    public static boolean isUuid(String name) {
+        return name.startsWith("GPU-") || name.startsWith("MIG-");
+    }
+
     /** The GPU behind a slot's name or key. */
     public static String withoutSlot(String name) {
         return isOpaqueKey(name) || !name.contains("#") ? name : name.substring(0, name.indexOf('#'));
@@ -60,7 +75,7 @@ public record Device(
     }
 
     public @Nullable String uuid() {
-        return key.startsWith("GPU-") || key.startsWith("MIG-") ? withoutSlot(key) : null;
+        return isUuid(key) ? withoutSlot(key) : null;
     }
 
     public boolean hasDriver() {

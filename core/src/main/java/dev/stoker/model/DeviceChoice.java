@@ -78,6 +78,11 @@ public record DeviceChoice(Kind kind, List<String> names) {
         return kind == Kind.ANY;
     }
 
+    /** Whether a name has several GPUs, with commas, which go to one task together. Only a drop-in makes such names. */
+    public boolean hasGroups() {
+        return names.stream().anyMatch(name -> name.contains(","));
+    }
+
     private static boolean isGpuName(String name) {
         return name.matches("\\d{1,4}|(GPU|MIG)-[\\w/-]+");
     }

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * A machine's GPUs and their readings, by device key.
@@ -26,7 +27,9 @@ public record Inventory(boolean hasDriver, List<Device> devices, Map<String, Rea
 
     /** A GPU that has left the list may be back under another key, and in someone else's hands. */
     public Reading reading(String key) {
-        return readings.getOrDefault(key, hasDriver && !Device.isOpaqueKey(key) ? UNLISTED : Reading.UNKNOWN);
+        // No driver lists an opaque id, or a drop-in's slot.
+        boolean belongsInList = hasDriver && !Device.isOpaqueKey(key) && key.equals(Device.withoutSlot(key));
+        return readings.getOrDefault(key, belongsInList ? UNLISTED : Reading.UNKNOWN);
     }
 
     /** Gives a card that fails without telling its UUID the identity that it had before. */
@@ -96,10 +99,18 @@ public record Inventory(boolean hasDriver, List<Device> devices, Map<String, Rea
         if (kind == DeviceChoice.Kind.IDS) {
             return List.of(Device.opaque(name));
         }
+        if (name.contains(",")) {
+            return Stream.of(name.split(",", -1))
+                    .flatMap(member -> named(kind, member).stream())
+                    .toList();
+        }
         String gpu = Device.withoutSlot(name);
         if (!gpu.equals(name)) {
             String slot = name.substring(gpu.length());
-            return named(kind, gpu).stream()
+            List<Device> gpus = kind == DeviceChoice.Kind.DETECTED && gpu.startsWith("gpu:")
+                    ? List.of(Device.typed(gpu))
+                    : named(kind, gpu);
+            return gpus.stream()
                     .map(device -> new Device(
                             device.kind(),
                             device.key() + slot,

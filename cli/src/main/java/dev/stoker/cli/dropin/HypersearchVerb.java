@@ -5,13 +5,10 @@ import dev.stoker.cli.base.Invocation;
 import dev.stoker.cli.base.Verb;
 import dev.stoker.model.Shell;
 import dev.stoker.model.UsageException;
-import dev.stoker.model.Values;
 import dev.stoker.service.dropin.Hypersearch;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Stack;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -51,18 +48,14 @@ public final class HypersearchVerb implements Verb {
 
     @Option(names = "--seed", paramLabel = "S", description = "The seed of the order.")
     @Nullable
-    Long seed;
+    String seed;
 
-    /** Takes words up to the next option. A negative number is a value. */
     static final class NameAndValues implements CommandLine.IParameterConsumer {
         @Override
         public void consumeParameters(Stack<String> words, CommandLine.Model.ArgSpec option, CommandSpec command) {
-            List<String> taken = new ArrayList<>();
-            while (!words.isEmpty() && !words.peek().matches("--?[A-Za-z][\\w-]*(=.*)?")) {
-                taken.add(words.pop());
-            }
-            if (taken.size() < 2) {
-                throw new ParameterException(command.commandLine(), "-p takes a name and at least one value");
+            List<String> taken = Argparse.values(words);
+            if (taken.isEmpty()) {
+                throw new ParameterException(command.commandLine(), "-p takes a name and its values");
             }
             ((HypersearchVerb) command.userObject()).parameters.put(taken.getFirst(), taken.subList(1, taken.size()));
         }
@@ -73,11 +66,16 @@ public final class HypersearchVerb implements Verb {
         if (!mode.equals("grid") && !mode.equals("shuffled_grid")) {
             throw new UsageException("--sampling-mode takes shuffled_grid or grid, not " + Shell.quote(mode));
         }
-        Long order = mode.equals("grid")
-                ? null
-                : Objects.requireNonNullElseGet(
-                        seed, () -> ThreadLocalRandom.current().nextLong());
-        long most = samples == null ? Long.MAX_VALUE : Values.whole("--n-samples", samples, 0, Integer.MAX_VALUE);
+        long drawn = seed == null
+                ? ThreadLocalRandom.current().nextLong()
+                : Argparse.integer("--seed", seed).longValue();
+        Long order = mode.equals("grid") ? null : drawn;
+        long most = samples == null
+                ? Long.MAX_VALUE
+                : (long) Argparse.integer("--n-samples", samples).doubleValue();
+        if (parameters.containsValue(List.of())) {
+            call.console().note("warning: a -p has a name and no values, so the grid is empty");
+        }
         Hypersearch.print(pattern, parameters, order, most, call.console()::line);
         return ExitCode.SUCCESS;
     }

@@ -63,7 +63,7 @@ public final class OctoRunVerbs {
 
         @Override
         public int run(Invocation call) {
-            OctoRun octoRun = new OctoRun(call.workspace(), config, kwargs);
+            OctoRun octoRun = new OctoRun(call.workspace(), config, kwargs.isEmpty() ? "{}" : kwargs);
             Console console = call.console();
             try (DirectoryRun run = octoRun.start();
                     OctoSession session = octoRun.session(run, line -> {
@@ -98,7 +98,7 @@ public final class OctoRunVerbs {
 
         @Override
         public int run(Invocation call) {
-            OctoStatus status = OctoStatus.read(logs, Values.duration("--alive-threshold", threshold));
+            OctoStatus status = OctoStatus.read(logs, Values.duration("--alive-threshold", Argparse.plain(threshold)));
             Console console = call.console();
             console.line("Locks total : " + status.locks());
             console.line("Completed   : " + status.completed());
@@ -183,12 +183,12 @@ public final class OctoRunVerbs {
 
         @Override
         public int run(Invocation call) {
-            long pause = Values.duration("--interval", interval);
+            long pause = Values.duration("--interval", Argparse.plain(interval));
             Bench bench = new Bench(
                     call.workspace(),
-                    gpus.equals("auto") ? DeviceChoice.ANY : DeviceChoice.gpus(gpus),
+                    gpus.equalsIgnoreCase("auto") ? DeviceChoice.ANY : DeviceChoice.gpus(gpus),
                     Bench.Manner.TAKE,
-                    Values.positiveDuration("--test-duration", duration),
+                    Values.positiveDuration("--test-duration", Argparse.plain(duration)),
                     BenchVerb.USUAL_TIMEOUT);
             return BenchVerb.repeat(call.console(), bench, Long.MAX_VALUE, pause, false);
         }

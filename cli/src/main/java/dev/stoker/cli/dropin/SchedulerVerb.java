@@ -8,15 +8,19 @@ import dev.stoker.cli.base.Verb;
 import dev.stoker.model.Counts;
 import dev.stoker.model.Task;
 import dev.stoker.model.Text;
-import dev.stoker.model.UsageException;
 import dev.stoker.service.dropin.DropIns;
 import dev.stoker.service.run.Run;
 import dev.stoker.view.Console;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Stack;
+import java.util.stream.Stream;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
 
 @Command(
         name = "simple_gpu_scheduler",
@@ -31,23 +35,40 @@ public final class SchedulerVerb implements Verb {
             names = "--gpus",
             required = true,
             arity = "1..*",
-            split = ",",
+            parameterConsumer = Slots.class,
             paramLabel = "ID",
-            description = "The GPUs; an id that is repeated is a further slot.")
+            description = "A slot for each: 0 1 2 or 0,1,2. An id may repeat, and 0,1 2,3 is two slots of two GPUs.")
     List<String> gpus = new ArrayList<>();
+
+    /** Commas separate the slots only if there is a single word. A later --gpus replaces an earlier one. */
+    static final class Slots implements CommandLine.IParameterConsumer {
+        @Override
+        public void consumeParameters(Stack<String> words, CommandLine.Model.ArgSpec option, CommandSpec command) {
+            List<String> taken = Argparse.values(words);
+            if (taken.isEmpty()) {
+                throw new ParameterException(command.commandLine(), "--gpus names no GPU");
+            }
+            List<String> slots = taken.size() == 1
+                    ? ids(taken.getFirst())
+                    : taken.stream().map(word -> String.join(",", ids(word))).toList();
+            ((SchedulerVerb) command.userObject()).gpus = slots.isEmpty() ? List.of("") : slots;
+        }
+
+        private static List<String> ids(String list) {
+            return Stream.of(list.split(",", -1))
+                    .map(String::strip)
+                    .filter(id -> !id.isEmpty())
+                    .toList();
+        }
+    }
 
     @Override
     public int run(Invocation call) {
         Console console = call.console();
-        List<String> ids =
-                gpus.stream().map(String::strip).filter(id -> !id.isEmpty()).toList();
-        if (ids.isEmpty()) {
-            throw new UsageException("--gpus names no GPU");
-        }
         if (DropIns.hasNullStdin()) {
             return ExitCode.SUCCESS;
         }
-        try (Run run = DropIns.scheduler(call.workspace(), ids)) {
+        try (Run run = DropIns.scheduler(call.workspace(), gpus)) {
             Interruption interruption = new Interruption(run, console::note);
             run.execute(new AgentListener() {
                 @Override

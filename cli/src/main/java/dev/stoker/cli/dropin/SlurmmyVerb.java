@@ -1,5 +1,6 @@
 package dev.stoker.cli.dropin;
 
+import dev.stoker.cli.base.ExitCode;
 import dev.stoker.cli.base.Invocation;
 import dev.stoker.cli.base.Verb;
 import dev.stoker.cli.job.PoolOptions;
@@ -7,8 +8,8 @@ import dev.stoker.cli.options.ForeignOptions;
 import dev.stoker.model.Limits;
 import dev.stoker.model.Values;
 import dev.stoker.pool.ProviderConfig;
-import dev.stoker.pool.provider.SbatchOptions;
 import dev.stoker.service.dropin.DropIns;
+import dev.stoker.service.dropin.SlurmmyOptions;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -54,10 +55,14 @@ public final class SlurmmyVerb implements Verb {
 
     @Override
     public int run(Invocation call) {
-        int most = Values.whole("--num-machines", machines, 1, 10_000);
-        int perAllocation = Values.taskCount("--tasks-per-allocation", tasks);
-        ProviderConfig config = SbatchOptions.of(sbatch, template);
-        int parallel = Values.whole("--num-processes", processes, 1, Limits.DEVICES);
+        int most = Values.whole("--num-machines", Argparse.plain(machines), 1, 10_000);
+        int perAllocation = Values.taskCount("--tasks-per-allocation", Argparse.plain(tasks));
+        ProviderConfig config = SlurmmyOptions.of(sbatch, template);
+        int parallel = Values.whole("--num-processes", Argparse.plain(processes), 1, Limits.DEVICES);
+        if (DropIns.isEmpty(file)) {
+            call.console().note(file + " is empty, so nothing is submitted");
+            return ExitCode.SUCCESS;
+        }
         return PoolOptions.follow(call, DropIns.slurmmy(call.workspace(), file, config, most, perAllocation, parallel));
     }
 }

@@ -44,7 +44,9 @@ class OctoRunIT {
         Result run =
                 box.stoker("octorun", "run", "--kwargs", "{\"slow_from\": 99}").exits(1);
 
-        assertThat(run.out()).contains("chunk 2 fails on purpose", "9 completed globally, 1 permanently failed");
+        assertThat(run.out())
+                .contains("chunk 2 fails on purpose", "9 completed globally, 1 permanently failed")
+                .endsWith("Failed chunk IDs: [2]\n");
         assertThat(box.lines("logs/chunk_2.log"))
                 .filteredOn("chunk 2 fails on purpose"::equals)
                 .hasSize(1 + 3);

@@ -24,7 +24,9 @@ class RunRefusalsIT {
         -- no-such-program                   | cannot run no-such-program
         -- ./list                            | not executable
         --gpus 0,7 list                      | 7
-        -g 4 list                            | -g 4 needs 4 devices
+                    --gpus 2 list                        | write -g 2
+            touch ::: ran                        | -p item=A,B
+            -g 4 list                             | -g 4 needs 4 devices
         -p lr list                           | -p 'lr' is malformed
         -p n=5..1 list                       | ends before it starts
         /bin/true                            | line 1: the file is a program

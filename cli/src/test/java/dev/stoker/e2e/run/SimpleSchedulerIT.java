@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stoker.e2e.support.Result;
 import dev.stoker.e2e.support.Sandbox;
+import dev.stoker.e2e.support.StandInGpus;
 import dev.stoker.e2e.support.Started;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -49,6 +50,31 @@ class SimpleSchedulerIT {
         box.stoker("reserve", "--gpus", "1", "--no-wait").exits(1);
         box.open("go");
         run.finish().succeeds();
+    }
+
+    @Test
+    void everyWordIsASlotWhateverTheDriverLists() {
+        new StandInGpus(box, StandInGpus.Driver.SMI, 5);
+        String uuid = box.shell("nvidia-smi --query-gpu=uuid --format=csv,noheader")
+                .lines()
+                .getLast();
+        Started run = box.startShell("exec stoker simple_gpu_scheduler --gpus 1 --gp 2,0 3,7 0 -1 " + uuid);
+        run.send(("echo $CUDA_VISIBLE_DEVICES >> ran; " + Sandbox.gate("go") + "\n").repeat(8));
+
+        assertThat(box.awaitLines("ran", 5)).containsExactlyInAnyOrder("2,0", "3,7", "0", "-1", uuid);
+        assertThat(box.stoker("gpus", "--json").json().objects("gpus", gpu -> gpu.string("state")))
+                .startsWith("held", "free", "held", "held", "held");
+        box.open("go");
+        assertThat(run.finish().succeeds().err()).contains("no working GPU 7;");
+        assertThat(box.lines("ran")).hasSize(8).isSubsetOf("2,0", "3,7", "0", "-1", uuid);
+    }
+
+    @Test
+    void hypersearchKeepsArgparsesAndPythonsConventions() {
+        String search = "stoker simple_hypersearch --sampling=grid --n -1 --seed 99999999999999999999"
+                + " --param n 1 2 3 -p f '--a=1 --b' -- '--n {n:0>2} {f!r}'";
+
+        assertThat(box.shell(search).succeeds().lines()).containsExactly("--n 01 '--a=1 --b'", "--n 02 '--a=1 --b'");
     }
 
     @ParameterizedTest

@@ -1,13 +1,14 @@
 package dev.stoker.service.dropin;
 
 import dev.stoker.device.DriverException;
-import dev.stoker.model.Device;
 import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Inventory;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
 import dev.stoker.model.RunSettings;
+import dev.stoker.os.Disk;
+import dev.stoker.os.OsPaths;
 import dev.stoker.pool.Launch;
 import dev.stoker.pool.ProviderConfig;
 import dev.stoker.service.home.Workspace;
@@ -19,16 +20,13 @@ import dev.stoker.service.submit.DirectorySubmission;
 import dev.stoker.service.submit.JobRequest;
 import dev.stoker.service.submit.LoadedWork;
 import dev.stoker.service.submit.WorkRequest;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Collectors;
 
 /** What the drop-ins have in common: like the tools they replace, they take the GPUs that they are told to. */
 public final class DropIns {
     private DropIns() {}
 
-    /** Settings under which each listed id, repeats included, is a slot for one task. */
+    /** Settings under which each entry of the list is a slot for one task. */
     static RunSettings terms(Workspace workspace, List<String> ids, Policy policy) {
         Inventory inventory;
         try {
@@ -36,16 +34,8 @@ public final class DropIns {
         } catch (DriverException e) {
             inventory = Inventory.NO_DRIVER;
         }
-        // Going by the driver's keys where it has them is what lets colleagues see the holds.
-        Map<String, String> keys = inventory.devices().stream()
-                .collect(Collectors.toMap(Device::id, Device::key, (first, other) -> first));
-        boolean detected = keys.keySet().containsAll(ids);
-        Map<String, Integer> seen = new HashMap<>();
-        List<String> slots = ids.stream()
-                .map(id -> Device.slotName(detected ? keys.getOrDefault(id, id) : id, seen.merge(id, 1, Integer::sum)))
-                .toList();
         return new RunSettings(
-                new DeviceChoice(detected ? DeviceChoice.Kind.DETECTED : DeviceChoice.Kind.ASSUMED, slots),
+                GpuSlots.of(ids, inventory, workspace::note),
                 Needs.ONE_DEVICE.with(JobSettings.IGNORE_OUTSIDERS, true),
                 policy.with(Policy.Trait.TAKES_DEVICES));
     }
@@ -53,6 +43,13 @@ public final class DropIns {
     /** Whether stdin is {@code /dev/null}, which {@code run} takes for a mistake and a drop-in for no commands. */
     public static boolean hasNullStdin() {
         return LoadedWork.isNull(WorkRequest.STDIN);
+    }
+
+    /** Whether this is a plain file with nothing in it. */
+    public static boolean isEmpty(String file) {
+        return Disk.attributes(OsPaths.of(file))
+                .filter(found -> found.isRegularFile() && found.size() == 0)
+                .isPresent();
     }
 
     /** {@code simple_gpu_scheduler}: the lines of stdin as they are, writing to this process's own streams. */

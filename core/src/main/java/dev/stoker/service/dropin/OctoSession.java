@@ -36,6 +36,7 @@ public final class OctoSession implements AgentListener, AutoCloseable {
     private final Supplier<Counts> counts;
     private final Consumer<String> echo;
     private final Set<Integer> running = new TreeSet<>();
+    private final Set<Integer> givenUp = new TreeSet<>();
     private final ScheduledExecutorService writer = Executors.newSingleThreadScheduledExecutor(
             Thread.ofPlatform().daemon().factory());
 
@@ -76,6 +77,9 @@ public final class OctoSession implements AgentListener, AutoCloseable {
                                 ? " failed with return code " + outcome.exitCode()
                                 : " was ended: " + outcome.describe()));
                 excerpt.forEach(line -> write("  | " + line));
+                if (task.state().isSettled() && task.state() != TaskState.CANCELLED) {
+                    givenUp.add(task.id().index());
+                }
                 write("Chunk " + task.id().index()
                         + (task.state().isSettled() ? " is given up; see " + attempt.log() : " will run again"));
             }
@@ -90,7 +94,12 @@ public final class OctoSession implements AgentListener, AutoCloseable {
 
     @Override
     public void close() {
-        writer.execute(this::writeStatus);
+        writer.execute(() -> {
+            writeStatus();
+            if (!givenUp.isEmpty()) {
+                write("Failed chunk IDs: " + givenUp);
+            }
+        });
         writer.close();
     }
 
