@@ -14,7 +14,6 @@ public final class ShellLine {
     private static final Set<String> HEADERS = Set.of("for", "select", "case");
     private static final Set<String> CLOSERS = Set.of("fi", "done", "esac", "}");
     private static final Set<String> CONNECTIVES = Set.of("then", "elif", "else", "do", "!", "time");
-    private static final Pattern REDIRECTION = Pattern.compile("(?s)(?:\\d*|&)[<>][<>&|-]*(.*)");
     private static final Pattern VARIABLE = Pattern.compile("\\$(?:\\{[#!]?)?([A-Za-z_]\\w*|[?!])");
     private static final int NOWHERE = Integer.MAX_VALUE;
 
@@ -83,6 +82,10 @@ public final class ShellLine {
         int start = 0;
         for (; end < text.length(); end++) {
             char c = text.charAt(end);
+            // Most characters are inside a word, where they change nothing. A file may have millions of lines.
+            if (isOrdinary(c) && isOrdinary(at(end - 1))) {
+                continue;
+            }
             boolean outside = quoting.isOutside();
             if (c == '$' && quoting.expands()) {
                 noteExpansion();
@@ -150,19 +153,33 @@ public final class ShellLine {
     }
 
     private boolean isRedirection(String word) {
-        if (word.indexOf('>') < 0 && word.indexOf('<') < 0) {
+        int operator = skip(word, 0, "0123456789&");
+        if (operator == word.length() || "<>".indexOf(word.charAt(operator)) < 0) {
             return false;
         }
-        Matcher redirection = REDIRECTION.matcher(word);
-        boolean matches = redirection.matches();
-        awaitsTarget = matches && redirection.group(1).isEmpty() && !word.endsWith("&-");
-        return matches;
+        awaitsTarget = skip(word, operator, "<>&|") == word.length();
+        return true;
+    }
+
+    private static int skip(String word, int from, String characters) {
+        int index = from;
+        while (index < word.length() && characters.indexOf(word.charAt(index)) >= 0) {
+            index++;
+        }
+        return index;
+    }
+
+    private static boolean isOrdinary(char c) {
+        return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '-' && c <= '9') || c == '_';
     }
 
     private boolean definesFunction(String word) {
         if (words.isEmpty() && word.equals("function")) {
             namesFunction = true;
             return true;
+        }
+        if (!namesFunction && words.size() > 1) {
+            return false;
         }
         int brackets = word.endsWith("()") || word.endsWith("(){") ? word.lastIndexOf("()") : -1;
         boolean hasBrackets = brackets >= 0 && word.indexOf('=') < 0 && words.size() == (brackets == 0 ? 1 : 0);
