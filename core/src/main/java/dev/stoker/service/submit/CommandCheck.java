@@ -5,6 +5,7 @@ import dev.stoker.input.ScriptCheck;
 import dev.stoker.input.ShellLine;
 import dev.stoker.model.Command;
 import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Shell;
 import dev.stoker.model.UsageException;
@@ -27,6 +28,8 @@ final class CommandCheck implements CommandReader.Watcher {
     private final HydraCheck hydra;
     private boolean watchesScript;
     private boolean watchesMask;
+    private boolean watchesBarrier;
+    private boolean afterWait;
 
     /** {@code source} names the input in messages, and {@code isFile} is false for a pipe. */
     CommandCheck(JobRequest request, String source, boolean isFile, Consumer<String> notes) {
@@ -36,8 +39,10 @@ final class CommandCheck implements CommandReader.Watcher {
         this.notes = notes;
         hydra = new HydraCheck(work, notes);
         watchesScript = !work.independent();
+        watchesBarrier = !work.independent();
         watchesMask = request.terms().devices().kind() != DeviceChoice.Kind.IDS
                 && !request.terms().policy().has(Policy.Trait.SEES_ALL_GPUS);
+        checkMask(request.terms().policy().get(JobSettings.SETUP), 0);
     }
 
     void seeTemplate(Command template) {
@@ -65,6 +70,7 @@ final class CommandCheck implements CommandReader.Watcher {
             script.see(number, line).ifPresent(this::report);
         }
         checkMask(line.code(), number);
+        checkBarrier(line, number);
         hydra.see(line.steps());
     }
 
@@ -85,6 +91,19 @@ final class CommandCheck implements CommandReader.Watcher {
             throw new UsageException(finding + advice);
         }
         notes.accept("warning: " + finding + advice);
+    }
+
+    /** In a script, the line after {@code wait} often collects results. More background jobs are only the next batch. */
+    private void checkBarrier(ShellLine line, int number) {
+        List<String> first =
+                line.steps().isEmpty() ? List.of("") : line.steps().getFirst().words();
+        boolean onlyPrints = line.steps().size() == 1 && first.getFirst().equals("echo");
+        if (watchesBarrier && afterWait && !onlyPrints && !line.code().strip().endsWith("&")) {
+            watchesBarrier = false;
+            notes.accept("warning: " + source + ", line " + number + " follows `wait`, but may start before the lines"
+                    + " above it have ended; if it needs their results, run it after the job");
+        }
+        afterWait = (afterWait && onlyPrints) || (line.steps().size() == 1 && first.equals(List.of("wait")));
     }
 
     /** {@code number} is 0 for the one command of a job. */

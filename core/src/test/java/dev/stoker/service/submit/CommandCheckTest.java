@@ -53,6 +53,16 @@ class CommandCheckTest {
     }
 
     @Test
+    void aLineThatCountsOnWaitIsWarnedAbout() {
+        assertThat(notes(FILE, true, "./a &", "wait", "echo next", "./b &", "wait", "echo done"))
+                .isEmpty();
+        assertThat(notes(FILE, true, "./a &", "wait", "echo next", "./collect"))
+                .singleElement()
+                .asString()
+                .contains("line 4 follows `wait`");
+    }
+
+    @Test
     void hydraIsWarnedAboutWhenSeveralTasksLeaveItTheFolder(@TempDir Path folder) throws IOException {
         Files.writeString(folder.resolve("app.py"), "import hydra\n@hydra.main(version_base=None)\ndef go(c): ...\n");
         Files.writeString(folder.resolve("plain.py"), "# no @hydra.main() here\n");
