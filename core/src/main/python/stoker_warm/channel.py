@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 import marshal
-import socket
-from collections.abc import Sequence
-from typing import Any
+import sys
+
+# The client uses this module too, and cannot afford the import of `socket`.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import socket
+    from collections.abc import Sequence
+    from typing import Any
+else:
+    import _socket as socket
 
 LENGTH_BYTES = 4
+INT_BYTES = 4
 MOST_FILES = 64
 
 
@@ -15,7 +23,8 @@ def send(connection: socket.socket, message: Any, files: Sequence[int] = ()) -> 
     body = marshal.dumps(message)
     length = len(body).to_bytes(LENGTH_BYTES, "big")
     if files:
-        socket.send_fds(connection, [length], files)
+        numbers = b"".join(number.to_bytes(INT_BYTES, sys.byteorder) for number in files)
+        connection.sendmsg([length], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, numbers)])
         length = b""
     connection.sendall(length + body, socket.MSG_NOSIGNAL)
 
@@ -26,7 +35,8 @@ def receive(connection: socket.socket) -> Any:
 
 def receive_with_files(connection: socket.socket) -> tuple[Any, list[int]]:
     """Raises ConnectionError if the other end has gone."""
-    length, files, _, _ = socket.recv_fds(connection, LENGTH_BYTES, MOST_FILES)
+    length, attached, _, _ = connection.recvmsg(LENGTH_BYTES, socket.CMSG_LEN(MOST_FILES * INT_BYTES))
+    files = [number for _, _, numbers in attached for number in memoryview(numbers).cast("i")]
     length += _read(connection, LENGTH_BYTES - len(length))
     return marshal.loads(_read(connection, int.from_bytes(length, "big"))), files
 

@@ -5,16 +5,23 @@ from __future__ import annotations
 import fcntl
 import os
 import resource
-import signal
-import socket
 import sys
-from contextlib import suppress
-from hashlib import blake2b
-from typing import NoReturn
 
 from . import channel
 from .folder import Folder
 from .invocation import ColdStartError, Invocation
+
+# Every task waits for this module's imports. The usual wrappers around these would take longer than all the rest.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal
+    import socket
+    from hashlib import blake2b
+    from typing import NoReturn
+else:
+    import _signal as signal
+    import _socket as socket
+    from _blake2 import blake2b
 
 # The limit on file locks holds the mark by which Stoker finds a task's processes.
 MARK = 10
@@ -76,15 +83,17 @@ class Client:
         for _ in range(3):
             if os.path.exists(self.folder.file("cold")):
                 return
-            with self._connect() as connection:
-                try:
-                    channel.send(connection, self.request, self.files)
-                    task = channel.receive(connection)
-                except ConnectionError:
-                    continue
+            connection = self._connect()
+            try:
+                channel.send(connection, self.request, self.files)
+                task = channel.receive(connection)
                 # The watcher reports in a tuple, and may do so of a task that was killed before it could speak.
                 if isinstance(task, int):
                     _follow(connection, task)
+            except ConnectionError:
+                pass
+            finally:
+                connection.close()
         self.folder.go_cold(self.invocation.target, "its warm interpreter keeps ending")
 
     def _key(self) -> str:
@@ -117,13 +126,14 @@ class Client:
             with open(self.folder.file("lock"), "ab") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 if connection.connect_ex(address) != 0:
-                    with suppress(FileNotFoundError):
+                    if os.path.lexists(address):
                         os.unlink(address)
-                    with socket.socket(socket.AF_UNIX) as listener:
-                        listener.bind(address)
-                        listener.listen(socket.SOMAXCONN)
-                        connection.connect(address)
-                        self._start_parent(listener)
+                    listener = socket.socket(socket.AF_UNIX)
+                    listener.bind(address)
+                    listener.listen(socket.SOMAXCONN)
+                    connection.connect(address)
+                    self._start_parent(listener)
+                    listener.close()
             connection.settimeout(PATIENCE_SECONDS)
             return connection
         finally:
@@ -162,22 +172,27 @@ def _follow(connection: socket.socket, task: int) -> NoReturn:
     # Stoker signals the task itself, which may take its time to leave.
     signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
     connection.settimeout(None)
-    with suppress(OSError):
+    try:
         channel.send(connection, "begin")
+    except OSError:
+        pass
     try:
         os._exit(*channel.receive(connection))
     except OSError:
         # With its watcher killed, nobody would learn how the task ends.
-        with suppress(OSError):
+        try:
             os.killpg(task, signal.SIGKILL)
-        os._exit(128 + signal.SIGKILL)
+        finally:
+            os._exit(128 + signal.SIGKILL)
 
 
 def _inherited_files() -> list[int]:
     numbers = []
     for name in os.listdir("/proc/self/fd"):
-        with suppress(OSError):
+        try:
             numbers += [int(name)] * os.get_inheritable(int(name))
+        except OSError:
+            pass
     if not {0, 1, 2} <= set(numbers) or len(numbers) > channel.MOST_FILES or any(map(os.isatty, (0, 1, 2))):
         raise ColdStartError("it has a terminal, a closed stream or too many open files")
     return numbers

@@ -12,7 +12,6 @@ from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
-from . import installed
 from .preloads import Step
 
 # The parent freezes this cycle, so the collector never frees what it holds.
@@ -34,9 +33,8 @@ def spare(steps: list[Step]) -> None:
     """Call this after the last `atexit` function. Python dismantles only what is in `sys.modules`."""
     _kept.append(steps)
     for step in steps:
-        for name, module in step.modules.items():
-            if installed.is_third_party(module):
-                sys.modules.pop(name, None)
+        for name in step.third_party:
+            sys.modules.pop(name, None)
     # Python frees the task's own modules, and then clears those that are still referred to, the newest first.
     last = sys.modules[__name__] = ModuleType(__name__)
     vars(last)["files"] = _OpenFiles()

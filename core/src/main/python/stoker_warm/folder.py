@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from contextlib import suppress
 
 LONGEST_NOTICE = 1000
 
@@ -23,16 +22,21 @@ class Folder:
         return sum(name.endswith(f".{suffix}") for name in os.listdir(self.path))
 
     def mark(self, suffix: str) -> None:
-        with suppress(OSError):
+        try:
             os.close(os.open(self.file(suffix), os.O_WRONLY | os.O_CREAT, 0o600))
+        except OSError:
+            pass
 
     def open_notices(self) -> int:
         """Fails once the agent has stopped serving the job."""
         return os.open(f"{self.path}/notices", os.O_WRONLY | os.O_NONBLOCK)
 
     def tell(self, notice: str) -> None:
-        with suppress(OSError), open(self.open_notices(), "wb", buffering=0) as pipe:
-            pipe.write(os.fsencode(notice.replace("\n", " "))[:LONGEST_NOTICE] + b"\n")
+        try:
+            with open(self.open_notices(), "wb", buffering=0) as pipe:
+                pipe.write(os.fsencode(notice.replace("\n", " "))[:LONGEST_NOTICE] + b"\n")
+        except OSError:
+            pass
 
     def go_cold(self, target: str, reason: str) -> None:
         """From now on, tasks of this kind start cold."""

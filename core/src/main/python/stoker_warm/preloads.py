@@ -26,6 +26,7 @@ class Step(NamedTuple):
     draws: list[str]
     sets: variables.Changes
     output: dict[int, bytes]
+    third_party: list[str]
 
 
 class UnfitError(Exception):
@@ -65,11 +66,12 @@ class Preloads:
         modules = {key: module for key, module in list(sys.modules.items()) if key not in known}
         self.stamps.add(modules.values())
         dependence = variables.Dependence(*lesson["dependence"])
-        self.steps.append(Step(name, modules, lesson["given"], dependence, lesson["draws"], sets, output))
+        third_party = [key for key, module in modules.items() if installed.is_third_party(module)]
+        self.steps.append(Step(name, modules, lesson["given"], dependence, lesson["draws"], sets, output, third_party))
 
     def has_packages(self) -> bool:
         """Whether it has more than the standard library, which loads quickly anyway."""
-        return any(installed.is_third_party(module) for step in self.steps for module in step.modules.values())
+        return any(step.third_party for step in self.steps)
 
 
 def flush_streams() -> None:
