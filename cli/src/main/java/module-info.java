@@ -14,6 +14,8 @@ module dev.stoker.cli {
             info.picocli;
     opens dev.stoker.cli.base to
             info.picocli;
+    opens dev.stoker.cli.bridge to
+            info.picocli;
     opens dev.stoker.cli.dashboard to
             info.picocli;
     opens dev.stoker.cli.dropin to

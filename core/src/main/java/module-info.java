@@ -43,6 +43,8 @@ module dev.stoker.core {
             dev.stoker.cli;
     exports dev.stoker.service.dropin to
             dev.stoker.cli;
+    exports dev.stoker.service.embed to
+            dev.stoker.cli;
     exports dev.stoker.service.hold to
             dev.stoker.cli;
     exports dev.stoker.service.home to

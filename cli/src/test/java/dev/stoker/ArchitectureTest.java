@@ -78,6 +78,7 @@ class ArchitectureTest {
         "cli, top, ''",
         "cli, job, base options",
         "cli, gpu, base options",
+        "cli, bridge, base options job",
         "cli, admin, base options job",
         "cli, dashboard, base gpu top",
         "cli, dropin, base options job gpu"

@@ -9,6 +9,7 @@ import dev.stoker.cli.base.ExitCode;
 import dev.stoker.cli.base.Invocation;
 import dev.stoker.cli.base.Root;
 import dev.stoker.cli.base.Verb;
+import dev.stoker.cli.bridge.BridgeVerb;
 import dev.stoker.cli.dashboard.TopVerb;
 import dev.stoker.cli.dashboard.WebVerb;
 import dev.stoker.cli.dropin.Argparse;
@@ -45,6 +46,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.ParameterException;
 
@@ -90,16 +92,22 @@ public final class Main {
     }
 
     static int execute(List<String> arguments) {
+        return execute(arguments, new Console(), null);
+    }
+
+    private static int execute(List<String> arguments, Console console, @Nullable Verb replacement) {
         String verb = verbOf(arguments);
         // To a drop-in, -- only ends the options.
         int dashes = DROP_INS.contains(verb) ? -1 : arguments.indexOf("--");
         List<String> own = dashes < 0 ? arguments : arguments.subList(0, dashes);
         // Reading a verb's annotations takes time, so only the one in use is loaded.
-        CommandLine line = commandLine(VERBS.containsKey(verb) ? Set.of(verb) : VERBS.keySet());
+        CommandLine line = commandLine(
+                replacement != null
+                        ? Map.of(verb, () -> replacement)
+                        : VERBS.containsKey(verb) ? Map.of(verb, VERBS.get(verb)) : VERBS);
         if (DROP_INS.contains(verb)) {
             Argparse.configure(line, own);
         }
-        Console console = new Console();
         Invocation invocation =
                 new Invocation(arguments, dashes < 0 ? null : arguments.subList(dashes + 1, arguments.size()), console);
         try (invocation) {
@@ -138,13 +146,12 @@ public final class Main {
     }
 
     static CommandLine commandLine() {
-        return commandLine(VERBS.keySet());
+        return commandLine(VERBS);
     }
 
-    private static CommandLine commandLine(Set<String> verbs) {
+    private static CommandLine commandLine(Map<String, Supplier<Object>> verbs) {
         CommandLine line = new CommandLine(new Root());
-        verbs.forEach(verb ->
-                line.addSubcommand(verb, VERBS.getOrDefault(verb, Root::new).get()));
+        verbs.forEach((name, verb) -> line.addSubcommand(name, verb.get()));
         boolean colour = new Console().stdoutStyle().coloured();
         return line.setExpandAtFiles(false)
                 .setOverwrittenOptionsAllowed(true)
@@ -218,6 +225,7 @@ public final class Main {
         verbs.put("simple_hypersearch", HypersearchVerb::new);
         verbs.put("slurmmy", SlurmmyVerb::new);
         verbs.put("pool-agent", PoolAgentVerb::new);
+        verbs.put("python-bridge", () -> new BridgeVerb(Main::execute));
         return verbs;
     }
 }

@@ -12,9 +12,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Data goes to stdout, and progress and messages to stderr. A reader that has gone away ends nothing. */
 public final class Console {
-    private final OutputStream out = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16);
-    private final OutputStream err = new FileOutputStream(FileDescriptor.err);
+    private final OutputStream out;
+    private final OutputStream err;
     private volatile @Nullable IOException failure;
+
+    public Console() {
+        this(new FileOutputStream(FileDescriptor.out), new FileOutputStream(FileDescriptor.err));
+    }
+
+    /** For a verb that runs inside a process whose own streams are pipes. */
+    public Console(OutputStream out, OutputStream err) {
+        this.out = new BufferedOutputStream(out, 1 << 16);
+        this.err = err;
+    }
 
     public Style stdoutStyle() {
         return Style.of(1);

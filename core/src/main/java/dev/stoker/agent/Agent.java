@@ -1,5 +1,6 @@
 package dev.stoker.agent;
 
+import dev.stoker.device.Sampler;
 import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.LockedException;
 import dev.stoker.model.Outcome;
@@ -46,6 +47,7 @@ public final class Agent implements AutoCloseable {
     private final Bell bell = new Bell();
     private final @Nullable Fd requests;
     private final Dispatcher dispatcher;
+    private final Sampler.Subscription readings;
     private final UsageMonitor monitor;
     private Collection<WaitReason> waits = List.of();
     private @Nullable String trouble;
@@ -64,7 +66,7 @@ public final class Agent implements AutoCloseable {
         requests = FileBell.listen(requestBell);
         dispatcher = new Dispatcher(source, allocator, journals, listener, executions);
         monitor = new UsageMonitor(allocator.sampler(), listener);
-        allocator.sampler().onSample(bell::ring);
+        readings = allocator.sampler().subscribe(bell::ring);
         source.beImpatient();
     }
 
@@ -140,7 +142,7 @@ public final class Agent implements AutoCloseable {
     public void close() {
         executions.forEach(execution -> execution.slot().detach());
         dispatcher.close();
-        allocator.sampler().onSample(() -> {});
+        readings.close();
         orphans.reap();
         orphans.close();
         bell.close();
@@ -284,7 +286,7 @@ public final class Agent implements AutoCloseable {
             recheckAt = external ? nextRecheck(now) : Moment.NEVER;
             turnAt = starting ? nextRetry(now, began) : Moment.NEVER;
         }
-        allocator.sampler().setEager(executions.stream().anyMatch(Agent::isBeingMeasured));
+        readings.setEager(executions.stream().anyMatch(Agent::isBeingMeasured));
     }
 
     /** Looks at the board alone, and says whether it calls for a turn. */

@@ -8,7 +8,9 @@ import dev.stoker.os.Moment;
 import dev.stoker.os.Poll;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -24,9 +26,9 @@ public final class Sampler implements AutoCloseable {
     private final CompletableFuture<Void> firstTry = new CompletableFuture<>();
     private volatile @Nullable Sample latest;
     private volatile @Nullable Thread thread;
-    private volatile Runnable onSample = () -> {};
+    private final Set<Subscription> subscriptions = ConcurrentHashMap.newKeySet();
     private volatile boolean mayStall = true;
-    private volatile boolean eager;
+
     private volatile boolean wanted;
     private volatile boolean closed;
     private volatile Moment askedAt = Moment.LONG_AGO;
@@ -40,6 +42,30 @@ public final class Sampler implements AutoCloseable {
      */
     public record Sample(
             Inventory inventory, Moment startedAt, @Nullable String trouble) {}
+
+    /** One agent's interest in the readings. */
+    public final class Subscription implements AutoCloseable {
+        private final Runnable listener;
+        private volatile boolean eager;
+
+        private Subscription(Runnable listener) {
+            this.listener = listener;
+        }
+
+        /** Samples several times a second while tasks are being measured or packed. */
+        public void setEager(boolean value) {
+            boolean began = value && !eager;
+            eager = value;
+            if (began) {
+                refresh();
+            }
+        }
+
+        @Override
+        public void close() {
+            subscriptions.remove(this);
+        }
+    }
 
     /**
      * The latest inventory; the first call waits for it.
@@ -84,17 +110,11 @@ public final class Sampler implements AutoCloseable {
         return overdue && sample.trouble == null ? withoutReadings(sample, Moment.now(), "it does not answer") : sample;
     }
 
-    public void onSample(Runnable listener) {
-        onSample = listener;
-    }
-
-    /** Samples several times a second while tasks are being measured or packed. */
-    public void setEager(boolean value) {
-        boolean began = value && !eager;
-        eager = value;
-        if (began) {
-            refresh();
-        }
+    /** The listener is called after each reading, on the sampler's thread. */
+    public Subscription subscribe(Runnable listener) {
+        Subscription subscription = new Subscription(listener);
+        subscriptions.add(subscription);
+        return subscription;
     }
 
     /** Asks for a reading that starts after now. */
@@ -148,6 +168,7 @@ public final class Sampler implements AutoCloseable {
         firstTry.complete(null);
         while (!closed) {
             // A slow reader, such as nvidia-smi, is asked less often.
+            boolean eager = subscriptions.stream().anyMatch(subscription -> subscription.eager);
             long interval = eager ? Math.max(EAGER_INTERVAL, 2 * cost) : Math.max(USUAL_INTERVAL, 50 * cost);
             Moment due = Moment.in(Math.min(LONGEST_INTERVAL, failures > 0 ? failures * USUAL_INTERVAL : interval));
             while (!closed && !(wanted && failures == 0) && !due.hasCome()) {
@@ -159,7 +180,7 @@ public final class Sampler implements AutoCloseable {
                 failures = sample() ? 0 : failures + 1;
                 cost = start.age();
                 patience = failures > 0 ? patience : Math.clamp(3 * cost, LEAST_PATIENCE, LONGEST_INTERVAL);
-                onSample.run();
+                subscriptions.forEach(subscription -> subscription.listener.run());
             }
         }
         probe.close();

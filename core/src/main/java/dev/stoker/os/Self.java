@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** This process as its caller started it, byte for byte. */
 public final class Self {
@@ -20,9 +21,23 @@ public final class Self {
     private static final Map<String, String> ENVIRONMENT = readEnvironment();
 
     private static final String SQLITE_FOLDER = "org.sqlite.lib.path";
+    private static final ThreadLocal<@Nullable Caller> CALLER = new InheritableThreadLocal<>();
+
     private static volatile boolean embedded;
 
+    /** The conditions of a program that this process serves, at the time of its request. */
+    public record Caller(String directory, Map<String, String> environment, int umask) {}
+
     private Self() {}
+
+    /** On this thread and those that it starts, the caller's conditions take the place of this process's own. */
+    public static void actFor(Caller caller) {
+        CALLER.set(caller);
+    }
+
+    public static boolean hasCaller() {
+        return CALLER.get() != null;
+    }
 
     /** Says that this JVM is a user's program, whose children and signals are not Stoker's business. */
     public static void embed() {
@@ -47,7 +62,8 @@ public final class Self {
     }
 
     public static Map<String, String> environment() {
-        return ENVIRONMENT;
+        Caller caller = CALLER.get();
+        return caller == null ? ENVIRONMENT : caller.environment;
     }
 
     /** The last arguments of the command line, which the JVM would have decoded by the locale. */
@@ -57,6 +73,10 @@ public final class Self {
     }
 
     public static String directory() {
+        Caller caller = CALLER.get();
+        if (caller != null) {
+            return caller.directory;
+        }
         try {
             return OsPaths.text(Path.of("/proc/self/cwd").toRealPath());
         } catch (IOException e) {
@@ -72,6 +92,10 @@ public final class Self {
     }
 
     public static int umask() {
+        Caller caller = CALLER.get();
+        if (caller != null) {
+            return caller.umask;
+        }
         return Machine.field(Path.of("/proc/self/status"), "Umask:")
                 .map(value -> Integer.parseInt(value, 8))
                 .orElse(0x12);

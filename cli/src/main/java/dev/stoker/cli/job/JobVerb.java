@@ -50,11 +50,11 @@ public abstract class JobVerb implements Verb {
     @Mixin
     PoolOptions pool = new PoolOptions();
 
-    abstract int allocate(Invocation call, DirectoryPool run);
+    protected abstract int allocate(Invocation call, DirectoryPool run);
 
-    abstract int start(Invocation call, JobRequest request);
+    protected abstract int start(Invocation call, JobRequest request);
 
-    abstract int join(Invocation call, DirectoryJoin join);
+    protected abstract int join(Invocation call, DirectoryJoin join);
 
     @Override
     public boolean takesProgram() {

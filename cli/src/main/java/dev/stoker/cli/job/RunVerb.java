@@ -41,7 +41,7 @@ public final class RunVerb extends JobVerb {
     boolean print;
 
     @Override
-    int start(Invocation call, JobRequest request) {
+    protected int start(Invocation call, JobRequest request) {
         boolean piped =
                 request.work().template() == null && request.work().file().equals(WorkRequest.STDIN);
         try (Foreground run = Run.of(call.workspace(), request, print)) {
@@ -50,14 +50,14 @@ public final class RunVerb extends JobVerb {
     }
 
     @Override
-    int join(Invocation call, DirectoryJoin join) {
+    protected int join(Invocation call, DirectoryJoin join) {
         try (DirectoryRun run = join.start()) {
             return follow(call, run, false);
         }
     }
 
     @Override
-    int allocate(Invocation call, DirectoryPool run) {
+    protected int allocate(Invocation call, DirectoryPool run) {
         if (print) {
             call.console().note("--print does not reach into allocations; `stoker logs` shows the output");
         }

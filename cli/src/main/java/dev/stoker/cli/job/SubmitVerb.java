@@ -25,7 +25,7 @@ public final class SubmitVerb extends JobVerb {
     boolean print;
 
     @Override
-    int start(Invocation call, JobRequest request) {
+    protected int start(Invocation call, JobRequest request) {
         call.console()
                 .line(Long.toString(Submission.submit(call.workspace(), request).id()));
         if (print) {
@@ -35,13 +35,13 @@ public final class SubmitVerb extends JobVerb {
     }
 
     @Override
-    int join(Invocation call, DirectoryJoin join) {
+    protected int join(Invocation call, DirectoryJoin join) {
         call.console().line(join.detach());
         return ExitCode.SUCCESS;
     }
 
     @Override
-    int allocate(Invocation call, DirectoryPool run) {
+    protected int allocate(Invocation call, DirectoryPool run) {
         call.console().line(run.detach());
         return ExitCode.SUCCESS;
     }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.stoker.e2e.support.ClassServer;
 import dev.stoker.e2e.support.LabFixture;
 import dev.stoker.e2e.support.Postgres;
+import dev.stoker.e2e.support.PythonPackage;
 import dev.stoker.e2e.support.PythonProject;
 import dev.stoker.e2e.support.Result;
 import dev.stoker.e2e.support.Sandbox;
@@ -225,5 +226,14 @@ class LabMachinesIT extends LabFixture {
         assertThat(agent.err())
                 .containsOnlyOnce("job 1 runs without MPS, because nvidia-cuda-mps-control is not installed");
         assertThat(python.imports("heavy")).isLessThan(6);
+    }
+
+    @Test
+    void aPythonMapRunsOnAnotherMachineOfTheLab() {
+        agentOn("alpha", "--ids a,b");
+
+        Result run = box.shell(PythonPackage.mapOnGpus(box, "on='alpha'", "STOKER_QUEUE"));
+
+        assertThat(run.succeeds().lines()).containsExactly(PythonPackage.EXPECTED);
     }
 }

@@ -2,7 +2,9 @@ package dev.stoker.e2e.pool;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stoker.e2e.support.PythonPackage;
 import dev.stoker.e2e.support.RayCluster;
+import dev.stoker.e2e.support.Result;
 import dev.stoker.e2e.support.Sandbox;
 import dev.stoker.e2e.support.Started;
 import java.util.List;
@@ -96,5 +98,15 @@ class RayPoolIT extends ProviderContract.WithLogs {
 
     private void awaitNoJobs() {
         Sandbox.until(() -> assertThat(liveAllocations()).isEmpty());
+    }
+
+    @Test
+    void aPythonMapRunsOnTheCluster() {
+        preparePool();
+
+        Result run = network.shell(
+                box, PythonPackage.mapOnGpus(box, "pool='ray', max_agents=1, linger=1", "RAY_JOB_CONFIG_JSON_ENV_VAR"));
+
+        assertThat(run.succeeds().lines()).containsExactly(PythonPackage.EXPECTED);
     }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stoker.e2e.support.Cluster;
 import dev.stoker.e2e.support.Postgres;
+import dev.stoker.e2e.support.PythonPackage;
 import dev.stoker.e2e.support.Result;
 import dev.stoker.e2e.support.Sandbox;
 import dev.stoker.e2e.support.Started;
@@ -426,5 +427,15 @@ class SlurmIT extends ProviderContract.WithLogs {
 
     private void awaitQueue(String... states) {
         Sandbox.until(() -> assertThat(queue()).containsExactly(states));
+    }
+
+    @Test
+    void aPythonMapRunsThroughAnAllocation() {
+        assertThat(box.shell(PythonPackage.mapOnGpus(
+                                box, "pool='slurm', sbatch='--gres=gpu:2', max_agents=1", "SLURM_JOB_ID"))
+                        .succeeds()
+                        .lines())
+                .containsExactly(PythonPackage.EXPECTED);
+        Sandbox.until(() -> assertThat(liveAllocations()).isEmpty());
     }
 }

@@ -27,7 +27,7 @@ class DocsIT {
 
     /** They build Stoker or a Java program, set up systemd, or call the web API, which has a suite of its own. */
     private static final Pattern NOT_RUN =
-            Pattern.compile("(git clone|cd|mvn|java|loginctl|systemctl|api(\\(\\))?) .*", Pattern.DOTALL);
+            Pattern.compile("(git clone|pip install|cd|mvn|java|loginctl|systemctl|api(\\(\\))?) .*", Pattern.DOTALL);
 
     private static final Pattern PROJECT_SCRIPT = Pattern.compile(
             "(?:\\w+=\\S* )*(\\./(?:check|install|package)|(?:\\.ci|bench|scripts|testing)/\\S+)(?:\\s.*)?",

@@ -2,7 +2,9 @@ package dev.stoker.service.embed;
 
 import dev.stoker.agent.Allocator;
 import dev.stoker.board.Post;
+import dev.stoker.device.Visibility;
 import dev.stoker.model.Booking;
+import dev.stoker.model.Device;
 import dev.stoker.model.Inventory;
 import dev.stoker.model.Party;
 import dev.stoker.model.Policy;
@@ -17,6 +19,7 @@ import dev.stoker.service.hold.Grant;
 import dev.stoker.service.home.AgentSettings;
 import dev.stoker.service.home.Workspace;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
@@ -26,6 +29,8 @@ import java.util.function.Consumer;
 public final class OwnHold implements AutoCloseable {
     private final Post post;
     private final Booking booking;
+    private final List<String> ids;
+    private final Map<String, String> variables;
     private final List<LocalGpus.Gpu> gpus;
     private final Ticker renewal;
     private final Consumer<OwnHold> onClose;
@@ -34,13 +39,15 @@ public final class OwnHold implements AutoCloseable {
     private OwnHold(Grant grant, Inventory inventory, Consumer<OwnHold> onClose) {
         this.onClose = onClose;
         booking = grant.place().booking();
+        ids = grant.place().devices().stream().map(Device::id).toList();
+        variables = Visibility.variables(grant.place().devices(), inventory);
         gpus = LocalGpus.withReadings(grant.place().devices(), inventory);
         post = grant.post();
         renewal = new Ticker("stoker-hold", Units.SECOND, this::renew);
     }
 
     /** Waits in line until it has them, the thread is interrupted or {@code abandoned} says so. */
-    static OwnHold acquire(
+    public static OwnHold acquire(
             Workspace workspace, RunSettings terms, BooleanSupplier abandoned, Consumer<OwnHold> onClose) {
         Admission admission = Admission.of(workspace, terms, AgentSettings.DEFAULT, workspace.environment());
         if (admission.terms().policy().has(Policy.Trait.CPU_STANDS_IN)) {
@@ -61,6 +68,15 @@ public final class OwnHold implements AutoCloseable {
 
     public List<LocalGpus.Gpu> gpus() {
         return gpus;
+    }
+
+    public List<String> ids() {
+        return ids;
+    }
+
+    /** Those with which a process sees only these devices. */
+    public Map<String, String> variables() {
+        return variables;
     }
 
     public List<Integer> cpus() {

@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What every service works with: the home, its queue, the board and the GPUs, each opened when first needed. */
 public final class Workspace implements AutoCloseable {
+    private static volatile @Nullable Sampler common;
+
     private final Home home;
     private final Map<String, String> environment;
     private final Consumer<String> notes;
@@ -60,12 +62,18 @@ public final class Workspace implements AutoCloseable {
             Consumer<String> notes,
             @Nullable Sampler sampler,
             @Nullable Address address) {
-        this.sampler = sampler == null ? new Sampler() : sampler;
-        ownsSampler = sampler == null;
+        Sampler given = sampler == null ? common : sampler;
+        this.sampler = given == null ? new Sampler() : given;
+        ownsSampler = given == null;
         this.home = address == null ? new Home(home.directory()) : home.forLab(address);
         this.environment = address == null ? environment : address.scrub(environment);
         this.notes = notes;
         this.address = address;
+    }
+
+    /** For a process that runs many commands, each of which would otherwise start a process to read the driver. */
+    public static void shareOneSampler() {
+        common = new Sampler();
     }
 
     /** Whether the queue is a lab's, on PostgreSQL. */

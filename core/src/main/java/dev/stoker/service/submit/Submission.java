@@ -174,7 +174,7 @@ public final class Submission implements AutoCloseable {
             }
         }
         // For a call from a Java program, asking git would cost as much as the task.
-        Origin origin = Self.isEmbedded() && foreground
+        Origin origin = Self.isEmbedded() && !Self.hasCaller() && foreground
                 ? new Origin(Self.directory(), Self.directory(), Self.umask(), "", false, "")
                 : OriginReader.of(Self.directory(), Self.umask(), loaded.firstCommand(), workspace.environment());
         if (request.get(JobSettings.SNAPSHOT)) {

@@ -1,0 +1,31 @@
+"""Turns keywords into the flags that they are named after. The engine checks them."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
+
+# These hold another program's options.
+FOREIGN = frozenset({"sbatch", "ssh", "aws"})
+
+
+def flags(options: Mapping[str, object]) -> list[str]:
+    """Without `queue`, which goes into the environment, where no process list shows its password."""
+    return [
+        f"--{name.replace('_', '-')}" + ("" if value is True else f"={_text(name, value)}")
+        for name, value in options.items()
+        if value is not None and value is not False and name != "queue"
+    ]
+
+
+def _text(name: str, value: object) -> str:
+    if isinstance(value, (str, bytes, os.PathLike)):
+        return os.fsdecode(value)
+    if isinstance(value, timedelta):
+        return f"{round(value.total_seconds() * 1000)}ms"
+    if isinstance(value, Iterable):
+        words = [_text(name, each) for each in value]
+        return shlex.join(words) if name in FOREIGN else ",".join(words)
+    return str(value)
