@@ -63,7 +63,8 @@ public final class Keeper {
         Fd.Pipe replies = Fd.pipe(0);
         try (Fd stdin = requests.reader();
                 Fd stdout = replies.writer();
-                Fd output = pipeWithoutWriter()) {
+                Fd output = pipeWithoutWriter();
+                Fd presence = pipeWithoutWriter()) {
             journal.create();
             // With -p, bash takes no options, functions or start-up file from the job's environment.
             List<String> command = List.of(Bash.path(), "--norc", "-p", "-c", KeeperScript.START, "stoker");
@@ -71,6 +72,7 @@ public final class Keeper {
                     .pass(0, stdin)
                     .pass(1, stdout)
                     .pass(KeeperScript.OUTPUT_FD, output)
+                    .pass(KeeperScript.PRESENCE_FD, presence)
                     .pass(HOLD_FD, hold)
                     .pass(BEACON_FD, beacon);
             int pid = (sharesOutput

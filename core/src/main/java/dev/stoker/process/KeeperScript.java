@@ -29,6 +29,9 @@ final class KeeperScript {
     /** The reading end of the pipe that tasks write to. Each task gets a new writing end, by way of {@code /proc}. */
     static final int OUTPUT_FD = 26;
 
+    /** Likewise for a pipe that tasks hold open and never write to. Its end of file says that a task has ended. */
+    static final int PRESENCE_FD = 24;
+
     /** The reply of a keeper that Slurm has signalled along with its task, which may have saved its state and exited with 0. */
     static final String TERMINATED = "TERM";
 
@@ -42,12 +45,13 @@ final class KeeperScript {
     /**
      * A task that opened a file again as {@code /dev/stderr} would empty it, so tasks write to a pipe, and a copier
      * appends that to the log. It outlives keeper and agent, and ends when the last writer has gone. The keeper itself
-     * copies for a task that ends at once after a few words; but before bash 5.2, a read that times out can lose a byte.
+     * copies for a task that ends at once after a few words; it learns of that end from another pipe, because a
+     * read that times out can lose a byte.
      */
     private static final String COPY = """
             __stoker_heard=142
-            if ((__stoker_peeks)); then
-              IN_BYTES IFS= read -r -d '' -n 256 -t 0.02 -u 26 __stoker_text; __stoker_heard=$?
+            if read -r -n 1 -t 0.02 -u 24 __stoker_text; (($? == 1)); then
+              IN_BYTES IFS= read -r -d '' -n 256 -t 5 -u 26 __stoker_text; __stoker_heard=$?
               printf %s%n "$__stoker_text" __stoker_bytes >&25
               ((__stoker_heard == 0 && __stoker_bytes < 256)) && printf '\\0' >&25
             fi
@@ -57,8 +61,8 @@ final class KeeperScript {
               disown $!
             fi""";
 
+    /** While the log cannot be written, output is dropped, so that the task can go on. */
     private static final String COPIER = """
-            __stoker_peeks=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 502))
             __stoker_copy() {
               trap '' HUP INT TERM
               trap : XFSZ
@@ -66,12 +70,15 @@ final class KeeperScript {
               until command -p cat; do
                 (($? == 153)) && kill -XFSZ -- "-$__stoker_task"
                 command -p sleep 0.1
-                printf '\\nstoker: the log could not be written, so output may be missing here\\n'
+                until printf '\\nstoker: the log could not be written, so output may be missing here\\n'; do
+                  read -r -t 0.1 -N 65536 _
+                  (($? == 1)) && return
+                done
               done
             }""";
 
     /** Closes what a copier must not keep open, above all the hold. */
-    private static final String KEEPERS_OWN = "25>&- 26<&- " + Keeper.BEACON_FD + ">&- " + Keeper.HOLD_FD + ">&-";
+    private static final String KEEPERS_OWN = "24<&- 25>&- 26<&- " + Keeper.BEACON_FD + ">&- " + Keeper.HOLD_FD + ">&-";
 
     private static final String READ = "read -r -N 8 __stoker && read -r -N $((__stoker)) __stoker";
 
@@ -81,7 +88,8 @@ final class KeeperScript {
     /**
      * Job control gives the task its own process group and default signals; off again, a stop does not end a wait.
      * Only within parentheses does {@code exec} leave {@code SHLVL} alone. A task's way through calls no function,
-     * since bash copies a function's body for each call. Descriptor 25 is the log, and 26 is {@link #OUTPUT_FD}.
+     * since bash copies a function's body for each call. Descriptor 25 is the log, 24 is {@link #PRESENCE_FD}, and 26 is
+     * {@link #OUTPUT_FD}.
      */
     private static final String LOOP = """
             trap : HUP INT TERM PIPE XFSZ
@@ -104,7 +112,7 @@ final class KeeperScript {
                     cd -P -- "$__stoker_directory" 2>/dev/null || __stoker_fail 1 "cannot enter $__stoker_directory"
                     [[ $1 == */* && -f $1 && -x $1 ]] || type -P -- "$1" >/dev/null || __stoker_refuse "$1"
                     BECOME
-                  ) 25>&- 26<&- REDIRECT &
+                  ) 24<&- 25>&- 26<&- REDIRECT &
                   __stoker_task=$!
                   set +m
                 } </dev/null OUTPUT && {
@@ -171,7 +179,8 @@ final class KeeperScript {
                 .replace("AWAIT_TERM", allocated ? AWAIT_TERM : "")
                 .replace("READ", READ)
                 .replace("REDIRECT", shares ? ">&" + STDOUT_FD + "- 2>&" + STDERR_FD + "-" : "")
-                .replace("OUTPUT", shares ? "" : ">/proc/self/fd/" + OUTPUT_FD + " 2>&1")
+                .replace(
+                        "OUTPUT", shares ? "" : ">/proc/self/fd/" + OUTPUT_FD + " 2>&1 27>/proc/self/fd/" + PRESENCE_FD)
                 .replace("START_COPIER", shares ? ":" : copy)
                 .replace("COPIER", COPIER.replace("DETACHED", Long.toString(Marks.detachedValue())))
                 .replace("BECOME", restore + exec);

@@ -46,7 +46,7 @@ abstract class LauncherContract {
                     "variables": [os.environ[name] for name in ("STOKER_TASK", "STOKER_GPUS", "ODD")],
                     "directory": os.getcwd(), "umask": os.umask(0), "limit": resource.getrlimit(0)[0],
                     "cores": sorted(os.sched_getaffinity(0)), "stdin": sys.stdin.read(),
-                    "open": sorted(os.listdir("/proc/self/fd"))[:5],
+                    "open": sorted(os.listdir("/proc/self/fd"))[:6],
                     "signals": [line for line in open("/proc/self/status") if line.startswith(("SigBlk", "SigIgn"))],
                     "title": open("/proc/self/cmdline", "rb").read().split(b"\\0")[1].decode()}))
                 print("to stderr", file=sys.stderr)
@@ -66,7 +66,7 @@ abstract class LauncherContract {
             assertThat(List.of(seen.integer("umask"), seen.integer("limit"))).containsExactly(0x17, 777);
             assertThat(seen.integers("cores")).containsExactly(Cores.allowed().getFirst());
             assertThat(seen.string("stdin")).isEmpty();
-            assertThat(seen.strings("open")).containsExactly("0", "1", "2", "28", "29");
+            assertThat(seen.strings("open")).containsExactly("0", "1", "2", "27", "28", "29");
             // Python itself ignores PIPE and XFSZ.
             assertThat(seen.strings("signals"))
                     .containsExactly("SigBlk:\t0000000000000000\n", "SigIgn:\t0000000001001000\n");

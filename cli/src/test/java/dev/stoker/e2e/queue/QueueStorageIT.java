@@ -51,6 +51,23 @@ class QueueStorageIT extends QueueFixture {
     }
 
     @Test
+    void aLogSaysWhereAFullDiskHasCostOutput() {
+        String filler = smallDisk();
+        String job = submitLine("echo before; echo > up; " + gate("full") + "; seq 50000; echo > written; " + gate("go")
+                + "; echo after");
+        box.awaitLines("up", 1);
+        fill(filler);
+        box.open("full");
+        box.awaitLines("written", 1);
+        box.shell("rm " + filler).succeeds();
+        until(() -> assertThat(box.stoker("logs", job).out()).contains("output may be missing here"));
+        box.open("go");
+
+        box.stoker("wait", job).succeeds();
+        assertThat(box.stoker("logs", job).lines()).startsWith("before").endsWith("after");
+    }
+
+    @Test
     void aTaskCanBeCancelledOnAFullDisk() {
         String filler = smallDisk();
         String job = submitLine("echo $$ > task; " + gate("never"));
