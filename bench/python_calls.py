@@ -44,10 +44,15 @@ def work(item):
 assert len(set(pids)) > 0.9 * count, "processes were reused"
 print(count / (time.perf_counter() - began))
 """
+# Real calls would take half an hour, so a shell script stands in for the task's Python and leaves a ready outcome.
+STAND_IN = '#!/bin/sh\nexec cp outcome "$2/$3.outcome"\n'
 MEMORY = """
-import os, resource, stoker, sys
-with stoker.Executor(ids=["a", "b"]) as pool:
-    assert sum(map(len, pool.map(str.upper, ("x" * 1000 for _ in range(int(sys.argv[1])))))) == 1000 * int(sys.argv[1])
+import os, pickle, resource, stoker, sys
+from stoker._task import stoker_call
+stoker_call.write("outcome", {"attempt": 1}, pickle.dumps("X" * 1000))
+sys.executable, count = os.path.abspath("stand-in"), int(sys.argv[1])
+with stoker.Executor(ids=["a", "b"], warm=False) as pool:
+    assert sum(map(len, pool.map(str.upper, ("x" * 1000 for _ in range(count))))) == 1000 * count
 (engine,) = open(f"/proc/self/task/{os.getpid()}/children").read().split()
 peak = next(line for line in open(f"/proc/{engine}/status") if line.startswith("VmHWM")).split()[1]
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, int(peak) / 1024)
@@ -83,8 +88,10 @@ def with_torch(scratch: Scratch) -> bool:
 
 
 def memory(scratch: Scratch) -> bool:
-    """peak resident size over a map of 100,000 items of 1 kB, beside one of 10,000"""
+    """STAND-IN tasks: peak resident size over a map of 100,000 items of 1 kB, beside one of 10,000"""
     (scratch.path / "memory.py").write_text(MEMORY)
+    (scratch.path / "stand-in").write_text(STAND_IN)
+    (scratch.path / "stand-in").chmod(0o755)
     python = installed(scratch)
     small, large = ([*map(float, scratch.output(f"{python} memory.py {count}").split())] for count in (10**4, 10**5))
     met = [

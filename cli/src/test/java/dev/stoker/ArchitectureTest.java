@@ -45,7 +45,7 @@ class ArchitectureTest {
         "api, model os call service",
         "view, model json os plan process agent service",
         "web, model json os input service view",
-        "cli, model json os process agent pool service view web"
+        "cli, model json os plan process agent pool service view web"
     })
     void aPackageUsesOnlyThoseBelowIt(String name, String below) {
         assertThat(usedBy("dev.stoker.", name)).isSubsetOf((name + " " + below).split(" "));
