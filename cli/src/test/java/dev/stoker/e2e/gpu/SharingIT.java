@@ -37,7 +37,8 @@ class SharingIT {
         gpus.set("1/used", 400);
         int outsider = gpus.outsider(0, 4096, 70).pid();
 
-        assertThat(box.shell("stoker reserve --note thesis").succeeds().out()).isEqualTo("2\n");
+        // With cards of two models, a number could mean another card to CUDA.
+        assertThat(box.shell("stoker reserve --note thesis").succeeds().out()).startsWith("GPU-00000002-");
         box.start("run", "--chunks", "2", "--name", "sweep", "--", "./occupy", "2048", "30", "a");
         assertThat(box.awaitLines("a.started", 1)).containsExactly("1");
         awaitWhy("1.1", "device 0: an outsider computes", "pid " + outsider, "device 2: reserved by", "thesis");

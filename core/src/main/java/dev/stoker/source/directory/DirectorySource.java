@@ -68,9 +68,11 @@ public final class DirectorySource implements Source, AutoCloseable {
     @Override
     public <T> T atomically(Supplier<T> steps) {
         List<Attempt> ended = claimedNow;
+        int left = claimsLeft;
         try {
             T result = steps.get();
             ended = finishedNow;
+            left = claimsLeft;
             return result;
         } finally {
             ended.forEach(attempt -> own.remove(attempt.id()));
@@ -81,6 +83,7 @@ public final class DirectorySource implements Source, AutoCloseable {
                     lease.uncover(mark);
                 }
             }
+            claimsLeft = left;
             claimedNow.clear();
             finishedNow.clear();
             counts = claims.counts();
@@ -172,6 +175,8 @@ public final class DirectorySource implements Source, AutoCloseable {
     @Override
     public @Nullable RetryState finish(Job ignored, Attempt attempt, Ending ending) {
         finishedNow.add(attempt);
+        // A task that never started, as when a colleague got its device first, does not count towards the limit.
+        claimsLeft += ending.outcome() instanceof Outcome.NotStarted ? 1 : 0;
         return claims.finish(attempt, ending, job.spec().policy().retries());
     }
 
