@@ -13,11 +13,14 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** The stored form of settings: a field for each. An older Stoker passes over those that it does not know. */
+/** The stored form of settings: a field for each. An older Stoker passes over those that it does not know, unless they are essential. */
 final class SettingsJson {
     /** Version 1 of the formats has these switches by name among the traits. */
     private static final List<Setting<Boolean>> AMONG_TRAITS =
             List.of(JobSettings.FAIL_FAST, JobSettings.URGENT, JobSettings.PREEMPTIBLE, JobSettings.REPEATABLE);
+
+    /** Every release refuses a trait that it does not know, and 0.1.0 shows its name. */
+    private static final String ESSENTIAL = "NEEDS_A_NEWER_STOKER:";
 
     private SettingsJson() {}
 
@@ -46,7 +49,11 @@ final class SettingsJson {
         List<String> traits = new ArrayList<>();
         AMONG_TRAITS.stream().filter(policy::has).forEach(toggle -> traits.add(traitName(toggle)));
         new TreeSet<>(policy.traits()).forEach(trait -> traits.add(trait.name()));
-        return of(JobSettings.policy(), policy.settings()).put("traits", traits);
+        Json json = of(JobSettings.policy(), policy.settings());
+        JobSettings.policy().stream()
+                .filter(setting -> setting.isEssential() && json.has(setting.storedKey()))
+                .forEach(setting -> traits.add(ESSENTIAL + setting.flag()));
+        return json.put("traits", traits);
     }
 
     static Policy policy(Json json) {
@@ -55,6 +62,7 @@ final class SettingsJson {
         for (Setting<Boolean> toggle : AMONG_TRAITS) {
             values = values.with(toggle, names.remove(traitName(toggle)));
         }
+        JobSettings.policy().forEach(setting -> names.remove(ESSENTIAL + setting.flag()));
         Set<Policy.Trait> traits = EnumSet.noneOf(Policy.Trait.class);
         names.forEach(name -> traits.add(Json.constant(Policy.Trait.class, name)));
         return new Policy(values, traits);

@@ -80,6 +80,7 @@ public final class JobSettings {
     public static final Setting<String> SETUP = in(
             POLICY,
             Setting.text("setup", "LINE")
+                    .essential()
                     .help("A bash line to run before each task, in its shell, like 'module load cuda'."
                             + " With --pool: before each agent instead."));
     public static final Setting<Integer> RETRIES = in(

@@ -16,6 +16,7 @@ public final class Setting<T> {
     private String letter = "";
     private String storedKey = "";
     private boolean repeatable;
+    private boolean essential;
 
     /**
      * @param name as in {@code retry-delay}
@@ -76,6 +77,16 @@ public final class Setting<T> {
     Setting<T> repeatable() {
         repeatable = true;
         return this;
+    }
+
+    /** Without it a task would do something else, so a Stoker that does not know it must refuse the job. */
+    Setting<T> essential() {
+        essential = true;
+        return this;
+    }
+
+    public boolean isEssential() {
+        return essential;
     }
 
     public String flag() {

@@ -1,6 +1,7 @@
 package dev.stoker.json;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.Policy;
@@ -48,5 +49,16 @@ class SettingsJsonTest {
         assertThat(SettingsJson.policy(Json.parse(SettingsJson.of(policy).toString())))
                 .isEqualTo(policy)
                 .isNotEqualTo(Policy.DEFAULT);
+    }
+
+    @Test
+    void aReleaseThatLacksAnEssentialSettingRefusesTheJob() {
+        Policy policy = Policy.DEFAULT.with(JobSettings.SETUP, "module load cuda");
+        String stored = SettingsJson.of(policy).toString();
+
+        assertThat(SettingsJson.policy(Json.parse(stored))).isEqualTo(policy);
+        assertThat(SettingsJson.of(Policy.DEFAULT).strings("traits")).isEmpty();
+        assertThatThrownBy(() -> SettingsJson.policy(Json.parse(stored.replace("setup", "later"))))
+                .hasMessageContaining("NEEDS_A_NEWER_STOKER:--later");
     }
 }
