@@ -185,3 +185,20 @@ print(stoker.job("last").log())
 
     assert run.stdout == "True\nfrom C\n", run.stderr
     assert Path("python.txt").read_text() == "kept"
+
+
+def test_the_files_of_a_killed_program_are_removed_by_the_next_one_and_a_living_ones_are_kept(box):
+    killed = box.start(PRELUDE + "stoker.Executor(ids='a').submit(linger).result()", name="killed.py")
+    box.await_pids(1)
+    engine = engine_of(box)
+    (left,) = box.root.glob("home/python/*")
+    box.run("import stoker; stoker.Executor(ids='b').submit(abs, 1).result()")
+    assert left.exists()
+
+    killed.send_signal(signal.SIGSTOP)
+    os.kill(engine, signal.SIGKILL)
+    killed.kill()
+    killed.communicate()
+    box.run("import stoker; stoker.Executor(ids='b').submit(abs, 1).result()")
+
+    assert not left.exists()

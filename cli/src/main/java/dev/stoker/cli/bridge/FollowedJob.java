@@ -87,7 +87,7 @@ final class FollowedJob extends JobVerb implements Lasting {
         try (TaskReporter tasks = new TaskReporter(call.workspace().sibling(), job, reply, call.console())) {
             reporter = tasks;
             reply.send(new Json().put("job", StatusJson.id(job)));
-            tasks.start();
+            tasks.start(interruption);
             if (accept(interruption)) {
                 interruption.run();
             }

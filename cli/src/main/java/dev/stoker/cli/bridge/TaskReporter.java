@@ -66,13 +66,15 @@ final class TaskReporter implements AgentListener, AutoCloseable {
         inspector = new Inspector(workspace);
     }
 
-    void start() {
+    /** If it cannot go on, it calls {@code onFailure}, so that the program does not wait for news in vain. */
+    void start(Runnable onFailure) {
         Thread.ofPlatform().daemon().name("stoker-reporter").start(() -> {
             try (workspace) {
                 serve();
                 left.complete(true);
             } catch (InterruptedException | RuntimeException e) {
                 left.completeExceptionally(e);
+                onFailure.run();
             }
         });
     }
@@ -110,7 +112,7 @@ final class TaskReporter implements AgentListener, AutoCloseable {
     public void close() {
         errands.add(() -> closing = true);
         left.exceptionally(failure -> {
-                    console.note("cannot read how job " + job.reference() + " ended: " + failure.getMessage());
+                    console.note("cannot follow job " + job.reference() + ": " + failure.getMessage());
                     return false;
                 })
                 .join();

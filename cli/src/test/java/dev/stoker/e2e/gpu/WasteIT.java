@@ -71,12 +71,12 @@ class WasteIT {
         assumeTrue(box.shell("type python3").code() == 0, "python3 is not installed");
         box.write("slow_imports.py", "import time; time.sleep(0.5)\n");
 
-        Result run = box.shell("stoker run --shared job --ids A,B --chunks 8 -- python3 slow_imports.py")
+        Result run = box.shell("stoker run --shared job --ids A,B --chunks 12 -- python3 slow_imports.py")
                 .succeeds();
 
         assertThat(run.err())
-                .contains("devices held", "8 Python tasks took about", "--warm")
+                .contains("devices held", "12 Python tasks took about", "--warm")
                 .doesNotContain("computed", "--vram");
-        assertThat(box.stoker("wait", "job/").succeeds().err()).contains("8 Python tasks took about");
+        assertThat(box.stoker("wait", "job/").succeeds().err()).contains("12 Python tasks took about");
     }
 }

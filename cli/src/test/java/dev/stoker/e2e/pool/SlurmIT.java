@@ -332,9 +332,10 @@ class SlurmIT extends ProviderContract.WithLogs {
     /** Four jobs share the wait for the shortest time limit. */
     @Test
     void atTheTimeLimitTasksAreWarnedHandedBackAndBounded() {
+        // The two agents of job a are warned a moment apart, so its task can start once more before the requeueing.
         String task = " -c "
-                + Shell.quote(
-                        "[ -e saved-$JOB ] && exit; trap ': > saved-$JOB; exit 1' TERM; echo $SLURM_JOB_ID >> id-$JOB; sleep 600 & wait");
+                + Shell.quote("[[ -e saved-$JOB && ($JOB != a || $SLURM_RESTART_COUNT) ]] && exit;"
+                        + " trap ': > saved-$JOB; exit 1' TERM; echo $SLURM_JOB_ID >> id-$JOB; sleep 600 & wait");
         String lab = "STOKER_QUEUE=" + Shell.quote(newQueue()) + " JOB=d exec stoker ";
         box.shell(lab + "submit -g 0.5" + task).succeeds();
         box.shell(lab + "submit -g 0.5 -- sleep 600").succeeds();

@@ -34,6 +34,9 @@ final class FastAdvice {
     /** The first tasks make their imports in any case, so only later rounds gain. */
     private static final int FEWEST_ROUNDS = 4;
 
+    /** A task that follows another at once can seem to start a moment before that one ends. */
+    private static final long CLOCK_SLACK = 10;
+
     private static final int FEWEST_PYTHON_TASKS = 8;
 
     /** A shorter task has hardly imported anything, and in a longer one the imports hardly count. */
@@ -167,7 +170,7 @@ final class FastAdvice {
         PriorityQueue<Long> ends = new PriorityQueue<>();
         int most = 0;
         for (Ended task : byStart) {
-            while (!ends.isEmpty() && ends.element() <= task.attempt.startedAt()) {
+            while (!ends.isEmpty() && ends.element() <= task.attempt.startedAt() + CLOCK_SLACK) {
                 ends.remove();
             }
             ends.add(task.attempt.startedAt() + task.time());
