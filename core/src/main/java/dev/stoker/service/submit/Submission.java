@@ -75,7 +75,8 @@ public final class Submission implements AutoCloseable {
             if (submission.admission.terms().policy().has(Policy.Trait.CPU_STANDS_IN)) {
                 workspace.note("the job will run on " + submission.admission.describe());
             }
-            if (request.terms().devices().isAny()) {
+            // A Java program chooses its GPUs among those of the mask anyway.
+            if (request.terms().devices().isAny() && (!Self.isEmbedded() || Self.hasCaller())) {
                 submission.admission.narrowingMask(workspace.environment()).ifPresent(workspace::note);
             }
             Job job = submission.job();
