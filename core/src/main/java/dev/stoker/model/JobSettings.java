@@ -17,12 +17,17 @@ public final class JobSettings {
 
     public static final Setting<Integer> CHUNKS =
             in(SWEEP, taskCount("chunks").help("N tasks, with {chunk} and {chunks}."));
+    public static final Setting<List<String>> RANDOM = in(
+            SWEEP,
+            Setting.texts("random", "NAME=LAW")
+                    .help(
+                            "A parameter drawn from uniform(A,B), loguniform(A,B), int(A,B) or choice(A,B,C). Give --samples too."));
     public static final Setting<Integer> SAMPLES =
             in(SWEEP, taskCount("samples").help("Runs N distinct random points."));
     public static final Setting<Boolean> SHUFFLE =
             in(SWEEP, Setting.toggle("shuffle").help("Runs the points in random order."));
     public static final Setting<String> SEED =
-            in(SWEEP, Setting.text("seed", "S").help("The seed of --samples and --shuffle."));
+            in(SWEEP, Setting.text("seed", "S").help("The seed of --samples, --random and --shuffle."));
 
     public static final Setting<DeviceChoice> GPUS = in(
             DEVICES,
@@ -111,6 +116,14 @@ public final class JobSettings {
             Setting.duration("grace", TimeLimits.NONE.grace())
                     .alwaysStoredAs("grace")
                     .help("The time from TERM to KILL. Default: 30s."));
+    public static final Setting<List<String>> METRIC = in(
+            POLICY,
+            Setting.texts("metric", "NAME[=REGEX]")
+                    .help("Records each such value that a task prints as a point of a curve."));
+    public static final Setting<String> MINIMIZE =
+            in(POLICY, Setting.text("minimize", "METRIC").help("The best task is the one with the lowest METRIC."));
+    public static final Setting<String> MAXIMIZE =
+            in(POLICY, Setting.text("maximize", "METRIC").help("The best task is the one with the highest METRIC."));
     public static final Setting<Boolean> FAIL_FAST =
             in(POLICY, Setting.toggle("fail-fast").help("Cancels the job when a task has failed for good."));
     public static final Setting<Boolean> PREEMPTIBLE = in(

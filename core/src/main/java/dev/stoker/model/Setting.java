@@ -1,5 +1,6 @@
 package dev.stoker.model;
 
+import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
 
@@ -15,7 +16,7 @@ public final class Setting<T> {
     private String help = "";
     private String letter = "";
     private String storedKey = "";
-    private boolean repeatable;
+    private String separator = "";
     private boolean essential;
 
     /**
@@ -41,6 +42,13 @@ public final class Setting<T> {
 
     static Setting<String> text(String name, String label) {
         return new Setting<>(name, label, "", text -> text);
+    }
+
+    /** Its flag may be given several times, and each value stays whole, commas and all. */
+    static Setting<List<String>> texts(String name, String label) {
+        Setting<List<String>> setting = new Setting<>(name, label, List.of(), text -> List.of(text.split("\0", -1)));
+        setting.separator = "\0";
+        return setting;
     }
 
     /** It is 0 unless given. */
@@ -75,7 +83,7 @@ public final class Setting<T> {
 
     /** Its flag may be given several times, which is the same as once with commas between the values. */
     Setting<T> repeatable() {
-        repeatable = true;
+        separator = ",";
         return this;
     }
 
@@ -120,7 +128,12 @@ public final class Setting<T> {
     }
 
     public boolean isRepeatable() {
-        return repeatable;
+        return !separator.isEmpty();
+    }
+
+    /** Several values, as the one text that this setting reads. */
+    public String join(List<String> values) {
+        return String.join(separator.isEmpty() ? "," : separator, values);
     }
 
     public T usual() {

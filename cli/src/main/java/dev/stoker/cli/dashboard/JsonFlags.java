@@ -17,7 +17,7 @@ import dev.stoker.service.submit.WorkRequest;
 import dev.stoker.web.RequestParser;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Collectors;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -46,7 +46,8 @@ final class JsonFlags implements RequestParser {
             case null, default ->
                 throw new UsageException("\"command\" must be a bash line, or a list of a program and its arguments");
         };
-        SettingValues given = SettingValues.read(JobSettings.all(), setting -> text(body, setting.field()));
+        SettingValues given =
+                SettingValues.read(JobSettings.all(), setting -> text(body, setting.field(), setting::join));
         WorkRequest.Sweep sweep = WorkRequest.Sweep.of(axes(body.get("params")).toList(), null, given);
         return JobRequest.of(WorkRequest.of(command, sweep), given);
     }
@@ -56,7 +57,7 @@ final class JsonFlags implements RequestParser {
         requireKnown(body, RESERVATION_FIELDS);
         List<String> flags = new ArrayList<>(List.of("--no-wait"));
         body.keys()
-                .forEach(field -> Stream.ofNullable(text(body, field))
+                .forEach(field -> Stream.ofNullable(text(body, field, values -> String.join(",", values)))
                         .forEach(text -> flags.add("--" + field.replace('_', '-') + "=" + text)));
         return parse(new ReserveVerb(), flags).reserve(workspace);
     }
@@ -83,13 +84,14 @@ final class JsonFlags implements RequestParser {
     }
 
     /** A field's value as it would be typed after its flag; null if it has none. */
-    private static @Nullable String text(Json body, String field) {
+    private static @Nullable String text(Json body, String field, Function<List<String>, String> join) {
         return switch (body.get(field)) {
             case null -> null;
             case List<?> values ->
                 values.isEmpty()
                         ? null
-                        : values.stream().map(each -> scalar(field, each)).collect(Collectors.joining(","));
+                        : join.apply(
+                                values.stream().map(each -> scalar(field, each)).toList());
             case Object value -> scalar(field, value);
         };
     }

@@ -20,7 +20,7 @@ public final class SettingFlags {
 
     /** What the user gave, once the command line has been parsed. */
     public static SettingValues given(CommandSpec flags) {
-        return SettingValues.read(JobSettings.all(), setting -> typed(flags.findOption(setting.flag())));
+        return SettingValues.read(JobSettings.all(), setting -> typed(setting, flags.findOption(setting.flag())));
     }
 
     private static OptionSpec option(Setting<?> setting) {
@@ -35,8 +35,10 @@ public final class SettingFlags {
         return option.description(setting.help()).build();
     }
 
-    private static @Nullable String typed(@Nullable OptionSpec option) {
+    private static @Nullable String typed(Setting<?> setting, @Nullable OptionSpec option) {
         Object value = option == null ? null : option.getValue();
-        return value instanceof String[] several ? String.join(",", several) : value == null ? null : value.toString();
+        return value instanceof String[] several
+                ? setting.join(List.of(several))
+                : value == null ? null : value.toString();
     }
 }
