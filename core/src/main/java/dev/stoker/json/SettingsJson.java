@@ -46,6 +46,11 @@ final class SettingsJson {
     }
 
     static Json of(Policy policy) {
+        return of(policy, List.of());
+    }
+
+    /** {@code alsoEssential} are settings outside the policy that the job uses, and that no release may pass over. */
+    static Json of(Policy policy, List<Setting<?>> alsoEssential) {
         List<String> traits = new ArrayList<>();
         AMONG_TRAITS.stream().filter(policy::has).forEach(toggle -> traits.add(traitName(toggle)));
         new TreeSet<>(policy.traits()).forEach(trait -> traits.add(trait.name()));
@@ -53,6 +58,7 @@ final class SettingsJson {
         JobSettings.policy().stream()
                 .filter(setting -> setting.isEssential() && json.has(setting.storedKey()))
                 .forEach(setting -> traits.add(ESSENTIAL + setting.flag()));
+        alsoEssential.forEach(setting -> traits.add(ESSENTIAL + setting.flag()));
         return json.put("traits", traits);
     }
 
@@ -62,7 +68,7 @@ final class SettingsJson {
         for (Setting<Boolean> toggle : AMONG_TRAITS) {
             values = values.with(toggle, names.remove(traitName(toggle)));
         }
-        JobSettings.policy().forEach(setting -> names.remove(ESSENTIAL + setting.flag()));
+        JobSettings.all().forEach(setting -> names.remove(ESSENTIAL + setting.flag()));
         Set<Policy.Trait> traits = EnumSet.noneOf(Policy.Trait.class);
         names.forEach(name -> traits.add(Json.constant(Policy.Trait.class, name)));
         return new Policy(values, traits);

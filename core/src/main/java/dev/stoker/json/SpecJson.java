@@ -4,12 +4,16 @@ import dev.stoker.model.Axis;
 import dev.stoker.model.Command;
 import dev.stoker.model.Conditions;
 import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.Draws;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.JobSpec;
+import dev.stoker.model.Law;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Origin;
 import dev.stoker.model.Shuffle;
 import dev.stoker.model.Work;
+import java.math.BigDecimal;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -25,7 +29,10 @@ public final class SpecJson {
                 .put("origin", of(spec.origin()))
                 .put("devices", of(spec.devices()))
                 .put("needs", of(spec.needs()))
-                .put("policy", SettingsJson.of(spec.policy()));
+                .put(
+                        "policy",
+                        SettingsJson.of(
+                                spec.policy(), spec.work().draws() == null ? List.of() : List.of(JobSettings.RANDOM)));
     }
 
     public static JobSpec spec(Json json) {
@@ -49,6 +56,9 @@ public final class SpecJson {
             json.put("argv", argv.arguments());
         } else if (work.template() instanceof Command.Line line) {
             json.put("line", line.text());
+        }
+        if (work.draws() != null) {
+            json.put("random", of(work.draws()));
         }
         Shuffle shuffle = work.shuffle();
         return shuffle == null ? json : json.put("seed", shuffle.seed()).put("points", shuffle.size());
@@ -81,9 +91,56 @@ public final class SpecJson {
                 template,
                 json.strings("columns"),
                 json.integer("rows"),
-                json.objects("axes", axis -> new Axis(axis.string("name"), axis.objects("values", SpecJson::segment))),
+                json.objects("axes", SpecJson::axis),
                 json.has("seed") ? new Shuffle(json.number("seed"), json.number("points")) : null,
-                json.flag("verbatim"));
+                json.flag("verbatim"),
+                json.has("random") ? draws(json.object("random")) : null);
+    }
+
+    private static Json of(Draws draws) {
+        return new Json()
+                .put("seed", draws.seed())
+                .put("count", draws.count())
+                .put("laws", draws.laws().stream().map(SpecJson::of).toList());
+    }
+
+    private static Draws draws(Json json) {
+        return new Draws(json.objects("laws", SpecJson::law), json.number("seed"), json.integer("count"));
+    }
+
+    private static Json of(Law law) {
+        return switch (law) {
+            case Law.Discrete discrete -> of(discrete.values()).put("law", "choice");
+            case Law.Continuous range ->
+                new Json()
+                        .put("name", range.name())
+                        .put("low", range.low().toString())
+                        .put("high", range.high().toString())
+                        .put("law", range.logarithmic() ? "loguniform" : "uniform");
+        };
+    }
+
+    private static Law law(Json json) {
+        String kind = json.string("law");
+        return switch (kind) {
+            case "choice" -> new Law.Discrete(axis(json));
+            case "uniform", "loguniform" ->
+                new Law.Continuous(
+                        json.string("name"), bound(json, "low"), bound(json, "high"), kind.equals("loguniform"));
+            default -> throw new Json.MalformedException("the law " + kind + " needs a newer Stoker");
+        };
+    }
+
+    private static BigDecimal bound(Json json, String key) {
+        try {
+            return new BigDecimal(json.string(key));
+        } catch (NumberFormatException e) {
+            throw new Json.MalformedException("\"" + key + "\" must be a number");
+        }
+    }
+
+    private static Axis axis(Json json) {
+        return new Axis(json.string("name"), json.objects("values", SpecJson::segment));
     }
 
     private static Json of(Axis axis) {

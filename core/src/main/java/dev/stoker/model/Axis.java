@@ -49,18 +49,26 @@ public record Axis(String name, List<Segment> segments) {
     /** Reads the value of {@code -p}. */
     public static Axis parse(String declaration) {
         int equals = declaration.indexOf('=');
-        if (equals < 0) {
-            throw malformed(declaration, "write NAME=A,B,C or NAME=1..5");
+        try {
+            if (equals < 0) {
+                throw new UsageException("write NAME=A,B,C or NAME=1..5");
+            }
+            return listed(checkName(declaration.substring(0, equals).strip()), declaration.substring(equals + 1));
+        } catch (UsageException e) {
+            throw new UsageException("-p '" + declaration + "' is malformed: " + e.getMessage(), e);
         }
-        String name = declaration.substring(0, equals).strip();
+    }
+
+    /** Reads values and ranges with commas between them. */
+    static Axis listed(String name, String list) {
+        return new Axis(name, split(list).stream().map(Axis::segment).toList());
+    }
+
+    static String checkName(String name) {
         if (!Placeholders.isName(name)) {
-            throw malformed(declaration, "a name starts with a letter and goes on with letters, digits, _, - or .");
+            throw new UsageException("a name starts with a letter and goes on with letters, digits, _, - or .");
         }
-        return new Axis(
-                name,
-                split(declaration, declaration.substring(equals + 1)).stream()
-                        .map(value -> segment(declaration, value))
-                        .toList());
+        return name;
     }
 
     /** The two parameters that {@code --chunks} declares. */
@@ -90,7 +98,7 @@ public record Axis(String name, List<Segment> segments) {
     }
 
     /** Splits at the commas that stand outside brackets and quotes. */
-    private static List<String> split(String declaration, String list) {
+    private static List<String> split(String list) {
         List<String> values = new ArrayList<>();
         int depth = 0;
         int start = 0;
@@ -100,7 +108,7 @@ public record Axis(String name, List<Segment> segments) {
             if (c == '"' || (c == '\'' && !apostrophe)) {
                 i = list.indexOf(c, i + 1);
                 if (i < 0) {
-                    throw malformed(declaration, "a quote is not closed");
+                    throw new UsageException("a quote is not closed");
                 }
             } else if ("([{".indexOf(c) >= 0) {
                 depth++;
@@ -112,15 +120,15 @@ public record Axis(String name, List<Segment> segments) {
             }
         }
         if (depth > 0) {
-            throw malformed(declaration, "a bracket is not closed; put the value in quotes if that is meant");
+            throw new UsageException("a bracket is not closed; put the value in quotes if that is meant");
         }
         values.add(list.substring(start).strip());
         return values;
     }
 
-    private static Segment segment(String declaration, String value) {
+    private static Segment segment(String value) {
         if (value.isEmpty()) {
-            throw malformed(declaration, "a value is missing; write '\"\"' for an empty one");
+            throw new UsageException("a value is missing; write '\"\"' for an empty one");
         }
         char first = value.charAt(0);
         if ((first == '"' || first == '\'') && value.indexOf(first, 1) == value.length() - 1) {
@@ -129,7 +137,7 @@ public record Axis(String name, List<Segment> segments) {
         Matcher range = RANGE.matcher(value);
         if (!range.matches()) {
             if (BROKEN_RANGE.matcher(value).matches()) {
-                throw malformed(declaration, "a range takes whole numbers, like 1..5 or 0..100..10");
+                throw new UsageException("a range takes whole numbers, like 1..5 or 0..100..10");
             }
             return new Literal(value);
         }
@@ -137,14 +145,9 @@ public record Axis(String name, List<Segment> segments) {
         long to = Long.parseLong(range.group(2));
         long step = range.group(3) == null ? 1 : Long.parseLong(range.group(3));
         if (step == 0 || to < from) {
-            throw malformed(
-                    declaration, step == 0 ? "a range's step is at least 1" : "the range ends before it starts");
+            throw new UsageException(step == 0 ? "a range's step is at least 1" : "the range ends before it starts");
         }
         int width = range.group(1).startsWith("0") ? range.group(1).length() : 0;
         return new Range(from, step, (to - from) / step + 1, width);
-    }
-
-    private static UsageException malformed(String declaration, String advice) {
-        return new UsageException("-p '" + declaration + "' is malformed: " + advice);
     }
 }

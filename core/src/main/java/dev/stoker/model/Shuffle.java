@@ -6,7 +6,7 @@ package dev.stoker.model;
  */
 public record Shuffle(long seed, long size) {
     private static final int ROUNDS = 8;
-    private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
+    static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
 
     public long at(long position) {
         int halfBits = Math.max(2, (Long.SIZE - Long.numberOfLeadingZeros(size - 1) + 1) / 2);
@@ -25,7 +25,7 @@ public record Shuffle(long seed, long size) {
         return value;
     }
 
-    private static long mix(long input) {
+    static long mix(long input) {
         long value = (input ^ (input >>> 30)) * 0xBF58476D1CE4E5B9L;
         value = (value ^ (value >>> 27)) * 0x94D049BB133111EBL;
         return value ^ (value >>> 31);

@@ -1,11 +1,22 @@
 package dev.stoker.model;
 
+import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the values of options, with errors that name the option. */
 public final class Values {
+    private static final Pattern NUMBER =
+            Pattern.compile("[+-]?(\\d{1,40}\\.?\\d{0,40}|\\.\\d{1,40})([eE][+-]?\\d{1,4})?");
+
     private Values() {}
+
+    /** The decimal number that a text is, if it is one. */
+    public static @Nullable BigDecimal number(@Nullable String text) {
+        return text != null && NUMBER.matcher(text).matches() ? new BigDecimal(text) : null;
+    }
 
     public static long duration(String option, String text) {
         return named(option, () -> Units.parseDuration(text));

@@ -1,22 +1,24 @@
 package dev.stoker.model;
 
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A job's tasks, lazily: index in, command out. The points are lines × rows × grid, the last varying fastest, so
- * the lines of a stream only add indices at the end.
+ * A job's tasks, lazily: index in, command out. The points are lines × draws × rows × grid, the last varying
+ * fastest, so the lines of a stream only add indices at the end.
  *
  * @param template the one command of all tasks, or null if they come from lines
  * @param columns the parameter names of the table, if there is one
  * @param rows of the table, or 1 without one
  * @param shuffle the order of the points, or null for their own
  * @param verbatim whether its lines have no placeholders
+ * @param draws the points of {@code --random}, if it has any
  */
 public record Work(
         @Nullable Command template,
@@ -24,11 +26,12 @@ public record Work(
         int rows,
         List<Axis> axes,
         @Nullable Shuffle shuffle,
-        boolean verbatim) {
+        boolean verbatim,
+        @Nullable Draws draws) {
 
     public Work(
             @Nullable Command template, List<String> columns, int rows, List<Axis> axes, @Nullable Shuffle shuffle) {
-        this(template, columns, rows, axes, shuffle, false);
+        this(template, columns, rows, axes, shuffle, false, null);
     }
 
     /** A task's command with its placeholders still in it, and the values of the declared ones. */
@@ -62,17 +65,31 @@ public record Work(
     }
 
     public List<String> names() {
-        return Stream.concat(columns.stream(), axes.stream().map(Axis::name)).toList();
+        List<String> names = new ArrayList<>(draws == null ? List.of() : draws.names());
+        names.addAll(columns);
+        axes.forEach(axis -> names.add(axis.name()));
+        return names;
+    }
+
+    /** The seed of its draws and its order, if either is random. */
+    public Optional<Long> seed() {
+        return draws != null
+                ? Optional.of(draws.seed())
+                : Optional.ofNullable(shuffle).map(Shuffle::seed);
+    }
+
+    public Work withDraws(Draws drawn) {
+        return new Work(template, columns, rows, axes, shuffle, verbatim, drawn);
     }
 
     public Work withShuffle(Shuffle order) {
-        return new Work(template, columns, rows, axes, order, verbatim);
+        return new Work(template, columns, rows, axes, order, verbatim, draws);
     }
 
     /** The number of points that this many lines make. A template counts as one line. */
     public long points(long lines) {
         try {
-            long points = Math.multiplyExact(lines, rows);
+            long points = Math.multiplyExact(lines, (long) rows * (draws == null ? 1 : draws.count()));
             for (Axis axis : axes) {
                 points = Math.multiplyExact(points, axis.size());
             }
@@ -92,6 +109,11 @@ public record Work(
             rest /= size;
         }
         Map<String, String> params = new LinkedHashMap<>();
+        long line = rest / rows;
+        if (draws != null) {
+            params.putAll(draws.at(line % draws.count()));
+            line /= draws.count();
+        }
         if (!columns.isEmpty()) {
             String[] cells = inputs.get(Inputs.Kind.ROWS, (int) (rest % rows)).split(Inputs.CELL_SEPARATOR, -1);
             for (int i = 0; i < columns.size(); i++) {
@@ -104,7 +126,7 @@ public record Work(
         if (template != null) {
             return new Point(template, params);
         }
-        String line = inputs.get(Inputs.Kind.LINES, (int) (rest / rows));
-        return new Point(verbatim ? new Command.Verbatim(line) : new Command.Line(line), params);
+        String text = inputs.get(Inputs.Kind.LINES, (int) line);
+        return new Point(verbatim ? new Command.Verbatim(text) : new Command.Line(text), params);
     }
 }

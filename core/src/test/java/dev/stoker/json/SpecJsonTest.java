@@ -7,8 +7,10 @@ import dev.stoker.model.Axis;
 import dev.stoker.model.Command;
 import dev.stoker.model.Conditions;
 import dev.stoker.model.DeviceChoice;
+import dev.stoker.model.Draws;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.JobSpec;
+import dev.stoker.model.Law;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Origin;
 import dev.stoker.model.Policy;
@@ -26,10 +28,19 @@ import org.junit.jupiter.params.provider.MethodSource;
 class SpecJsonTest {
     private static final String AWKWARD = "é 🔥 \"\\\n\uDCFF";
 
+    private static final Work SEARCH = Work.of(new Command.Line("true"))
+            .withDraws(new Draws(
+                    Stream.of("a=uniform(-1,2.50)", "b=loguniform(1e-5,100)", "c=int(-3,4)", "d=choice(x,'',1..3)")
+                            .map(Law::parse)
+                            .toList(),
+                    -7,
+                    20));
+
     static Stream<Work> works() {
         List<Axis> axes = List.of(Axis.parse("n=007..100..3,x,''"));
         return Stream.of(
                 Work.of(new Command.Line(AWKWARD)),
+                SEARCH,
                 Work.of(new Command.Argv(List.of("echo", "", AWKWARD))),
                 new Work(null, List.of("a", "b"), 9, axes, new Shuffle(Long.MIN_VALUE, Long.MAX_VALUE)));
     }
@@ -48,6 +59,20 @@ class SpecJsonTest {
         assertThatThrownBy(() -> SpecJson.spec(Json.parse(damaged.toString())))
                 .isInstanceOf(Json.MalformedException.class)
                 .hasMessage("\"needs\" is missing");
+    }
+
+    @Test
+    void aRandomSearchHasATraitThatTheFirstReleaseRefuses() {
+        assertThat(Json.parse(SpecJson.of(spec(SEARCH)).toString())
+                        .object("policy")
+                        .strings("traits"))
+                .contains("NEEDS_A_NEWER_STOKER:--random");
+    }
+
+    @Test
+    void aLawOfALaterReleaseIsRefused() {
+        String stored = SpecJson.of(spec(SEARCH)).toString().replace("loguniform", "normal");
+        assertThatThrownBy(() -> SpecJson.spec(Json.parse(stored))).hasMessage("the law normal needs a newer Stoker");
     }
 
     private static JobSpec spec(Work work) {

@@ -61,7 +61,7 @@ public final class WorkOptions {
                 && lines.isEmpty()
                 && params.isEmpty()
                 && tables.isEmpty()
-                && Stream.of(JobSettings.CHUNKS, JobSettings.SAMPLES, JobSettings.SHUFFLE)
+                && Stream.of(JobSettings.CHUNKS, JobSettings.RANDOM, JobSettings.SAMPLES, JobSettings.SHUFFLE)
                         .noneMatch(given::has);
     }
 

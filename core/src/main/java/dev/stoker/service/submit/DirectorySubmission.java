@@ -9,7 +9,6 @@ import dev.stoker.model.JobSpec;
 import dev.stoker.model.Origin;
 import dev.stoker.model.Placeholders;
 import dev.stoker.model.RunSettings;
-import dev.stoker.model.Shuffle;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
@@ -244,9 +243,8 @@ public record DirectorySubmission(SharedDirectory directory, Manifest manifest, 
         if (!work.sweep().isRandom() || work.sweep().seed() != null) {
             return work;
         }
-        return work.withSeed(manifest.map(found -> found.spec().work().shuffle())
-                .map(Shuffle::seed)
-                .orElse(0L));
+        return work.withSeed(
+                manifest.flatMap(found -> found.spec().work().seed()).orElse(0L));
     }
 
     private static boolean hasInput(long patience) {

@@ -29,8 +29,9 @@ final class HydraCheck {
     HydraCheck(WorkRequest work, Consumer<String> notes) {
         this.work = work;
         this.notes = notes;
-        othersStartToo =
-                work.sweep().table() != null || work.sweep().axes().stream().anyMatch(axis -> axis.size() > 1);
+        othersStartToo = work.sweep().table() != null
+                || (!work.sweep().laws().isEmpty() && work.sweep().samples() > 1)
+                || work.sweep().axes().stream().anyMatch(axis -> axis.size() > 1);
     }
 
     /** Takes the commands of one line. */

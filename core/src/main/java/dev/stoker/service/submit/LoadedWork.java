@@ -4,8 +4,10 @@ import dev.stoker.input.CommandReader;
 import dev.stoker.input.ParamsReader;
 import dev.stoker.json.SpecJson;
 import dev.stoker.model.Command;
+import dev.stoker.model.Draws;
 import dev.stoker.model.Inputs;
 import dev.stoker.model.Job;
+import dev.stoker.model.Law;
 import dev.stoker.model.Limits;
 import dev.stoker.model.Shell;
 import dev.stoker.model.Shuffle;
@@ -25,9 +27,11 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -56,7 +60,7 @@ public final class LoadedWork implements AutoCloseable {
         this.request = request;
         this.workspace = workspace;
         spool = new InputSpool(() -> workspace.home().prepare().directory());
-        work = new Work(request.template(), List.of(), 1, request.sweep().axes(), null, request.verbatim());
+        work = new Work(request.template(), List.of(), 1, request.sweep().axes(), null, request.verbatim(), null);
     }
 
     static LoadedWork load(Workspace workspace, JobRequest request, Pipe pipe) {
@@ -64,9 +68,7 @@ public final class LoadedWork implements AutoCloseable {
         try {
             loaded.readCommands(request, pipe == Pipe.STREAMED);
             loaded.readTable();
-            loaded.placeholders
-                    .review(loaded.work.names(), loaded.stream == null)
-                    .forEach(workspace::note);
+            loaded.placeholders.review(loaded.names(), loaded.stream == null).forEach(workspace::note);
             loaded.count(request.resume());
             return loaded;
         } catch (RuntimeException e) {
@@ -195,7 +197,7 @@ public final class LoadedWork implements AutoCloseable {
             table.notes().forEach(note -> workspace.note(name + ": " + note));
             work = new Work(work.template(), table.columns(), table.rows(), work.axes(), null);
             placeholders
-                    .undeclared(work.names())
+                    .undeclared(names())
                     .forEach(word -> workspace.note(
                             "warning: " + name + " has no column for {" + word + "}, which stays as typed"));
         } catch (IOException e) {
@@ -203,38 +205,60 @@ public final class LoadedWork implements AutoCloseable {
         }
     }
 
+    /** All parameters, also before the random ones are drawn. */
+    private List<String> names() {
+        return Stream.concat(request.sweep().laws().stream().map(Law::name), work.names().stream())
+                .toList();
+    }
+
     private void count(boolean resume) {
+        WorkRequest.Sweep sweep = request.sweep();
+        long seed = sweep.isRandom() ? seed(resume) : 0;
+        if (!sweep.laws().isEmpty()) {
+            work = work.withDraws(new Draws(sweep.laws(), seed, (int) sampled(Draws.distinct(sweep.laws()))));
+        }
         long points = work.points(work.template() != null ? 1 : spool.count(Inputs.Kind.LINES));
-        long wanted =
-                request.sweep().samples() > 0 ? Math.min(points, request.sweep().samples()) : points;
+        long wanted = sweep.laws().isEmpty() && sweep.samples() > 0 ? sampled(points) : points;
         if (wanted > Limits.TASKS || (stream != null && work.points(1) > Limits.TASKS)) {
             throw Limits.tooManyTasks();
         }
-        if (request.sweep().samples() > points) {
-            workspace.note("--samples " + request.sweep().samples() + " is more than the " + Text.count(points, "point")
-                    + " there are; all of them run");
-        }
         tasks = (int) wanted;
-        if (request.sweep().isRandom()) {
-            work = work.withShuffle(new Shuffle(seed(resume), points));
+        if (sweep.shuffles()) {
+            work = work.withShuffle(new Shuffle(seed, points));
+        }
+        if (sweep.isRandom() && sweep.seed() == null) {
+            workspace.note("the points are drawn with --seed " + seed);
         }
         firstCommand().ifPresent(command -> checkLength(command, "the first task"));
     }
 
+    private long sampled(long points) {
+        int samples = request.sweep().samples();
+        if (samples > points) {
+            workspace.note("--samples " + samples + " is more than the " + Text.count(points, "point")
+                    + " there are; all of them run");
+        }
+        return Math.min(samples, points);
+    }
+
+    /** A job that resumes takes the seed of the latest one with its command, and preferably with its laws. */
     private long seed(boolean resume) {
         Long given = request.sweep().seed();
         if (given != null) {
             return given;
         }
         List<Job> earlier = resume ? workspace.jobs().submittedIn(Self.directory()) : List.of();
-        long seed = earlier.stream()
+        Set<Law> laws = Set.copyOf(request.sweep().laws());
+        return earlier.stream()
                 .filter(job -> job.spec().title().equals(title()))
-                .flatMap(job -> Stream.ofNullable(job.spec().work().shuffle()))
-                .map(Shuffle::seed)
+                .map(job -> job.spec().work())
+                .sorted(Comparator.comparing(theirs -> !laws.equals(
+                        theirs.draws() == null
+                                ? Set.of()
+                                : Set.copyOf(theirs.draws().laws()))))
+                .flatMap(theirs -> theirs.seed().stream())
                 .findFirst()
                 .orElseGet(() -> ThreadLocalRandom.current().nextLong(1_000_000_000));
-        workspace.note("the points are drawn with --seed " + seed);
-        return seed;
     }
 
     private static void checkLength(Command command, String what) {

@@ -3,6 +3,7 @@ package dev.stoker.service.submit;
 import dev.stoker.model.Axis;
 import dev.stoker.model.Command;
 import dev.stoker.model.JobSettings;
+import dev.stoker.model.Law;
 import dev.stoker.model.SettingValues;
 import dev.stoker.model.Shell;
 import dev.stoker.model.UsageException;
@@ -28,13 +29,16 @@ public record WorkRequest(@Nullable Command template, String file, boolean verba
      * The points to run the commands at.
      *
      * @param table the path of a table of parameters
-     * @param samples how many random points to take, or 0 for all
+     * @param laws of the parameters that are drawn at random
+     * @param samples how many points to draw from the laws; without laws, how many of the points to take, or 0 for all
+     * @param shuffles whether the points come in random order
      */
     public record Sweep(
             List<Axis> axes,
             @Nullable String table,
+            List<Law> laws,
             int samples,
-            boolean isRandom,
+            boolean shuffles,
             @Nullable Long seed) {
         public static final Sweep NONE = over(List.of());
 
@@ -45,12 +49,22 @@ public record WorkRequest(@Nullable Command template, String file, boolean verba
         public static Sweep of(List<Axis> axes, @Nullable String table, SettingValues given) {
             List<Axis> chunks = given.has(JobSettings.CHUNKS) ? Axis.chunks(given.get(JobSettings.CHUNKS)) : List.of();
             boolean isRandom = given.has(JobSettings.SHUFFLE) || given.has(JobSettings.SAMPLES);
+            List<Law> laws =
+                    given.get(JobSettings.RANDOM).stream().map(Law::parse).toList();
+            if (!laws.isEmpty() && !given.has(JobSettings.SAMPLES)) {
+                throw new UsageException("--random needs --samples N, the number of points to draw");
+            }
             return new Sweep(
                     Stream.concat(axes.stream(), chunks.stream()).toList(),
                     table,
+                    laws,
                     given.get(JobSettings.SAMPLES),
-                    isRandom,
+                    laws.isEmpty() ? isRandom : given.has(JobSettings.SHUFFLE),
                     given.has(JobSettings.SEED) ? readSeed(given.get(JobSettings.SEED), isRandom) : null);
+        }
+
+        boolean isRandom() {
+            return shuffles || !laws.isEmpty();
         }
 
         private static Long readSeed(String seed, boolean isRandom) {
@@ -87,6 +101,6 @@ public record WorkRequest(@Nullable Command template, String file, boolean verba
                 file,
                 verbatim,
                 independent,
-                new Sweep(sweep.axes, sweep.table, sweep.samples, sweep.isRandom, seed));
+                new Sweep(sweep.axes, sweep.table, sweep.laws, sweep.samples, sweep.shuffles, seed));
     }
 }
