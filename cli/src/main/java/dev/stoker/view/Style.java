@@ -41,6 +41,7 @@ public record Style(int fd, boolean terminal, boolean coloured) {
             case RUNNING -> paint("36", text);
             case FAILED, TIMED_OUT, LOST -> paint("31", text);
             case HELD, CANCELLED, SKIPPED -> paint("33", text);
+            case PRUNED -> dim(text);
             case QUEUED -> text;
         };
     }

@@ -34,7 +34,9 @@ public final class TaskResult implements Serializable {
         /** A job that it waited for did not succeed. */
         SKIPPED,
         /** Its exit status could not be learned, time after time, as when it takes its machine down. */
-        LOST
+        LOST,
+        /** The job has {@code --prune}, which stopped it early. That is no failure. */
+        PRUNED
     }
 
     TaskResult(Task task) {

@@ -23,8 +23,14 @@ public record Counts(Map<TaskState, Integer> byState) {
         return where(TaskState::isFailure);
     }
 
+    /** The tasks that have succeeded or were pruned. */
+    public int done() {
+        return where(TaskState::isDone);
+    }
+
+    /** Whether the job has succeeded, which pruned tasks do not prevent. */
     public boolean allSucceeded() {
-        return of(TaskState.SUCCEEDED) == total();
+        return done() == total();
     }
 
     /** One state for the whole job: the liveliest while it goes on, then the worst. */

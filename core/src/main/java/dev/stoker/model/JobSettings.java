@@ -22,8 +22,10 @@ public final class JobSettings {
             Setting.texts("random", "NAME=LAW")
                     .help(
                             "A parameter drawn from uniform(A,B), loguniform(A,B), int(A,B) or choice(A,B,C). Give --samples too."));
-    public static final Setting<Integer> SAMPLES =
-            in(SWEEP, taskCount("samples").help("Runs N distinct random points."));
+    public static final Setting<Integer> SAMPLES = in(
+            SWEEP,
+            taskCount("samples")
+                    .help("Runs N distinct random points: of the grid, or drawn by --random and crossed with it."));
     public static final Setting<Boolean> SHUFFLE =
             in(SWEEP, Setting.toggle("shuffle").help("Runs the points in random order."));
     public static final Setting<String> SEED =
@@ -124,6 +126,19 @@ public final class JobSettings {
             in(POLICY, Setting.text("minimize", "METRIC").help("The best task is the one with the lowest METRIC."));
     public static final Setting<String> MAXIMIZE =
             in(POLICY, Setting.text("maximize", "METRIC").help("The best task is the one with the highest METRIC."));
+    public static final Setting<Boolean> PRUNE = in(
+            POLICY,
+            Setting.toggle("prune")
+                    .essential()
+                    .help("Stops tasks early that fall behind in the METRIC of --minimize or --maximize."));
+    public static final Setting<Integer> PRUNE_AFTER = in(
+            POLICY,
+            new Setting<>("prune-after", "N", 1, text -> Values.whole("--prune-after", text, 1, 1_000_000_000))
+                    .help("Compares tasks first at their Nth value. Default: 1."));
+    public static final Setting<Integer> PRUNE_FACTOR = in(
+            POLICY,
+            new Setting<>("prune-factor", "N", 3, text -> Values.whole("--prune-factor", text, 2, 100))
+                    .help("At each comparison, one task in N goes on, for N times as long. Default: 3."));
     public static final Setting<Boolean> FAIL_FAST =
             in(POLICY, Setting.toggle("fail-fast").help("Cancels the job when a task has failed for good."));
     public static final Setting<Boolean> PREEMPTIBLE = in(

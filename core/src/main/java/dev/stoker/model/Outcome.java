@@ -74,6 +74,7 @@ public sealed interface Outcome {
             case Stopped stopped ->
                 switch (stopped.reason()) {
                     case CANCELLED -> TaskState.CANCELLED;
+                    case PRUNED -> TaskState.PRUNED;
                     case TIMED_OUT, STALLED -> TaskState.TIMED_OUT;
                     case PREEMPTED, HANDED_BACK, OUT_OF_TIME -> TaskState.QUEUED;
                 };

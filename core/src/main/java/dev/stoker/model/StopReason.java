@@ -7,7 +7,8 @@ public enum StopReason {
     STALLED("wrote nothing for its --stall time"),
     PREEMPTED("gave way to a job of higher priority"),
     HANDED_BACK("handed back by a machine that left"),
-    OUT_OF_TIME("outlasted its allocation");
+    OUT_OF_TIME("outlasted its allocation"),
+    PRUNED("pruned");
 
     private final String words;
 

@@ -15,7 +15,9 @@ public enum TaskState {
     TIMED_OUT,
     CANCELLED,
     SKIPPED,
-    LOST;
+    LOST,
+    /** Stopped early by {@code --prune}, which is no failure. */
+    PRUNED;
 
     public static final Set<TaskState> FAILURES = Set.of(FAILED, TIMED_OUT, LOST);
 
@@ -41,6 +43,11 @@ public enum TaskState {
 
     public boolean isSettled() {
         return this != QUEUED && this != HELD && this != RUNNING;
+    }
+
+    /** Whether the task ended as its job meant it to, so that nothing runs it again. */
+    public boolean isDone() {
+        return this == SUCCEEDED || this == PRUNED;
     }
 
     /** Whether the task ran and went wrong, as opposed to being called off. */

@@ -222,6 +222,7 @@ final class Guarantees {
             case FAILED ->
                 retryState.failures() > task.job.spec.policy().retries().count();
             case TIMED_OUT -> new Outcome.Stopped(StopReason.TIMED_OUT).equals(last);
+            case PRUNED -> new Outcome.Stopped(StopReason.PRUNED).equals(last);
             case CANCELLED -> task.job.cancelled;
             case SKIPPED -> task.job.dependent && stored.attempts().isEmpty();
             case LOST -> last instanceof Outcome.Lost && displaced + lost > RetryState.MOST_MISHAPS;
@@ -290,6 +291,7 @@ final class Guarantees {
             case TIMED_OUT ->
                 timeout > 0 && (run == null || world.now() - attempt.location().uptime() >= timeout);
             case PREEMPTED -> policy.has(JobSettings.PREEMPTIBLE);
+            case PRUNED -> policy.has(JobSettings.PRUNE);
             case HANDED_BACK, OUT_OF_TIME, STALLED -> false;
         };
     }

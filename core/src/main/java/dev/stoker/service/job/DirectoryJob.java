@@ -2,10 +2,13 @@ package dev.stoker.service.job;
 
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
+import dev.stoker.model.Curve;
 import dev.stoker.model.RunSettings;
+import dev.stoker.model.Score;
 import dev.stoker.model.Shell;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Task;
+import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
@@ -17,6 +20,7 @@ import dev.stoker.source.directory.SharedJob;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -61,6 +65,21 @@ public final class DirectoryJob extends JobHandle {
     @Override
     public List<Attempt> attempts(Task task) {
         return source.attempts(task.id().index());
+    }
+
+    @Override
+    public List<Score> scores() {
+        return source.scores();
+    }
+
+    @Override
+    public TaskMetrics metrics(int index) {
+        return source.metrics(index);
+    }
+
+    @Override
+    public Map<String, Curve> curves(int index) {
+        return source.curves(index);
     }
 
     @Override

@@ -2,10 +2,13 @@ package dev.stoker.service.job;
 
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
+import dev.stoker.model.Curve;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Job;
 import dev.stoker.model.JobSettings;
+import dev.stoker.model.Score;
 import dev.stoker.model.Task;
+import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
@@ -16,6 +19,7 @@ import dev.stoker.process.LogFile;
 import dev.stoker.service.daemon.QueueOperations;
 import dev.stoker.service.home.Workspace;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -75,6 +79,15 @@ public abstract sealed class JobHandle permits QueueJob, DirectoryJob {
         return LogFile.of(attempt);
     }
 
+    /** The state and last values of every task that has reported a metric, in order. It reads no log and no curve. */
+    public abstract List<Score> scores();
+
+    /** The last values of one task. */
+    public abstract TaskMetrics metrics(int index);
+
+    /** The curves of a task's latest attempt, by metric. None is empty. */
+    public abstract Map<String, Curve> curves(int index);
+
     /** The cost grows with the number of such attempts, and not with the size of the job. */
     public abstract Noteworthy noteworthy();
 
@@ -116,6 +129,7 @@ public abstract sealed class JobHandle permits QueueJob, DirectoryJob {
                                 && status().counts().failures() > 0
                         ? "another task failed, and the job has --fail-fast"
                         : "";
+            case PRUNED -> whyPruned(metrics(task.id().index()));
             case SUCCEEDED, FAILED, TIMED_OUT, LOST ->
                 ending == null ? "" : ending.outcome().describe();
         };
@@ -197,5 +211,18 @@ public abstract sealed class JobHandle permits QueueJob, DirectoryJob {
         return attempt.stop() == null
                 ? ""
                 : "it is being ended: " + attempt.stop().words();
+    }
+
+    private static String whyPruned(TaskMetrics metrics) {
+        String metric = metrics.rungs().metric();
+        Double last = metrics.last().get(metric);
+        if (last != null && !Double.isFinite(last)) {
+            return "its " + metric + " became " + Curve.format(last);
+        }
+        return metrics.rungs().values().entrySet().stream()
+                .max(Map.Entry.comparingByKey())
+                .map(rung -> "its " + metric + " was " + Curve.format(rung.getValue()) + " at report " + rung.getKey()
+                        + ", behind that of other tasks")
+                .orElse("it fell behind other tasks");
     }
 }

@@ -2,11 +2,14 @@ package dev.stoker.service.job;
 
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
+import dev.stoker.model.Curve;
 import dev.stoker.model.Job;
 import dev.stoker.model.JobSpec;
+import dev.stoker.model.Score;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.Task;
+import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
@@ -22,6 +25,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -69,6 +73,21 @@ public final class QueueJob extends JobHandle {
     @Override
     public LogFile log(Attempt attempt) {
         return new LogFile(kind.log(attempt), "");
+    }
+
+    @Override
+    public List<Score> scores() {
+        return queue.metrics().scores(job.id());
+    }
+
+    @Override
+    public TaskMetrics metrics(int index) {
+        return queue.metrics().metrics(job.task(index));
+    }
+
+    @Override
+    public Map<String, Curve> curves(int index) {
+        return queue.metrics().curves(job.task(index));
     }
 
     @Override

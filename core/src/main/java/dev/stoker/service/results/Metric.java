@@ -1,7 +1,9 @@
 package dev.stoker.service.results;
 
+import dev.stoker.model.MetricPattern;
 import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
+import dev.stoker.model.Values;
 import dev.stoker.process.LogFile;
 import java.io.IOException;
 import java.util.regex.MatchResult;
@@ -17,15 +19,13 @@ import org.jspecify.annotations.Nullable;
  */
 public record Metric(String name, Pattern pattern, @Nullable Pattern label) {
     /** A group that takes a whole value, also {@code 1e-05}, {@code -0.3} and {@code nan}. */
-    static final String WHOLE_VALUE = "([\\w.+-]+)";
+    static final String WHOLE_VALUE = MetricPattern.WHOLE_VALUE;
 
     private static final int BLOCK = 1 << 18;
     private static final int LONGEST_EXCERPT = 60;
     private static final Pattern COLOURS = Pattern.compile("\\e\\[[0-9;]*m");
     private static final Pattern BEFORE_GROUP =
             Pattern.compile("((?:\\\\.|\\[(?:\\\\.|[^]\\\\])*+]|\\(\\?(?!<\\w)|[^(\\\\])*+)\\(");
-    private static final Pattern NUMBER = Pattern.compile(
-            "((?<![\\w-])-)?([1-9]\\d{0,2}(,\\d{3})++(?![\\d,])|\\d++|(?<!\\.)(?=\\.\\d))(\\.\\d++)?([eE][+-]?\\d++)?");
 
     /**
      * What a log holds.
@@ -40,17 +40,11 @@ public record Metric(String name, Pattern pattern, @Nullable Pattern label) {
 
     /** Reads the value of {@code --metric}. */
     public static Metric parse(String declaration) {
-        int equals = declaration.indexOf('=');
-        if (equals <= 0 || equals == declaration.length() - 1) {
-            throw new UsageException("--metric '" + declaration
-                    + "' is malformed; write NAME=REGEX, like 'acc=val_acc: " + WHOLE_VALUE + "'");
-        }
-        try {
-            String expression = declaration.substring(equals + 1);
-            return new Metric(declaration.substring(0, equals), Pattern.compile(expression), labelOf(expression));
-        } catch (PatternSyntaxException e) {
-            throw new UsageException("--metric '" + declaration + "' has a bad expression: " + e.getDescription(), e);
-        }
+        MetricPattern metric = MetricPattern.parse(declaration);
+        return new Metric(
+                metric.name(),
+                metric.pattern(),
+                metric.bare() ? null : labelOf(metric.pattern().pattern()));
     }
 
     /** Reads from the end of the log, a block of whole lines at a time. */
@@ -69,7 +63,7 @@ public record Metric(String name, Pattern pattern, @Nullable Pattern label) {
                     MatchResult match = lastMatch(line);
                     later = later != null ? later : labelled(line, match == null ? 0 : match.end());
                     if (match != null) {
-                        return new Found(match.group(group(match)), wholeNumber(line, match), later);
+                        return new Found(match.group(MetricPattern.group(match)), wholeNumber(line, match), later);
                     }
                 }
                 end = start + partial;
@@ -108,7 +102,7 @@ public record Metric(String name, Pattern pattern, @Nullable Pattern label) {
         while (match.find()) {
             last = match.toMatchResult();
         }
-        return last == null || last.start(group(last)) < 0 ? null : last;
+        return last == null || last.start(MetricPattern.group(last)) < 0 ? null : last;
     }
 
     private @Nullable String labelled(String line, int from) {
@@ -118,24 +112,10 @@ public record Metric(String name, Pattern pattern, @Nullable Pattern label) {
                 : null;
     }
 
-    /** A tail that the expression matches outside its group was left out on purpose. */
     private static @Nullable String wholeNumber(String line, MatchResult match) {
-        int start = match.start(group(match));
-        int end = match.end(group(match));
-        if (Results.number(line.substring(start, end)) == null) {
-            return null;
-        }
-        Matcher number = NUMBER.matcher(line);
-        while (number.find() && number.start() < end) {
-            if (number.end() >= end && (number.start() < start || number.end() > match.end())) {
-                return number.group();
-            }
-        }
-        return null;
-    }
-
-    private static int group(MatchResult match) {
-        return match.groupCount() > 0 ? 1 : 0;
+        return Values.number(match.group(MetricPattern.group(match))) == null
+                ? null
+                : MetricPattern.wholeNumber(line, match);
     }
 
     /** 0 if no line ends in the first half, so that reading always moves on. */

@@ -12,6 +12,7 @@ import dev.stoker.model.UsageException;
 import dev.stoker.model.Work;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 
@@ -78,14 +79,20 @@ public record Manifest(JobSpec spec, int tasks, String inputs, long lease, long 
         aspects.put("parameters", manifest -> manifest.spec.work().names().toString());
         aspects.put(
                 "order",
-                manifest -> Optional.ofNullable(manifest.spec.work().shuffle())
-                        .map(order -> "--seed " + order.seed())
+                manifest -> manifest.spec
+                        .work()
+                        .seed()
+                        .map(seed -> "--seed " + seed)
                         .orElse("not shuffled"));
+        aspects.put("--shuffle", manifest -> manifest.spec.work().shuffle() == null ? "not given" : "given");
         for (Map.Entry<String, Function<Manifest, String>> aspect : aspects.entrySet()) {
             if (!aspect.getValue().apply(this).equals(aspect.getValue().apply(other))) {
                 return Optional.of(aspect.getKey() + ": " + aspect.getValue().apply(this) + " there, "
                         + aspect.getValue().apply(other) + " here");
             }
+        }
+        if (!Objects.equals(ours.draws(), theirs.draws())) {
+            return Optional.of("the laws of --random");
         }
         Optional<String> axis = ours.axes().stream()
                 .filter(each -> !theirs.axes().contains(each))

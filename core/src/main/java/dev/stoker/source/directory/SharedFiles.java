@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -91,6 +92,30 @@ public final class SharedFiles {
         try (FileChannel out = FileChannel.open(file, StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS)) {
             Channels.newOutputStream(out).write(Text.encode(content));
             out.force(false);
+        } catch (IOException e) {
+            throw Errno.failure("write", file, e);
+        }
+    }
+
+    /** Puts a whole file in the place of another, or of none. */
+    static void replace(Path file, String content) {
+        Path draft = file.resolveSibling(".draft-" + UUID.randomUUID());
+        try {
+            writeNew(draft, content);
+            Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+        } catch (IOException e) {
+            Disk.discard(draft);
+            throw Errno.failure("write", file, e);
+        }
+    }
+
+    /** For a file that only this process writes, since machines can overwrite each other's additions. */
+    static void append(Path file, String content) {
+        if (!exists(file)) {
+            create(file, "");
+        }
+        try {
+            Files.write(file, Text.encode(content), StandardOpenOption.APPEND, LinkOption.NOFOLLOW_LINKS);
         } catch (IOException e) {
             throw Errno.failure("write", file, e);
         }

@@ -2,13 +2,16 @@ package dev.stoker.source.directory;
 
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
+import dev.stoker.model.Curve;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Inputs;
 import dev.stoker.model.Job;
 import dev.stoker.model.Retries;
 import dev.stoker.model.RetryState;
+import dev.stoker.model.Score;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskId;
+import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Usage;
 import dev.stoker.model.UsageException;
@@ -37,6 +40,7 @@ public final class SharedJob {
     private final SharedDirectory directory;
     private final Manifest manifest;
     private final Ledger ledger;
+    private final MetricFiles metrics;
     private final Inputs inputs;
     private final String author = Long.toHexString(Marks.fresh());
 
@@ -47,6 +51,7 @@ public final class SharedJob {
         this.directory = directory;
         this.manifest = manifest;
         ledger = new Ledger(directory, manifest.tasks());
+        metrics = new MetricFiles(directory, ledger);
         inputs = directory.inputs(manifest);
     }
 
@@ -83,6 +88,19 @@ public final class SharedJob {
                 .flatMap(step -> Stream.ofNullable(step.attempt()))
                 .forEach(attempt -> byNumber.put(attempt.number(), attempt));
         return List.copyOf(byNumber.values());
+    }
+
+    public List<Score> scores() {
+        refresh();
+        return metrics.scores();
+    }
+
+    public TaskMetrics metrics(int index) {
+        return metrics.metrics(index, task(index).attempts());
+    }
+
+    public Map<String, Curve> curves(int index) {
+        return metrics.curves(index, task(index).attempts());
     }
 
     /** The tasks of which an attempt had an incident or was lost, in order. */
@@ -213,7 +231,7 @@ public final class SharedJob {
         checkRetry(only);
         int before = ledger.counts().of(TaskState.QUEUED);
         new TreeMap<>(ledger.open()).forEach((index, record) -> {
-            if (record.state().isSettled() && (only == null || only.equals(index))) {
+            if (record.state().isSettled() && !record.state().isDone() && (only == null || only.equals(index))) {
                 ledger.append(index, record.next(author, RetryState.FRESH, record.attempt()));
             }
         });

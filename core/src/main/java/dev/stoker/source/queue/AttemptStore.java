@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes attempts, and what they mean for their tasks. Each write counts only if the attempt still owns its task. */
 public final class AttemptStore {
-    private static final String OWNED = " WHERE job = ? AND idx = ? AND number = ? AND id = ? AND ending IS NULL";
+    static final String OWNED = " WHERE job = ? AND idx = ? AND number = ? AND id = ? AND ending IS NULL";
 
     private final Database database;
     private final TaskStore tasks;

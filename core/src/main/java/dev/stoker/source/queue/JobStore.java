@@ -137,6 +137,21 @@ public final class JobStore {
                 .reversed();
     }
 
+    /** The latest jobs with an id below this one, oldest first. */
+    public List<Job> before(long id, int most) {
+        return database.list(SELECT + "WHERE id < ? ORDER BY id DESC LIMIT ?", this::job, id, most)
+                .reversed();
+    }
+
+    /** The tasks of all jobs that have failed, timed out or been lost. */
+    public long failures() {
+        return database.number(
+                "SELECT coalesce(sum(tasks), 0) FROM counts WHERE state IN (?, ?, ?)",
+                TaskState.FAILED,
+                TaskState.TIMED_OUT,
+                TaskState.LOST);
+    }
+
     public long count() {
         return database.number("SELECT count(*) FROM jobs");
     }

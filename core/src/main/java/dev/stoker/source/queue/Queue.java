@@ -13,6 +13,7 @@ public final class Queue implements AutoCloseable {
     private final JobStore jobs;
     private final TaskStore tasks;
     private final AttemptStore attempts;
+    private final MetricStore metrics;
     private final Transitions transitions;
 
     /** Where the queue keeps its parts. Touching {@code bell} wakes the agents. */
@@ -25,7 +26,8 @@ public final class Queue implements AutoCloseable {
         jobs = new JobStore(database);
         tasks = new TaskStore(database, jobs, layout.logs);
         attempts = new AttemptStore(database, tasks);
-        transitions = new Transitions(database, jobs, tasks);
+        metrics = new MetricStore(database);
+        transitions = new Transitions(database, jobs, tasks, metrics);
     }
 
     public Database database() {
@@ -34,6 +36,10 @@ public final class Queue implements AutoCloseable {
 
     public AttemptStore attempts() {
         return attempts;
+    }
+
+    public MetricStore metrics() {
+        return metrics;
     }
 
     public JobStore jobs() {

@@ -23,6 +23,7 @@ public final class Transitions {
     private final Database database;
     private final JobStore jobs;
     private final TaskStore tasks;
+    private final MetricStore metrics;
 
     /** A whole job, or one task of it. */
     public record Scope(long job, @Nullable Integer index) {
@@ -39,7 +40,8 @@ public final class Transitions {
         }
     }
 
-    Transitions(Database database, JobStore jobs, TaskStore tasks) {
+    Transitions(Database database, JobStore jobs, TaskStore tasks, MetricStore metrics) {
+        this.metrics = metrics;
         this.database = database;
         this.jobs = jobs;
         this.tasks = tasks;
@@ -164,6 +166,7 @@ public final class Transitions {
                 heir.index(),
                 earlier.job(),
                 earlier.index());
+        metrics.copy(earlier, heir);
         database.update("INSERT INTO borrowed_logs VALUES (?, ?) ON CONFLICT DO NOTHING", heir.job(), earlier.job());
         if (database.update(
                         "DELETE FROM attempts WHERE job = ? AND idx = ? AND ending IS NULL",
