@@ -9,15 +9,24 @@ from datetime import timedelta
 
 # These hold another program's options.
 FOREIGN = frozenset({"sbatch", "ssh", "aws"})
+# Their values have commas of their own, so each gets a flag to itself.
+REPEATED = frozenset({"metric", "random"})
 
 
 def flags(options: Mapping[str, object]) -> list[str]:
     """Without `queue`, which goes into the environment, where no process list shows its password."""
     return [
         f"--{name.replace('_', '-')}" + ("" if value is True else f"={_text(name, value)}")
-        for name, value in options.items()
-        if value is not None and value is not False and name != "queue"
+        for name, given in options.items()
+        if given is not None and given is not False and name != "queue"
+        for value in _each(name, given)
     ]
+
+
+def _each(name: str, given: object) -> Iterable[object]:
+    if name not in REPEATED or isinstance(given, str) or not isinstance(given, Iterable):
+        return [given]
+    return [f"{key}={value}" for key, value in given.items()] if isinstance(given, Mapping) else given
 
 
 def _text(name: str, value: object) -> str:

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
-import os
-import resource
 import sys
 
 from . import channel
@@ -14,6 +11,7 @@ from .invocation import ColdStartError, Invocation
 # Every task waits for this module's imports. The usual wrappers around these would take longer than all the rest.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import os
     import signal
     import socket
     from hashlib import blake2b
@@ -21,18 +19,19 @@ if TYPE_CHECKING:
 else:
     import _signal as signal
     import _socket as socket
+    import posix as os
     from _blake2 import blake2b
 
 # The limit on file locks holds the mark by which Stoker finds a task's processes.
 MARK = 10
+MARK_LINE = "Max file locks"
 LOWEST_MARK = 1 << 61
-LIMITS = range(16)
 MOST_UNUSED_PARENTS = 16
 PATIENCE_SECONDS = 600
 
 # Tasks that differ only in these have the same parent.
 PER_TASK = frozenset(
-    "STOKER_JOB STOKER_TASK STOKER_ATTEMPT STOKER_GPUS STOKER_PORT MASTER_PORT PET_MASTER_PORT"
+    "STOKER_JOB STOKER_TASK STOKER_ATTEMPT STOKER_GPUS STOKER_PORT STOKER_METRICS MASTER_PORT PET_MASTER_PORT"
     " CUDA_MPS_PINNED_DEVICE_MEM_LIMIT".split()
 )
 
@@ -68,20 +67,21 @@ class Client:
         self.invocation = Invocation(command[1:])
         self.invocation.check_script()
         self.common = {name: value for name, value in environment.items() if name not in PER_TASK}
-        self.folder = Folder(path, self._key())
+        limits = _strings("/proc/self/limits", "\n")
+        self.folder = Folder(path, self._key([line for line in limits if not line.startswith(MARK_LINE)]))
         self.files = _inherited_files()
         self.request = {
             "command": command,
             "variables": {name: value for name, value in environment.items() if name in PER_TASK},
             "files": self.files,
-            "mark": resource.getrlimit(MARK),
+            "mark": next(_bounds(line) for line in limits if line.startswith(MARK_LINE)),
         }
 
     def run(self) -> None:
         """Returns only if the task has not begun."""
         # A parent leaves when packages change, and the next try starts a new one.
         for _ in range(3):
-            if os.path.exists(self.folder.file("cold")):
+            if self.folder.has("cold"):
                 return
             connection = self._connect()
             try:
@@ -96,7 +96,7 @@ class Client:
                 connection.close()
         self.folder.go_cold(self.invocation.target, "its warm interpreter keeps ending")
 
-    def _key(self) -> str:
+    def _key(self, limits: list[str]) -> str:
         """Names all that a forked task inherits from its parent, apart from what the request carries."""
         umask = os.umask(0)
         os.umask(umask)
@@ -108,14 +108,14 @@ class Client:
             script and (script.st_mtime_ns, script.st_size),
             sorted(self.common.items()),
             (os.getcwd(), os.stat(".").st_ino, umask, os.getgid(), os.nice(0), sorted(os.sched_getaffinity(0))),
-            [resource.getrlimit(limit) for limit in LIMITS if limit != MARK],
+            limits,
             [os.readlink(f"/proc/self/ns/{kind}") for kind in ("mnt", "pid")],
         )
         return blake2b(ascii(conditions).encode(), digest_size=12).hexdigest()
 
     def _connect(self) -> socket.socket:
         os.close(self.folder.open_notices())
-        is_new = not os.path.exists(self.folder.file("lock"))
+        is_new = not self.folder.has("lock")
         if is_new and self.folder.count("lock") - self.folder.count("reused") >= MOST_UNUSED_PARENTS:
             raise ColdStartError("the job's tasks differ too much in their scripts or variables to share interpreters")
         directory = os.open(self.folder.path, os.O_PATH)
@@ -123,21 +123,28 @@ class Client:
             # The folder's own path may be too long for a socket's address.
             address = f"/proc/self/fd/{directory}/{self.folder.key}.socket"
             connection = socket.socket(socket.AF_UNIX)
-            with open(self.folder.file("lock"), "ab") as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX)
-                if connection.connect_ex(address) != 0:
-                    if os.path.lexists(address):
-                        os.unlink(address)
-                    listener = socket.socket(socket.AF_UNIX)
-                    listener.bind(address)
-                    listener.listen(socket.SOMAXCONN)
-                    connection.connect(address)
-                    self._start_parent(listener)
-                    listener.close()
+            if connection.connect_ex(address) != 0:
+                self._connect_to_new_parent(connection, address)
             connection.settimeout(PATIENCE_SECONDS)
             return connection
         finally:
             os.close(directory)
+
+    def _connect_to_new_parent(self, connection: socket.socket, address: str) -> None:
+        import fcntl
+
+        with open(self.folder.file("lock"), "ab") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            # Another client may have been quicker.
+            if connection.connect_ex(address) != 0:
+                if self.folder.has("socket"):
+                    os.unlink(address)
+                listener = socket.socket(socket.AF_UNIX)
+                listener.bind(address)
+                listener.listen(socket.SOMAXCONN)
+                connection.connect(address)
+                self._start_parent(listener)
+                listener.close()
 
     def _start_parent(self, listener: socket.socket) -> None:
         """The parent is no part of this task: it is detached, has a session of its own and none of the task's files."""
@@ -149,7 +156,7 @@ class Client:
             os.setsid()
             if os.fork() == 0:
                 _detach()
-                nothing = os.open(os.devnull, os.O_RDWR)
+                nothing = os.open("/dev/null", os.O_RDWR)
                 for number in self.files:
                     os.close(number)
                 for number, source in enumerate((listener.fileno(), nothing, nothing)):
@@ -163,6 +170,8 @@ class Client:
 
 def _detach() -> None:
     """The value just below the marks, or below the hard limit, tells Stoker that a process belongs to no task."""
+    import resource
+
     hard = resource.getrlimit(MARK)[1]
     ceiling = LOWEST_MARK if hard == resource.RLIM_INFINITY else min(hard, LOWEST_MARK)
     resource.setrlimit(MARK, (max(0, ceiling - 1), hard))
@@ -198,6 +207,11 @@ def _inherited_files() -> list[int]:
     return numbers
 
 
-def _strings(path: str) -> list[str]:
-    with open(path, "rb") as file:
-        return os.fsdecode(file.read()).split("\0")[:-1]
+def _bounds(limit: str) -> list[int]:
+    """The soft and the hard value in a line of /proc/self/limits."""
+    return [-1 if value == "unlimited" else int(value) for value in limit.split()[-3:-1]]
+
+
+def _strings(path: str, end: str = "\0") -> list[str]:
+    with open(path, "rb", buffering=0) as file:
+        return file.read().decode(sys.getfilesystemencoding(), "surrogateescape").split(end)[:-1]

@@ -18,6 +18,8 @@ from .preloads import Step
 _kept: list[object] = []
 _kept.append(_kept)
 
+# Python's shutdown needs these in their place.
+DISMANTLED = frozenset(("__main__", "builtins", "sys", "warnings", "encodings", "io", "_io"))
 _STREAM = io.IOBase.__base__ or io.IOBase
 
 
@@ -29,12 +31,14 @@ def thaw(containers: Iterable[object]) -> None:
             ctypes.pythonapi.PyObject_GC_Track(ctypes.py_object(container))
 
 
-def spare(steps: list[Step]) -> None:
-    """Call this after the last `atexit` function. Python dismantles only what is in `sys.modules`."""
+def spare(steps: list[Step], own: list[str]) -> None:
+    """Call this after the last `atexit` function. Python dismantles only what is in `sys.modules`.
+
+    `own` names the modules that the parent had before its first step.
+    """
     _kept.append(steps)
-    for step in steps:
-        for name in step.third_party:
-            sys.modules.pop(name, None)
+    for names in (own, *(step.modules for step in steps)):
+        _kept.append([sys.modules.pop(name, None) for name in names if name not in DISMANTLED])
     # Python frees the task's own modules, and then clears those that are still referred to, the newest first.
     last = sys.modules[__name__] = ModuleType(__name__)
     vars(last)["files"] = _OpenFiles()

@@ -2,7 +2,14 @@
 
 from __future__ import annotations
 
-import os
+import sys
+
+# The client uses this module too, and cannot afford the import of `os`.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import os
+else:
+    import posix as os
 
 LONGEST_NOTICE = 1000
 
@@ -16,6 +23,9 @@ class Folder:
 
     def file(self, suffix: str) -> str:
         return f"{self.path}/{self.key}.{suffix}"
+
+    def has(self, suffix: str) -> bool:
+        return os.access(self.file(suffix), os.F_OK)
 
     def count(self, suffix: str) -> int:
         """How many kinds of task have such a file."""
@@ -34,7 +44,10 @@ class Folder:
     def tell(self, notice: str) -> None:
         try:
             with open(self.open_notices(), "wb", buffering=0) as pipe:
-                pipe.write(os.fsencode(notice.replace("\n", " "))[:LONGEST_NOTICE] + b"\n")
+                pipe.write(
+                    notice.replace("\n", " ").encode(sys.getfilesystemencoding(), "surrogateescape")[:LONGEST_NOTICE]
+                    + b"\n"
+                )
         except OSError:
             pass
 

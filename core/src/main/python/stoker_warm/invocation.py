@@ -2,7 +2,14 @@
 
 from __future__ import annotations
 
-import os
+from stat import S_ISREG
+
+# The client uses this module too, and cannot afford the import of `os`.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import os
+else:
+    import posix as os
 
 PLAIN_OPTIONS = ("-u", "-B", "-O", "-OO", "-s", "-b", "-bb", "-q")
 OPTIONS_WITH_VALUE = ("-W", "-X")
@@ -30,13 +37,19 @@ class Invocation:
 
     def check_script(self) -> None:
         """Python itself is left to deal with folders, archives, compiled files and what it cannot read."""
-        readable = os.path.isfile(self.target) and os.access(self.target, os.R_OK)
+        readable = os.access(self.target, os.R_OK) and S_ISREG(os.stat(self.target).st_mode)
         if not self.is_module and not (readable and self.target.endswith(".py")):
             raise ColdStartError(f"{self.target} is not a readable .py file")
 
     def first_path(self) -> str:
         """What Python puts at the front of `sys.path`."""
-        return os.getcwd() if self.is_module else os.path.dirname(os.path.realpath(self.target))
+        if self.is_module:
+            return os.getcwd()
+        script = os.open(self.target, os.O_PATH)
+        try:
+            return os.readlink(f"/proc/self/fd/{script}").rpartition("/")[0] or "/"
+        finally:
+            os.close(script)
 
     def head(self) -> list[str]:
         """The words that come before the task's own arguments."""

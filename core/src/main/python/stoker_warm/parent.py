@@ -17,6 +17,7 @@ from . import channel, ending, installed, watcher
 from .folder import Folder
 from .invocation import Invocation
 from .preloads import STREAMS, Preloads, UnfitError
+from .script import Script
 from .task import Task
 
 IDLE_SECONDS = 300
@@ -35,13 +36,14 @@ def main(path: list[str]) -> None:
     sys.argv[:] = [invocation.target]
     for name in [name for name in sys.modules if name.partition(".")[0] == __package__]:
         del sys.modules[name]
-    Parent(Folder(folder_path, key), invocation.target).serve().run()
+    Parent(Folder(folder_path, key), invocation).serve().run()
 
 
 class Parent:
-    def __init__(self, folder: Folder, target: str) -> None:
+    def __init__(self, folder: Folder, invocation: Invocation) -> None:
         self._folder = folder
-        self._target = target
+        self._target = invocation.target
+        self._script = Script(invocation)
         self._listener = socket.socket(fileno=os.dup(0))
         self._agent = folder.open_notices()
         self._redirect_streams()
@@ -54,7 +56,7 @@ class Parent:
         self._watchers: set[int] = set()
         self._served = 0
         # Registered before any package's function, this runs after them all.
-        atexit.register(ending.spare, self._preloads.steps)
+        atexit.register(ending.spare, self._preloads.steps, list(sys.modules))
 
     def serve(self) -> Task:
         """Returns only in a forked task."""
@@ -161,7 +163,7 @@ class Parent:
             for own in filter(None, (self._listener, self._teacher)):
                 own.close()
             os.close(self._agent)
-            return Task(*watcher.fork_task(client, lessons), lessons, self._preloads, self._folder)
+            return Task(*watcher.fork_task(client, lessons), lessons, self._preloads, self._folder, self._script)
         self._watchers.add(pid)
         for handed_on in filter(None, (client, lessons)):
             handed_on.close()

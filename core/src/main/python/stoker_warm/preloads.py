@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import sys
+import weakref
 from contextlib import suppress
 from importlib import import_module
 from types import ModuleType
@@ -67,6 +68,7 @@ class Preloads:
         self.stamps.add(modules.values())
         dependence = variables.Dependence(*lesson["dependence"])
         third_party = [key for key, module in modules.items() if installed.is_third_party(module)]
+        _keep_torch_operators()
         self.steps.append(Step(name, modules, lesson["given"], dependence, lesson["draws"], sets, output, third_party))
 
     def has_packages(self) -> bool:
@@ -78,6 +80,13 @@ def flush_streams() -> None:
     for stream in (sys.stdout, sys.stderr):
         with suppress(AttributeError, OSError, ValueError):
             stream.flush()
+
+
+def _keep_torch_operators() -> None:
+    """At exit PyTorch would take them out of its tables one by one, which only frees memory, and takes 40 ms."""
+    for finalizer, details in list(vars(weakref.finalize)["_registry"].items()):
+        if getattr(details.func, "__module__", None) == "torch.library":
+            finalizer.atexit = False
 
 
 def _written_since(stream: int, size: int) -> bytes:

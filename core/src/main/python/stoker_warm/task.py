@@ -12,7 +12,7 @@ import sys
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
 from types import CodeType
-from typing import Any
+from typing import Any, NoReturn
 
 from . import ending, randomness
 from .client import original_environment
@@ -21,6 +21,7 @@ from .gate import Gate
 from .invocation import Invocation
 from .learner import Learner
 from .preloads import Preloads, flush_streams
+from .script import Script
 
 # In /proc/self/stat, counted from the field after the name.
 TITLE_BOUNDS = slice(45, 47)
@@ -34,13 +35,15 @@ class Task:
         lessons: socket.socket | None,
         preloads: Preloads,
         folder: Folder,
+        script: Script,
     ) -> None:
         self._command: list[str] = request["command"]
         self._invocation = Invocation(self._command[1:])
-        self._environment = {**original_environment(), **request["variables"]}
+        self._variables = request["variables"]
         self._directory = os.getcwd()
         self._pid = os.getpid()
         self._folder = folder
+        self._script = script
         self._steps = preloads.steps
         lessons = _take_files(dict(zip(request["files"], files)), lessons)
         os.environ.update(request["variables"])
@@ -77,14 +80,14 @@ class Task:
         sys.exit(128 + signal.SIGINT if isinstance(failure, KeyboardInterrupt) else 1)
 
     def _load_script(self, namespace: dict[str, Any]) -> CodeType:
-        file = os.path.join(self._directory, self._invocation.target)
+        file = self._script.file
         loader = SourceFileLoader("__main__", file)
         namespace.update(__file__=file, __cached__=None, __loader__=loader, __builtins__=builtins)
         try:
-            return compile(loader.get_data(file), file, "exec", dont_inherit=True)
+            return self._script.code()
         except (OSError, SyntaxError, ValueError):
             # Python has words of its own for a script that it cannot read.
-            os.execve(sys.executable, self._command, self._environment)
+            self._become_cold()
 
     def _start_again_cold(self, reason: str) -> None:
         self._folder.go_cold(self._invocation.target, reason)
@@ -92,7 +95,10 @@ class Task:
             flush_streams()
             os.write(2, os.fsencode(f"stoker: starting again without --warm, because {reason}\n"))
             os.chdir(self._directory)
-            os.execve(sys.executable, self._command, self._environment)
+            self._become_cold()
+
+    def _become_cold(self) -> NoReturn:
+        os.execve(sys.executable, self._command, {**original_environment(), **self._variables})
 
 
 def _take_files(received: dict[int, int], lessons: socket.socket | None) -> socket.socket | None:

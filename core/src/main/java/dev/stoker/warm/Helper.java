@@ -39,6 +39,7 @@ final class Helper {
             "parent",
             "preloads",
             "randomness",
+            "script",
             "task",
             "variables",
             "watcher");
