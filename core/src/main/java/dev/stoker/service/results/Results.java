@@ -1,41 +1,54 @@
 package dev.stoker.service.results;
 
 import dev.stoker.model.Attempt;
+import dev.stoker.model.Curve;
+import dev.stoker.model.Goal;
 import dev.stoker.model.Job;
+import dev.stoker.model.Origin;
+import dev.stoker.model.Score;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Usage;
 import dev.stoker.model.UsageException;
-import dev.stoker.process.LogFile;
+import dev.stoker.model.Values;
+import dev.stoker.model.Where;
+import dev.stoker.service.job.FailureReason;
 import dev.stoker.service.job.JobHandle;
 import java.math.BigDecimal;
 import java.util.ArrayList;
-import java.util.EnumSet;
-import java.util.HashMap;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Comparator;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A job as a table: a row for each task, with its parameters, its measurements and the metrics in its log. */
+/** One or several jobs as a table: a row for each task, with its parameters, its measurements and its metrics. */
 public final class Results {
-    private static final Pattern NUMBER =
-            Pattern.compile("[+-]?(\\d{1,40}\\.?\\d{0,40}|\\.\\d{1,40})([eE][+-]?\\d{1,4})?");
-
-    private final JobHandle handle;
-    private final List<Metric> metrics;
-    private final @Nullable Function<Row, @Nullable Object> order;
-    private final boolean descending;
-    private final List<Metric> sortedMetrics;
+    private final Query query;
     private final MetricWarnings warnings = new MetricWarnings();
+    private final List<JobMetrics> jobs;
+    private final Columns columns;
+    private final Where where;
+    private final @Nullable Goal goal;
 
     /** {@code metrics} has only those that were found. */
-    public record Row(Task task, Map<String, String> metrics, String codeVersion) {
+    public record Row(JobHandle handle, Task task, Map<String, String> metrics) {
+        public Job job() {
+            return handle.job();
+        }
+
         public Usage usage() {
             Attempt latest = task.latest();
             return latest == null || latest.ending() == null
@@ -48,136 +61,213 @@ public final class Results {
             Attempt latest = task.latest();
             return latest == null || latest.ending() == null ? null : latest.elapsed(0);
         }
-    }
 
-    /** Numbers come first, then other text and then unknown values, whichever way each of those is sorted. */
-    private record SortKey(int rank, BigDecimal number, String text) {
-        static SortKey of(@Nullable Object value) {
-            if (value == null) {
-                return new SortKey(2, BigDecimal.ZERO, "");
-            }
-            BigDecimal number = value instanceof Number whole
-                    ? BigDecimal.valueOf(whole.longValue())
-                    : Results.number(value.toString());
-            return number == null ? new SortKey(1, BigDecimal.ZERO, value.toString()) : new SortKey(0, number, "");
+        public String codeVersion() {
+            Attempt latest = task.latest();
+            Origin origin = job().spec().origin();
+            return latest == null
+                    ? origin.codeVersion()
+                    : origin.shown(latest.location().code());
         }
 
-        int compareTo(SortKey other, boolean descending) {
-            if (rank != other.rank) {
-                return rank - other.rank;
-            }
-            int order = rank == 0 ? number.compareTo(other.number) : text.compareTo(other.text);
-            return descending ? -order : order;
+        /** Why the task failed, if it did. This reads its log. */
+        public @Nullable String reason() {
+            return FailureReason.of(handle, task);
         }
     }
 
-    /** Rows come in the order of their tasks, or sorted by a column with unknown values last. */
-    public Results(JobHandle handle, List<Metric> metrics, @Nullable String sort, boolean descending) {
-        this.descending = descending;
-        this.handle = handle;
-        Job job = handle.job();
-        this.metrics = metrics;
-        Set<String> names = new HashSet<>(job.spec().work().names());
-        for (Metric metric : metrics) {
-            if (!names.add(metric.name())) {
-                throw new UsageException(
-                        "--metric " + metric.name() + " has the name of another column; choose another");
-            }
+    public Results(List<JobHandle> handles, Query query) {
+        this(handles, query, Supplier::get);
+    }
+
+    Results(List<JobHandle> handles, Query query, Function<Supplier<Set<String>>, Set<String>> cache) {
+        this.query = query;
+        where = Where.parse(query.where());
+        Set<String> seen = new HashSet<>();
+        jobs = handles.stream()
+                .filter(handle -> seen.add(handle.job().reference()))
+                .map(handle -> new JobMetrics(handle, query, warnings, cache))
+                .toList();
+        columns = new Columns(jobs);
+        where.requireAmong(columns.names());
+        where.literals(columns.own("state")).forEach(TaskState::of);
+        List<Goal> goals = query.goal() != null
+                ? List.of(query.goal())
+                : handles.stream()
+                        .flatMap(handle -> Goal.of(handle.job().spec().policy()).stream())
+                        .distinct()
+                        .toList();
+        goal = goals.size() == 1
+                ? new Goal(
+                        columns.of(goals.getFirst().metric()), goals.getFirst().maximize())
+                : null;
+        if (query.best() > 0 && query.sort() == null && goal == null) {
+            throw new UsageException(
+                    (goals.isEmpty() ? "--best needs to know what is best" : "the jobs differ in what is best")
+                            + "; give --minimize METRIC or --maximize METRIC");
         }
-        String by = sort == null && descending ? "task" : sort;
-        order = by == null ? null : column(job, metrics, by);
-        sortedMetrics =
-                metrics.stream().filter(metric -> metric.name().equals(by)).toList();
+        Order order = order();
+        if (order != null && query.groupBy().isEmpty()) {
+            columns.require(
+                    query.goal() == null ? "--sort" : order.descending() ? "--maximize" : "--minimize", order.column());
+        }
     }
 
     public static @Nullable BigDecimal number(@Nullable String text) {
-        return text != null && NUMBER.matcher(text).matches() ? new BigDecimal(text) : null;
+        return Values.number(text);
+    }
+
+    public List<Job> jobs() {
+        return jobs.stream().map(job -> job.handle().job()).toList();
+    }
+
+    public Columns columns() {
+        return columns;
+    }
+
+    /** What is best, by the name of its column, if the jobs agree on that. */
+    public Optional<Goal> goal() {
+        return Optional.ofNullable(goal);
+    }
+
+    public boolean hasFailures() {
+        return jobs.stream().anyMatch(job -> job.handle().status().counts().failures() > 0);
     }
 
     /** Visits the rows until the visitor returns false. */
     public void visit(Predicate<Row> visitor) {
-        Set<TaskState> all = EnumSet.allOf(TaskState.class);
+        Order order = order();
         if (order == null) {
-            handle.visit(all, task -> visitor.test(row(task)));
+            visitMatching(columns.metrics(), visitor);
             return;
         }
-        for (Row row : sorted(all, metrics, row -> row)) {
-            if (!visitor.test(row)) {
-                return;
-            }
+        Iterator<Row> rows = query.best() > 0 && jobs.size() == 1
+                ? Arrays.stream(indices())
+                        .mapToObj(index -> row(jobs.getFirst().handle().task(index)))
+                        .iterator()
+                : selected(order, columns.metrics(), row -> row).iterator();
+        boolean wanted = true;
+        while (wanted && rows.hasNext()) {
+            wanted = visitor.test(rows.next());
         }
     }
 
     /** About the metrics of the rows that have been read. */
     public List<String> warnings() {
-        return warnings.all();
+        List<String> all = new ArrayList<>(warnings.all());
+        for (JobMetrics job : jobs) {
+            if (!job.missing().isEmpty() && job.handle().status().counts().done() > 0) {
+                job.missing()
+                        .forEach(name -> all.add("job " + job.handle().job().reference() + " has stored no value of "
+                                + name + "; --metric NAME=REGEX looks in its logs"));
+            }
+        }
+        return all;
     }
 
-    boolean isSorted() {
-        return order != null;
+    Query query() {
+        return query;
     }
 
-    /** The indices of the tasks in these states, in the order of their rows. Only the logs that decide it are read. */
-    int[] order(Set<TaskState> states) {
-        return sorted(states, sortedMetrics, row -> row.task.id().index()).stream()
+    /** The order that was asked for. The best by the goal's own metric are the goal's, whatever the direction of --sort. */
+    @Nullable
+    Order order() {
+        boolean byGoal = query.goal() != null || query.best() > 0;
+        if (goal != null && byGoal && (query.sort() == null || query.sort().equals(goal.metric()))) {
+            return Order.bestFirst(goal);
+        }
+        if (query.sort() != null) {
+            return new Order(query.sort(), query.reverse());
+        }
+        return query.reverse() ? new Order("task", true) : null;
+    }
+
+    /** Whether a row's values are final, or the user has chosen the states that count. One that stopped early cannot be compared. */
+    boolean counts(Row row) {
+        return row.task.state() == TaskState.SUCCEEDED
+                || !query.takesAllStates()
+                || where.names().contains(columns.own("state"));
+    }
+
+    /** Visits the rows that pass the conditions, in the order of their tasks. They have the metrics of {@code shown}. */
+    void visitMatching(List<String> shown, Predicate<Row> visitor) {
+        List<String> wanted = columns.metricsOf(
+                Stream.concat(shown.stream(), where.names().stream()).toList());
+        AtomicBoolean goesOn = new AtomicBoolean(true);
+        for (JobMetrics job : jobs) {
+            if (goesOn.get()) {
+                job.handle().visit(query.states(), task -> {
+                    Row row = new Row(job.handle(), task, job.last(task, wanted));
+                    goesOn.set(!where.test(column -> columns.value(row, column)) || visitor.test(row));
+                    return goesOn.get();
+                });
+            }
+        }
+    }
+
+    /** For one job: the indices of the rows' tasks. Only the logs that decide them are read. */
+    int[] indices() {
+        Order order = Objects.requireNonNullElse(order(), new Order(columns.own("task"), false));
+        JobMetrics job = jobs.getFirst();
+        List<String> metric = columns.metricsOf(List.of(order.column()));
+        if (!metric.isEmpty()
+                && !job.isInLogs(metric.getFirst())
+                && query.takesAllStates()
+                && query.where().isEmpty()) {
+            return indicesByStored(job, metric.getFirst(), order);
+        }
+        return selected(order, List.of(order.column()), row -> row.task.id().index()).stream()
                 .mapToInt(Integer::intValue)
                 .toArray();
     }
 
+    /** For one job. */
     Row row(Task task) {
-        return row(task, metrics);
+        JobMetrics job = jobs.getFirst();
+        return new Row(job.handle(), task, job.last(task, job.names()));
     }
 
-    private <T> List<T> sorted(Set<TaskState> states, List<Metric> wanted, Function<Row, T> kept) {
-        record Keyed<T>(T value, SortKey key) {}
-        List<Keyed<T>> rows = new ArrayList<>();
-        handle.visit(states, task -> {
-            Row row = row(task, wanted);
-            return rows.add(new Keyed<>(kept.apply(row), SortKey.of(order == null ? null : order.apply(row))));
+    JobMetrics metricsOf(Row row) {
+        return jobs.stream()
+                .filter(job -> job.handle().equals(row.handle))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    private <T> List<T> selected(Order order, List<String> shown, Function<Row, T> kept) {
+        Order.Sorter<T> sorter = new Order.Sorter<>(order);
+        visitMatching(shown, row -> {
+            String value = columns.value(row, order.column());
+            return (query.best() > 0 && (!counts(row) || Values.number(value) == null))
+                    || sorter.add(kept.apply(row), value);
         });
-        rows.sort((one, other) -> one.key.compareTo(other.key, descending));
-        return rows.stream().map(Keyed::value).toList();
+        return sorter.sorted().stream()
+                .limit(query.best() > 0 ? query.best() : Long.MAX_VALUE)
+                .toList();
     }
 
-    private static Function<Row, @Nullable Object> column(Job job, List<Metric> metrics, String name) {
-        Map<String, Function<Row, @Nullable Object>> columns = new LinkedHashMap<>();
-        metrics.forEach(metric -> columns.put(metric.name(), row -> row.metrics.get(metric.name())));
-        job.spec()
-                .work()
-                .names()
-                .forEach(param ->
-                        columns.put(param, row -> row.task.point().params().get(param)));
-        columns.putIfAbsent("task", row -> row.task.id().index());
-        columns.putIfAbsent("state", row -> row.task.state().label());
-        columns.putIfAbsent("time", Row::time);
-        columns.putIfAbsent("peak_vram", row -> row.usage().peakVram());
-        columns.putIfAbsent("peak_mem", row -> row.usage().peakMemory());
-        columns.putIfAbsent("gpu_utilisation", row -> row.usage().utilisation());
-        columns.putIfAbsent("gpu_busy_sms", row -> row.usage().busySms());
-        Function<Row, @Nullable Object> column = columns.get(name);
-        if (column == null) {
-            throw new UsageException(
-                    "--sort " + name + " is no column; choose from " + String.join(", ", columns.keySet()));
-        }
-        return column;
-    }
-
-    private Row row(Task task, List<Metric> wanted) {
-        Map<String, String> found = new HashMap<>();
-        Attempt latest = task.latest();
-        LogFile log = latest == null || wanted.isEmpty() ? null : handle.log(latest);
-        for (Metric metric : wanted) {
-            Metric.Found value = log == null ? null : metric.find(log);
-            if (value != null) {
-                found.put(metric.name(), value.value());
-                warnings.see(metric, task.id(), value);
+    /** The same order as {@link #selected} gives, without reading any task. */
+    private int[] indicesByStored(JobMetrics job, String metric, Order order) {
+        record Scored(int index, double value) {}
+        List<Scored> numbers = new ArrayList<>();
+        List<Scored> others = new ArrayList<>();
+        BitSet known = new BitSet();
+        for (Score score : job.scores()) {
+            Double value = query.best() > 0 ? score.result(metric) : score.last(metric);
+            if (value != null && score.index() < job.handle().job().tasks()) {
+                (Double.isFinite(value) ? numbers : others).add(new Scored(score.index(), value + 0.0));
+                known.set(score.index());
             }
         }
-        return new Row(
-                task,
-                found,
-                latest == null
-                        ? handle.job().spec().origin().codeVersion()
-                        : handle.job().spec().origin().shown(latest.location().code()));
+        Comparator<Scored> ascending = Comparator.comparingDouble(Scored::value);
+        numbers.sort(order.descending() ? ascending.reversed() : ascending);
+        if (query.best() > 0) {
+            return numbers.stream().limit(query.best()).mapToInt(Scored::index).toArray();
+        }
+        numbers.addAll(order.sort(others, scored -> Curve.format(scored.value)));
+        return IntStream.concat(
+                        numbers.stream().mapToInt(Scored::index),
+                        IntStream.range(0, job.handle().job().tasks()).filter(index -> !known.get(index)))
+                .toArray();
     }
 }

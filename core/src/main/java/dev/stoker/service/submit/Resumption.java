@@ -166,9 +166,9 @@ final class Resumption implements AutoCloseable {
 
     private void survey(Job job) {
         boolean orphan = !job.isFinished() && job.foreground() && takeOver(job, locks);
-        AtomicInteger successesAhead =
-                new AtomicInteger(queue.jobs().counts(job.id()).of(TaskState.SUCCEEDED));
-        if (job.isFinished() && successesAhead.get() == 0) {
+        AtomicInteger doneAhead =
+                new AtomicInteger(queue.jobs().counts(job.id()).done());
+        if (job.isFinished() && doneAhead.get() == 0) {
             return;
         }
         Keys theirs = new Keys(key -> {
@@ -177,7 +177,7 @@ final class Resumption implements AutoCloseable {
         });
         queue.tasks().visit(job, EnumSet.allOf(TaskState.class), task -> {
             long key = theirs.next(task.point());
-            if (task.state() == TaskState.SUCCEEDED || (orphan && task.state() == TaskState.RUNNING)) {
+            if (task.state().isDone() || (orphan && task.state() == TaskState.RUNNING)) {
                 done.putIfAbsent(key, task.id());
             } else if (!orphan && !task.state().isSettled()) {
                 busyElsewhere.putIfAbsent(key, task.id());
@@ -185,7 +185,7 @@ final class Resumption implements AutoCloseable {
             if (orphan && !task.state().isSettled()) {
                 leftByOrphan.computeIfAbsent(job.id(), id -> new HashSet<>()).add(key);
             }
-            return !job.isFinished() || task.state() != TaskState.SUCCEEDED || successesAhead.decrementAndGet() > 0;
+            return !job.isFinished() || !task.state().isDone() || doneAhead.decrementAndGet() > 0;
         });
     }
 }
