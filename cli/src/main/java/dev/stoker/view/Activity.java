@@ -47,13 +47,13 @@ final class Activity {
     void ended(Task task, Attempt attempt) {
         running.remove(attempt.id());
         held.ended(attempt);
-        if (task.state() == TaskState.SUCCEEDED) {
+        if (task.state().isDone()) {
             timeOfFinished += attempt.elapsed(0);
             finished++;
         }
     }
 
-    /** Goes by the tasks that have succeeded; nothing before the first. */
+    /** Goes by the tasks that have succeeded or were pruned; nothing before the first. */
     OptionalLong timeLeft(int queued, long now) {
         if (finished == 0 || running.isEmpty()) {
             return OptionalLong.empty();

@@ -1,5 +1,7 @@
 package dev.stoker.view;
 
+import java.util.ArrayList;
+import dev.stoker.model.Goal;
 import dev.stoker.agent.AgentListener;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Job;
@@ -41,7 +43,7 @@ public final class Progress implements AgentListener, AutoCloseable {
     private final Style style;
     private final Activity activity;
     private final LogCopier copier;
-    private final @Nullable Screen screen;
+    private final @Nullable Screen screen; private final @Nullable SearchView search;
     private final ConcurrentLinkedQueue<Runnable> events = new ConcurrentLinkedQueue<>();
     private final StringBuilder pending = new StringBuilder();
     private final Set<String> excerpted = new HashSet<>();
@@ -64,7 +66,7 @@ public final class Progress implements AgentListener, AutoCloseable {
         prints = print && !live;
         style = console.stderrStyle();
         activity = new Activity(run.admission().devices());
-        copier = new LogCopier(console);
+        copier = new LogCopier(console); search = Goal.of(job.spec().policy()).map(goal -> new SearchView(workspace, job, goal)).orElse(null);
         screen = style.coloured() && !live ? new Screen(style) : null;
     }
 
@@ -162,7 +164,8 @@ public final class Progress implements AgentListener, AutoCloseable {
 
     private List<String> frame(Dashboard dashboard) {
         try {
-            return dashboard.lines(run.counts(workspace), waiting);
+            List<String> lines = new ArrayList<>(dashboard.lines(run.counts(workspace), waiting));
+if (search != null) { lines.add(1, search.liveLine()); } return lines;
         } catch (StokerException | UsageException e) {
             return List.of(Console.noteText(String.valueOf(e.getMessage()))
                     .lines()
@@ -204,8 +207,7 @@ public final class Progress implements AgentListener, AutoCloseable {
                 ? !failed.add(task.id())
                 : task.state().isSettled() && failed.remove(task.id());
         settled += task.state().isSettled() && !counted ? 1 : 0;
-        if (task.state() == TaskState.SUCCEEDED
-                ? screen == null && !live
+        if (task.state().isDone() ? screen == null && !live
                 : screen == null || task.state() != TaskState.CANCELLED) {
             say(line(task, attempt));
         }
@@ -227,8 +229,7 @@ public final class Progress implements AgentListener, AutoCloseable {
         String result;
         if (task.state() == TaskState.SUCCEEDED) {
             result = style.state(task.state()) + " in " + Units.duration(attempt.elapsed(0))
-                    + Text.printable(Phrases.place(attempt));
-        } else {
+                    + Text.printable(Phrases.place(attempt)) + (search == null ? "" : search.remark(task)); } else {
             long delay = task.retryState().notBefore() - attempt.startedAt() - attempt.elapsed(0);
             String next = delay > 0 ? "retries in " + Units.duration(delay) : "runs again";
             String how = Phrases.attempt(attempt);

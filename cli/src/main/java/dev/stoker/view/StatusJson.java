@@ -1,5 +1,8 @@
 package dev.stoker.view;
 
+import dev.stoker.model.Curve;
+import dev.stoker.model.Goal;
+import dev.stoker.service.job.SearchOutcome;
 import dev.stoker.json.Json;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Ending;
@@ -43,7 +46,7 @@ public final class StatusJson {
             return;
         }
         JobStatus status = target.handle().status();
-        printWithList(console, detail(status), "tasks", list -> {
+        printWithList(console, detail(status).put("best", best(status)), "tasks", list -> {
             if (target.index() != null) {
                 list.add(single(target.handle(), target.task()));
             } else {
@@ -158,4 +161,8 @@ public final class StatusJson {
                 .put("killed", incidents.killed())
                 .put("other_gpus", incidents.otherGpus());
     }
+
+private static @Nullable Json best(JobStatus status) {
+return Goal.of(status.job().spec().policy()).flatMap(_ -> new SearchOutcome(status).best())
+.map(best -> new Json().put("task", best.task().id().toString()).put("metric", best.goal().metric()).put("value", Double.isFinite(best.value()) ? (Object) best.value() : Curve.format(best.value())).put("params", best.task().point().params()).put("command", best.task().command().shellLine())).orElse(null); }
 }

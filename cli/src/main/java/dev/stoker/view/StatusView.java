@@ -1,5 +1,6 @@
 package dev.stoker.view;
 
+import dev.stoker.model.Goal;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
 import dev.stoker.model.Job;
@@ -24,7 +25,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** {@code stoker status} for people. Unless all rows are asked for, its cost does not grow with a job's size. */
+/** {@code stoker status} for people. Unless all rows are asked for, or the job has a goal, its cost does not grow with a job's size. */
 public final class StatusView {
     private static final int LATEST_JOBS = 20;
     private static final int MOST_ROWS = 50;
@@ -96,7 +97,7 @@ public final class StatusView {
         return List.of(
                 job.reference(),
                 style.state(status.state()),
-                counts.of(TaskState.SUCCEEDED) + "/" + counts.total(),
+                counts.done() + "/" + counts.total(),
                 Integer.toString(counts.of(TaskState.RUNNING)),
                 Integer.toString(counts.failures()),
                 Units.duration(
@@ -110,9 +111,7 @@ public final class StatusView {
         heading(status, lines);
         (target.index() == null ? IncidentReport.of(job) : IncidentReport.of(job, target.task()))
                 .forEach(line -> wrap("Note: " + line, lines));
-        lines.add("");
-        Table table = new Table(
-                style, style.columns(), lines, List.of("TASK", "STATE", "EXIT", "TRIES", "DEVICES", "TIME", "WHAT"));
+        if (target.index() == null && Goal.of(job.job().spec().policy()).isPresent()) { SearchView.summary(status).forEach(line -> wrap(line, lines)); } lines.add(""); Table table = new Table( style, style.columns(), lines, List.of("TASK", "STATE", "EXIT", "TRIES", "DEVICES", "TIME", "WHAT"));
         int matching = states.stream().mapToInt(status.counts()::of).sum();
         List<Task> sample = new ArrayList<>();
         if (target.index() != null) {

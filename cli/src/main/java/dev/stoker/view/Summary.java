@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** How a job ended: its counts, and its failures grouped by their errors, and its incidents. */
+/** How a job ended: its counts, and its failures grouped by their errors, its incidents and its best task. */
 public final class Summary {
     private static final int MOST_GROUPS = 5;
     private static final int MOST_EXAMINED = 10_000;
@@ -78,7 +78,7 @@ public final class Summary {
             console.say("  and " + (counts.failures() - listed) + " more: stoker status "
                     + status.job().reference() + " --state failed,timed_out,lost");
         }
-        IncidentReport.of(status.handle()).forEach(line -> console.say("  " + line));
+        IncidentReport.of(status.handle()).forEach(line -> console.say("  " + line)); SearchView.summary(status).forEach(line -> console.say("  " + line));
         if (withExcerpt && !groups.isEmpty()) {
             Failure first = groups.getFirst().getValue().getFirst();
             Phrases.logExcerpt(first.log, first.error).forEach(console::say);

@@ -51,7 +51,7 @@ final class Execution {
     private final Slot slot;
     private final Meter meter;
     private final AttemptNotes notes;
-    private final TaskProcesses family;
+    private final MetricWatch metrics; private final TaskProcesses family;
     private final Overseer overseer;
     private final TimeLimits limits;
     private final Moment startedAt;
@@ -81,7 +81,7 @@ final class Execution {
         shared = isShare(hold.booking());
         meter = new Meter(attempt.location(), before);
         notes = new AttemptNotes(attempt);
-        family = new TaskProcesses(attempt.location().keeper());
+        metrics = new MetricWatch(attempt, slot.job(), slot.spec().policy()); family = new TaskProcesses(attempt.location().keeper());
         overseer = new Overseer(attempt, slot.keeper(), family);
         limits = slot.spec().policy().limits();
         logGrewAt = Moment.now();
@@ -141,7 +141,9 @@ final class Execution {
         return notes;
     }
 
-    boolean isGone() {
+    MetricWatch metrics() { return metrics; }
+
+boolean isGone() {
         return gone;
     }
 
@@ -300,7 +302,7 @@ final class Execution {
 
     /** When {@link #overrun} or {@link #advance} next has something to do. */
     Moment dueAt(Moment now) {
-        Moment due = notes.dueAt(now).orEarlier(gone ? Moment.NEVER : lookAt);
+        Moment due = notes.dueAt(now).orEarlier(metrics.dueAt()).orEarlier(gone ? Moment.NEVER : lookAt);
         if (!isStopping() && limits.timeout() > 0) {
             due = due.orEarlier(startedAt.plus(limits.timeout()));
         }

@@ -1,5 +1,10 @@
 package dev.stoker.agent;
 
+import dev.stoker.process.LogFile;
+import dev.stoker.metric.MetricReader;
+import dev.stoker.os.Moment;
+import dev.stoker.model.TaskMetrics;
+import dev.stoker.model.TaskState;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Job;
@@ -49,8 +54,11 @@ public final class Recovery {
                     : new Outcome.Stopped(stop);
             long now = clock.now();
             Ending ending = new Ending(outcome, journal.endOf(attempt, reported, now), Usage.UNKNOWN);
-            source.atomically(() -> {
-                source.followClock(clock.origin());
+            MetricReader.Report report = report(job, attempt);
+source.atomically(() -> { source.followClock(clock.origin());
+if (!(outcome instanceof Outcome.NotStarted)) { TaskState verdict = outcome.verdict(job.spec().policy().retries());
+TaskMetrics metrics = new Pruner(source).record(job, attempt, report.metrics(), verdict);
+source.saveMetrics(attempt.ended(ending), metrics, report.curves()); }
                 source.finish(job, attempt, ending);
                 return source.conclude(job, now);
             });
@@ -85,7 +93,10 @@ public final class Recovery {
         return moved;
     }
 
-    /** Stoker 0.1.0 stored none. */
+    private static MetricReader.Report report(Job job, Attempt attempt) { Moment deadline = Moment.in(MetricWatch.PATIENCE);
+return new MetricReader(LogFile.of(attempt), job.spec().policy()).read(true, deadline::hasCome); }
+
+/** Stoker 0.1.0 stored none. */
     private static boolean hasUptime(Attempt attempt) {
         return attempt.location().uptime() != 0
                 && attempt.location().keeper().boot().equals(Machine.boot());

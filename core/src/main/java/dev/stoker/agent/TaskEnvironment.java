@@ -1,5 +1,6 @@
 package dev.stoker.agent;
 
+import dev.stoker.metric.MetricReader;
 import dev.stoker.device.Visibility;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Device;
@@ -80,6 +81,6 @@ public final class TaskEnvironment {
         return Map.of(
                 "STOKER_JOB", Long.toString(attempt.task().job()),
                 "STOKER_TASK", Integer.toString(attempt.task().index()),
-                "STOKER_ATTEMPT", Integer.toString(attempt.number()));
+                "STOKER_ATTEMPT", Integer.toString(attempt.number()), "STOKER_METRICS", MetricReader.fileBeside(attempt.log()));
     }
 }

@@ -33,4 +33,7 @@ public record Goal(String metric, boolean maximize) {
                 .limit(most)
                 .toList();
     }
+
+/** Such as "loss 0.25". */
+public String describe(double value) { return metric + " " + Curve.format(value); }
 }

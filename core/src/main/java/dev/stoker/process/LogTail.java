@@ -63,9 +63,12 @@ public final class LogTail {
         }
     }
 
-    /** What remains of a line that a progress bar has drawn again and again. */
+    /** Without colours and cursor movements. */
+public static String withoutEscapes(String text) { return ESCAPES.matcher(text).replaceAll(""); }
+
+/** What remains of a line that a progress bar has drawn again and again. */
     public static String lastState(String line) {
-        String[] states = ESCAPES.matcher(line).replaceAll("").split("\r", -1);
+        String[] states = withoutEscapes(line).split("\r", -1);
         for (int i = states.length - 1; i >= 0; i--) {
             if (!states[i].isBlank()) {
                 return Text.printable(withoutBackspaces(states[i])).stripTrailing();

@@ -1,5 +1,8 @@
 package dev.stoker.source;
 
+import dev.stoker.model.Curve;
+import dev.stoker.model.Score;
+import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Job;
@@ -85,7 +88,13 @@ public interface Source {
     @Nullable
     RetryState finish(Job job, Attempt attempt, Ending ending);
 
-    /** Why the source itself has had the attempt killed, if it has. */
+    /** Stores what an attempt has reported, if it still owns its task. The last call has its ending, and precedes {@link #finish}. */
+void saveMetrics(Attempt attempt, TaskMetrics metrics, Map<String, Curve> curves);
+
+/** What the job's tasks have reported, under any agent. */
+List<Score> scores(Job job);
+
+/** Why the source itself has had the attempt killed, if it has. */
     default Optional<Outcome.Lost> revocation(Attempt attempt) {
         return Optional.empty();
     }

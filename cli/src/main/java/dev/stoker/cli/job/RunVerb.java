@@ -69,7 +69,7 @@ public final class RunVerb extends JobVerb {
     private int follow(Invocation call, Foreground run, boolean piped) {
         Job job = run.job();
         Console console = call.console();
-        int done = run.counts(call.workspace()).of(TaskState.SUCCEEDED);
+        int done = run.counts(call.workspace()).done();
         Progress progress = new Progress(console, call.workspace().sibling(), run, print);
         Interruption interruption = new Interruption(run, progress::notice);
         console.note("job " + job.reference() + ": "

@@ -59,7 +59,7 @@ public final class WaitVerb implements Verb {
                 call.console().note(target + ": " + state.words() + failure(status.handle(), task));
                 IncidentReport.of(status.handle(), task)
                         .forEach(line -> call.console().say("  " + line));
-                succeeded &= state == TaskState.SUCCEEDED;
+                succeeded &= state.isDone();
             }
             if (!status.job().isFinished() && status.unattended()) {
                 call.console().note("job " + status.job().reference() + " has not ended: " + status.whyWaiting());

@@ -78,12 +78,12 @@ class RunFidelityIT {
         assertThat(got).containsAll(given);
         assertThat(got.stream()
                         .filter(entry -> !given.contains(entry))
-                        .map(entry -> entry.replaceFirst("PORT=\\d+", "PORT")))
+                        .map(entry -> entry.replaceFirst("PORT=\\d+", "PORT").replaceFirst("METRICS=/.*", "METRICS")))
                 .containsExactlyInAnyOrder(
                         "STOKER_JOB=1",
                         "STOKER_TASK=0",
                         "STOKER_ATTEMPT=1",
-                        "STOKER_GPUS=A",
+                        "STOKER_METRICS", "STOKER_GPUS=A",
                         "STOKER_PORT",
                         "MASTER_PORT",
                         "PET_MASTER_PORT",

@@ -181,7 +181,7 @@ abstract class JobTracker {
         List<Task> tasks = new ArrayList<>();
         handle.visit(EnumSet.allOf(TaskState.class), tasks::add);
         Task culprit = tasks.stream()
-                .filter(task -> task.state() != TaskState.SUCCEEDED)
+                .filter(task -> !task.state().isDone())
                 .min(Comparator.comparing(task -> !task.state().isFailure()))
                 .orElse(null);
         Attempt last = culprit == null ? null : culprit.latest();

@@ -195,7 +195,7 @@ public final class DirectoryJob extends JobHandle {
         List<Long> times = new ArrayList<>();
         if (running > 0) {
             visit(
-                    EnumSet.of(TaskState.SUCCEEDED),
+                    EnumSet.of(TaskState.SUCCEEDED, TaskState.PRUNED),
                     task -> times.addAll(Stream.ofNullable(task.latest())
                                     .map(attempt -> attempt.elapsed(0))
                                     .toList())

@@ -1,5 +1,6 @@
 package dev.stoker.service.job;
 
+import java.util.Comparator;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
 import dev.stoker.model.Curve;
@@ -213,16 +214,7 @@ public abstract sealed class JobHandle permits QueueJob, DirectoryJob {
                 : "it is being ended: " + attempt.stop().words();
     }
 
-    private static String whyPruned(TaskMetrics metrics) {
-        String metric = metrics.rungs().metric();
-        Double last = metrics.last().get(metric);
-        if (last != null && !Double.isFinite(last)) {
-            return "its " + metric + " became " + Curve.format(last);
-        }
-        return metrics.rungs().values().entrySet().stream()
-                .max(Map.Entry.comparingByKey())
-                .map(rung -> "its " + metric + " was " + Curve.format(rung.getValue()) + " at report " + rung.getKey()
-                        + ", behind that of other tasks")
-                .orElse("it fell behind other tasks");
-    }
+private static String whyPruned(TaskMetrics metrics) {
+return metrics.rungs().values().entrySet().stream().max(Comparator.<Map.Entry<Long, Double>, Boolean>comparing(rung -> !Double.isFinite(rung.getValue())).thenComparing(Map.Entry::getKey))
+.map(rung -> "its " + Text.printable(metrics.rungs().metric()) + " was " + Curve.format(rung.getValue()) + " at report " + rung.getKey() + (Double.isFinite(rung.getValue()) ? ", behind that of other tasks" : "")).orElse("it fell behind other tasks"); }
 }

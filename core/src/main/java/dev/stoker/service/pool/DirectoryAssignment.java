@@ -194,7 +194,7 @@ public final class DirectoryAssignment implements PoolAgent.Assignment {
     @Override
     public void ended(Task task) {
         learn(task);
-        if (task.state() != TaskState.SUCCEEDED) {
+        if (!task.state().isDone()) {
             Attempt attempt = Objects.requireNonNull(task.latest());
             host.notice("task " + task.id().index() + " is " + task.state().words() + ": "
                     + Objects.requireNonNull(attempt.ending()).outcome().describe());

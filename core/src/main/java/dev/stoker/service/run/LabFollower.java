@@ -113,7 +113,7 @@ final class LabFollower implements AutoCloseable {
         if (attempt.ending() != null && !attempt.log().contains("/logs/" + job + "/")) {
             return stored;
         }
-        boolean read = attempt.ending() == null || everyLog || stored.state() != TaskState.SUCCEEDED;
+        boolean read = attempt.ending() == null || everyLog || !stored.state().isDone();
         Attempt local = read ? attempt.withLog(kind.log(attempt)) : attempt;
         if (started == null) {
             started = new Task(attempt.task(), stored.point(), RetryState.FRESH.in(TaskState.RUNNING), local);

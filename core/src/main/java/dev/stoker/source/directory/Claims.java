@@ -1,5 +1,9 @@
 package dev.stoker.source.directory;
 
+import dev.stoker.model.Curve;
+import java.util.Map;
+import dev.stoker.model.Score;
+import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
 import dev.stoker.model.Ending;
@@ -30,7 +34,12 @@ public interface Claims {
     /** Stores the code and the incidents of an attempt that runs here, if the layout has a place for them. */
     default void annotate(Attempt attempt) {}
 
-    /** Null if another agent has taken the task over. Repeating the call changes nothing. */
+    /** Stores what an attempt that runs here has reported, if the layout has a place for that. */
+default void saveMetrics(Attempt attempt, TaskMetrics metrics, Map<String, Curve> curves) {}
+
+default List<Score> scores() { return List.of(); }
+
+/** Null if another agent has taken the task over. Repeating the call changes nothing. */
     @Nullable
     RetryState finish(Attempt attempt, Ending ending, Retries retries);
 

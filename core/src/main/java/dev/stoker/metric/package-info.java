@@ -1,0 +1,2 @@
+/** Reads what a task reports, in its log or in its metrics file, into curves. */
+package dev.stoker.metric;
