@@ -3,7 +3,6 @@ package dev.stoker.view;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Device;
 import dev.stoker.model.Task;
-import dev.stoker.model.TaskState;
 import dev.stoker.model.Units;
 import dev.stoker.os.Moment;
 import java.util.Collection;

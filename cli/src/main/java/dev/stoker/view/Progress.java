@@ -1,9 +1,8 @@
 package dev.stoker.view;
 
-import java.util.ArrayList;
-import dev.stoker.model.Goal;
 import dev.stoker.agent.AgentListener;
 import dev.stoker.model.Attempt;
+import dev.stoker.model.Goal;
 import dev.stoker.model.Job;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.StokerException;
@@ -19,6 +18,7 @@ import dev.stoker.process.LogFile;
 import dev.stoker.service.home.Workspace;
 import dev.stoker.service.job.FailureCause;
 import dev.stoker.service.run.Foreground;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -43,7 +43,8 @@ public final class Progress implements AgentListener, AutoCloseable {
     private final Style style;
     private final Activity activity;
     private final LogCopier copier;
-    private final @Nullable Screen screen; private final @Nullable SearchView search;
+    private final @Nullable Screen screen;
+    private final @Nullable SearchView search;
     private final ConcurrentLinkedQueue<Runnable> events = new ConcurrentLinkedQueue<>();
     private final StringBuilder pending = new StringBuilder();
     private final Set<String> excerpted = new HashSet<>();
@@ -66,7 +67,10 @@ public final class Progress implements AgentListener, AutoCloseable {
         prints = print && !live;
         style = console.stderrStyle();
         activity = new Activity(run.admission().devices());
-        copier = new LogCopier(console); search = Goal.of(job.spec().policy()).map(goal -> new SearchView(workspace, job, goal)).orElse(null);
+        copier = new LogCopier(console);
+        search = Goal.of(job.spec().policy())
+                .map(goal -> new SearchView(workspace, job, goal))
+                .orElse(null);
         screen = style.coloured() && !live ? new Screen(style) : null;
     }
 
@@ -165,7 +169,10 @@ public final class Progress implements AgentListener, AutoCloseable {
     private List<String> frame(Dashboard dashboard) {
         try {
             List<String> lines = new ArrayList<>(dashboard.lines(run.counts(workspace), waiting));
-if (search != null) { lines.add(1, search.liveLine()); } return lines;
+            if (search != null) {
+                lines.add(1, search.liveLine());
+            }
+            return lines;
         } catch (StokerException | UsageException e) {
             return List.of(Console.noteText(String.valueOf(e.getMessage()))
                     .lines()
@@ -207,8 +214,7 @@ if (search != null) { lines.add(1, search.liveLine()); } return lines;
                 ? !failed.add(task.id())
                 : task.state().isSettled() && failed.remove(task.id());
         settled += task.state().isSettled() && !counted ? 1 : 0;
-        if (task.state().isDone() ? screen == null && !live
-                : screen == null || task.state() != TaskState.CANCELLED) {
+        if (task.state().isDone() ? screen == null && !live : screen == null || task.state() != TaskState.CANCELLED) {
             say(line(task, attempt));
         }
         if (task.state().isFailure() && excerpted.size() < MOST_EXCERPTS) {
@@ -229,7 +235,8 @@ if (search != null) { lines.add(1, search.liveLine()); } return lines;
         String result;
         if (task.state() == TaskState.SUCCEEDED) {
             result = style.state(task.state()) + " in " + Units.duration(attempt.elapsed(0))
-                    + Text.printable(Phrases.place(attempt)) + (search == null ? "" : search.remark(task)); } else {
+                    + Text.printable(Phrases.place(attempt)) + (search == null ? "" : search.remark(task));
+        } else {
             long delay = task.retryState().notBefore() - attempt.startedAt() - attempt.elapsed(0);
             String next = delay > 0 ? "retries in " + Units.duration(delay) : "runs again";
             String how = Phrases.attempt(attempt);

@@ -1,11 +1,10 @@
 package dev.stoker.view;
 
-import dev.stoker.model.Curve;
-import dev.stoker.model.Goal;
-import dev.stoker.service.job.SearchOutcome;
 import dev.stoker.json.Json;
 import dev.stoker.model.Attempt;
+import dev.stoker.model.Curve;
 import dev.stoker.model.Ending;
+import dev.stoker.model.Goal;
 import dev.stoker.model.Incidents;
 import dev.stoker.model.Job;
 import dev.stoker.model.Origin;
@@ -16,6 +15,7 @@ import dev.stoker.service.job.DirectoryJob;
 import dev.stoker.service.job.Inspector;
 import dev.stoker.service.job.JobHandle;
 import dev.stoker.service.job.JobStatus;
+import dev.stoker.service.job.SearchOutcome;
 import dev.stoker.service.job.Target;
 import java.util.List;
 import java.util.Set;
@@ -162,7 +162,17 @@ public final class StatusJson {
                 .put("other_gpus", incidents.otherGpus());
     }
 
-private static @Nullable Json best(JobStatus status) {
-return Goal.of(status.job().spec().policy()).flatMap(_ -> new SearchOutcome(status).best())
-.map(best -> new Json().put("task", best.task().id().toString()).put("metric", best.goal().metric()).put("value", Double.isFinite(best.value()) ? (Object) best.value() : Curve.format(best.value())).put("params", best.task().point().params()).put("command", best.task().command().shellLine())).orElse(null); }
+    private static @Nullable Json best(JobStatus status) {
+        return Goal.of(status.job().spec().policy())
+                .flatMap(_ -> new SearchOutcome(status).best())
+                .map(best -> new Json()
+                        .put("task", best.task().id().toString())
+                        .put("metric", best.goal().metric())
+                        .put(
+                                "value",
+                                Double.isFinite(best.value()) ? (Object) best.value() : Curve.format(best.value()))
+                        .put("params", best.task().point().params())
+                        .put("command", best.task().command().shellLine()))
+                .orElse(null);
+    }
 }

@@ -1,8 +1,8 @@
 package dev.stoker.view;
 
-import dev.stoker.model.Goal;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
+import dev.stoker.model.Goal;
 import dev.stoker.model.Job;
 import dev.stoker.model.Origin;
 import dev.stoker.model.Task;
@@ -111,7 +111,13 @@ public final class StatusView {
         heading(status, lines);
         (target.index() == null ? IncidentReport.of(job) : IncidentReport.of(job, target.task()))
                 .forEach(line -> wrap("Note: " + line, lines));
-        if (target.index() == null && Goal.of(job.job().spec().policy()).isPresent()) { SearchView.summary(status).forEach(line -> wrap(line, lines)); } lines.add(""); Table table = new Table( style, style.columns(), lines, List.of("TASK", "STATE", "EXIT", "TRIES", "DEVICES", "TIME", "WHAT"));
+        if (target.index() == null && Goal.of(job.job().spec().policy()).isPresent()) {
+            // Not wrapped, so that the command can be copied.
+            SearchView.summary(status).forEach(lines::add);
+        }
+        lines.add("");
+        Table table = new Table(
+                style, style.columns(), lines, List.of("TASK", "STATE", "EXIT", "TRIES", "DEVICES", "TIME", "WHAT"));
         int matching = states.stream().mapToInt(status.counts()::of).sum();
         List<Task> sample = new ArrayList<>();
         if (target.index() != null) {

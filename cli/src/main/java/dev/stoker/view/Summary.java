@@ -78,7 +78,8 @@ public final class Summary {
             console.say("  and " + (counts.failures() - listed) + " more: stoker status "
                     + status.job().reference() + " --state failed,timed_out,lost");
         }
-        IncidentReport.of(status.handle()).forEach(line -> console.say("  " + line)); SearchView.summary(status).forEach(line -> console.say("  " + line));
+        IncidentReport.of(status.handle()).forEach(line -> console.say("  " + line));
+        SearchView.summary(status).forEach(line -> console.say("  " + line));
         if (withExcerpt && !groups.isEmpty()) {
             Failure first = groups.getFirst().getValue().getFirst();
             Phrases.logExcerpt(first.log, first.error).forEach(console::say);

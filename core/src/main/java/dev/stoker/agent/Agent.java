@@ -140,7 +140,8 @@ public final class Agent implements AutoCloseable {
     /** Leaves running tasks to their keepers, for the next agent to adopt. */
     @Override
     public void close() {
-        executions.forEach(execution -> execution.metrics().abandon()); executions.forEach(execution -> execution.slot().detach());
+        executions.forEach(execution -> execution.metrics().abandon());
+        executions.forEach(execution -> execution.slot().detach());
         dispatcher.close();
         readings.close();
         orphans.reap();
@@ -224,8 +225,12 @@ public final class Agent implements AutoCloseable {
         execution.advance(orphans, now);
         execution.takeNotices().forEach(listener::notice);
         execution.metrics().follow(execution.isGone(), bell::ring, now);
-if (!execution.isGone()) { execution.notes().save(source, now);
-if (execution.metrics().judge(source, !execution.isStopping(), now)) { stop(execution, StopReason.PRUNED); } }
+        if (!execution.isGone()) {
+            execution.notes().save(source, now);
+            if (execution.metrics().judge(source, !execution.isStopping(), now)) {
+                stop(execution, StopReason.PRUNED);
+            }
+        }
         if (execution.isGone() && goneSince.putIfAbsent(execution, Moment.now()) == null) {
             allocator.vacate(execution.hold());
             // Storing its result may take long, or fail.
@@ -238,7 +243,8 @@ if (execution.metrics().judge(source, !execution.isStopping(), now)) { stop(exec
         List<Execution> ended = new ArrayList<>();
         goneSince.forEach((execution, since) -> {
             if (!mayBeShutdown(execution)
-                    && !execution.notes().awaitsCode() && execution.metrics().isComplete()
+                    && !execution.notes().awaitsCode()
+                    && execution.metrics().isComplete()
                     && (!OutcomeRecorder.isFailure(execution) || !allocator.awaitsReadingOf(execution.hold(), since))) {
                 ended.add(execution);
             }

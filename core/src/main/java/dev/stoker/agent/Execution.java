@@ -51,7 +51,8 @@ final class Execution {
     private final Slot slot;
     private final Meter meter;
     private final AttemptNotes notes;
-    private final MetricWatch metrics; private final TaskProcesses family;
+    private final MetricWatch metrics;
+    private final TaskProcesses family;
     private final Overseer overseer;
     private final TimeLimits limits;
     private final Moment startedAt;
@@ -81,7 +82,8 @@ final class Execution {
         shared = isShare(hold.booking());
         meter = new Meter(attempt.location(), before);
         notes = new AttemptNotes(attempt);
-        metrics = new MetricWatch(attempt, slot.job(), slot.spec().policy()); family = new TaskProcesses(attempt.location().keeper());
+        metrics = new MetricWatch(attempt, slot.job(), slot.spec().policy());
+        family = new TaskProcesses(attempt.location().keeper());
         overseer = new Overseer(attempt, slot.keeper(), family);
         limits = slot.spec().policy().limits();
         logGrewAt = Moment.now();
@@ -141,9 +143,11 @@ final class Execution {
         return notes;
     }
 
-    MetricWatch metrics() { return metrics; }
+    MetricWatch metrics() {
+        return metrics;
+    }
 
-boolean isGone() {
+    boolean isGone() {
         return gone;
     }
 

@@ -1,22 +1,22 @@
 package dev.stoker.agent;
 
-import dev.stoker.model.Attempt;
-import dev.stoker.os.Disk;
-import dev.stoker.model.JobSettings;
-import dev.stoker.process.LogFile;
 import dev.stoker.metric.MetricReader;
-import dev.stoker.os.Moment;
-import org.jspecify.annotations.Nullable;
-import dev.stoker.os.OsPaths;
+import dev.stoker.metric.MetricReader.Report;
+import dev.stoker.model.Attempt;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Policy;
-import dev.stoker.source.Source;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
-import dev.stoker.metric.MetricReader.Report;
+import dev.stoker.os.Disk;
+import dev.stoker.os.Moment;
+import dev.stoker.os.OsPaths;
+import dev.stoker.process.LogFile;
+import dev.stoker.source.Source;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Follows what a running attempt reports. Its files are read on another thread whenever they have grown. A task that
@@ -54,7 +54,9 @@ final class MetricWatch {
         private final boolean isLast;
         private volatile @Nullable Report report;
 
-        Pass(boolean isLast) { this.isLast = isLast; }
+        Pass(boolean isLast) {
+            this.isLast = isLast;
+        }
     }
 
     MetricWatch(Attempt attempt, ServedJob served, Policy policy) {
@@ -68,14 +70,20 @@ final class MetricWatch {
     }
 
     /** Whether the attempt has ended and all its output has been read. */
-    boolean isComplete() { return complete; }
+    boolean isComplete() {
+        return complete;
+    }
 
     /** The agent makes a step each second anyway. */
-    Moment dueAt() { return complete || pass != null || !policy.has(JobSettings.PRUNE) ? Moment.NEVER : lookAt; }
+    Moment dueAt() {
+        return complete || pass != null || !policy.has(JobSettings.PRUNE) ? Moment.NEVER : lookAt;
+    }
 
     /** Starts a reading if one is due, and takes in one that has finished. That calls {@code wake} from its thread. */
     void follow(boolean ended, Runnable wake, Moment now) {
-        if (complete) { return; }
+        if (complete) {
+            return;
+        }
         Report read = pass == null ? null : pass.report;
         if (pass != null && read != null) {
             unsaved |= !read.equals(report);
@@ -107,7 +115,8 @@ final class MetricWatch {
                 saveAt = now;
             }
             if (unsaved && now.hasReached(saveAt) && now.hasReached(sourceAt)) {
-                TaskMetrics metrics = served.pruner().record(served.job(), attempt, report.metrics(), TaskState.RUNNING);
+                TaskMetrics metrics =
+                        served.pruner().record(served.job(), attempt, report.metrics(), TaskState.RUNNING);
                 unsaved = source.atomically(() -> {
                     source.saveMetrics(attempt, metrics, report.curves());
                     return false;
@@ -123,14 +132,20 @@ final class MetricWatch {
 
     /** Stores the final metrics. Call it in the transaction that stores the ending, and before that. */
     TaskMetrics finish(Source source, Attempt ended, TaskState verdict) {
-        if (seen.isEmpty() && attempt.number() == 1) { return TaskMetrics.NONE; }
-        if (result == null) { result = served.pruner().record(served.job(), attempt, report.metrics(), verdict); }
+        if (seen.isEmpty() && attempt.number() == 1) {
+            return TaskMetrics.NONE;
+        }
+        if (result == null) {
+            result = served.pruner().record(served.job(), attempt, report.metrics(), verdict);
+        }
         source.saveMetrics(ended, result, report.curves());
         return result;
     }
 
     /** Stops a reading that is under way. */
-    void abandon() { abandoned = true; }
+    void abandon() {
+        abandoned = true;
+    }
 
     private void look(boolean ended, Runnable wake, Moment now) {
         lookAt = now.plus(pause());
@@ -144,13 +159,17 @@ final class MetricWatch {
         pass = next;
         Thread.ofPlatform().daemon().name("stoker-metrics").start(() -> {
             next.report = read(ended);
-            if (!abandoned) { wake.run(); }
+            if (!abandoned) {
+                wake.run();
+            }
         });
     }
 
     private Report read(boolean ended) {
         try {
-            if (reader == null) { reader = new MetricReader(LogFile.of(attempt), policy); }
+            if (reader == null) {
+                reader = new MetricReader(LogFile.of(attempt), policy);
+            }
             return reader.read(ended, () -> abandoned);
         } catch (StokerException | UsageException e) {
             return Report.NONE.unfinished(String.valueOf(e.getMessage()));
@@ -158,9 +177,15 @@ final class MetricWatch {
     }
 
     /** A decision to prune comes at most a twentieth of the attempt's time late. */
-    private long pause() { return policy.has(JobSettings.PRUNE) ? Math.clamp(began.age() / 20, FASTEST_LOOK, Units.SECOND) : Units.SECOND / 2; }
+    private long pause() {
+        return policy.has(JobSettings.PRUNE)
+                ? Math.clamp(began.age() / 20, FASTEST_LOOK, Units.SECOND)
+                : Units.SECOND / 2;
+    }
 
     private static String stateOf(String path) {
-        return Disk.attributes(OsPaths.of(path)).map(file -> file.size() + " " + file.lastModifiedTime().toMillis() + ";").orElse("");
+        return Disk.attributes(OsPaths.of(path))
+                .map(file -> file.size() + " " + file.lastModifiedTime().toMillis() + ";")
+                .orElse("");
     }
 }

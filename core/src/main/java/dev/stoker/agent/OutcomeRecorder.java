@@ -1,18 +1,18 @@
 package dev.stoker.agent;
 
-import dev.stoker.model.Goal;
-import dev.stoker.model.JobSettings;
-import dev.stoker.model.TaskMetrics;
-import dev.stoker.model.Text;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Booking;
 import dev.stoker.model.Device;
 import dev.stoker.model.Ending;
+import dev.stoker.model.Goal;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.Policy;
 import dev.stoker.model.RetryState;
 import dev.stoker.model.Task;
+import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.TaskState;
+import dev.stoker.model.Text;
 import dev.stoker.mps.Client;
 import dev.stoker.plan.DeviceHealth;
 import dev.stoker.process.LogTail;
@@ -49,7 +49,8 @@ final class OutcomeRecorder {
         Optional<Outcome.Lost> revoked =
                 execution.outcome() instanceof Outcome.Lost ? source.revocation(attempt) : Optional.empty();
         Ending ending = execution.ending(revoked.isPresent() ? revoked.get() : judge(execution));
-        saveMetrics(execution, attempt, ending); RetryState retryState = source.finish(served.job(), attempt, ending);
+        saveMetrics(execution, attempt, ending);
+        RetryState retryState = source.finish(served.job(), attempt, ending);
         if (retryState == null) {
             // Another machine has taken the task over, and this one's user must still hear of the loss.
             Outcome loss = revoked.orElse(new Outcome.Lost("its lease lapsed before its result was stored"));
@@ -76,15 +77,28 @@ final class OutcomeRecorder {
     }
 
     private void saveMetrics(Execution execution, Attempt attempt, Ending ending) {
-if (ending.outcome() instanceof Outcome.NotStarted) { return; }
-ServedJob served = execution.slot().job();
-TaskState verdict = ending.outcome().verdict(served.policy().retries());
-TaskMetrics metrics = execution.metrics().finish(source, attempt.ended(ending), verdict);
-Goal goal = Goal.of(served.policy()).orElse(null);
-if (goal != null && verdict == TaskState.SUCCEEDED && !metrics.last().containsKey(goal.metric()) && served.takeMissingNotice()) {
-listener.notice(Text.printable("warning: task " + attempt.task() + " ended without reporting " + goal.metric() + (served.policy().has(JobSettings.PRUNE) ? ", so --prune has nothing to go by" : "") + metrics.problems().stream().findFirst().map(problem -> "; it " + problem).orElse(""))); } }
+        if (ending.outcome() instanceof Outcome.NotStarted) {
+            return;
+        }
+        ServedJob served = execution.slot().job();
+        TaskState verdict = ending.outcome().verdict(served.policy().retries());
+        TaskMetrics metrics = execution.metrics().finish(source, attempt.ended(ending), verdict);
+        Goal goal = Goal.of(served.policy()).orElse(null);
+        if (goal != null
+                && verdict == TaskState.SUCCEEDED
+                && !metrics.last().containsKey(goal.metric())
+                && served.takeMissingNotice()) {
+            listener.notice(
+                    Text.printable("warning: task " + attempt.task() + " ended without reporting " + goal.metric()
+                            + (served.policy().has(JobSettings.PRUNE) ? ", so --prune has nothing to go by" : "")
+                            + metrics.problems().stream()
+                                    .findFirst()
+                                    .map(problem -> "; it " + problem)
+                                    .orElse("")));
+        }
+    }
 
-private Outcome judge(Execution execution) {
+    private Outcome judge(Execution execution) {
         if (!(execution.outcome() instanceof Outcome.Exited exited) || !isFailure(execution)) {
             return execution.outcome();
         }

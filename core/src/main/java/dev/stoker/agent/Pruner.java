@@ -4,15 +4,15 @@ import dev.stoker.model.Attempt;
 import dev.stoker.model.Halving;
 import dev.stoker.model.Job;
 import dev.stoker.model.JobSettings;
-import dev.stoker.plan.Ladder;
-import dev.stoker.os.Moment;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Score;
-import dev.stoker.source.Source;
 import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.TaskState;
+import dev.stoker.os.Moment;
+import dev.stoker.plan.Ladder;
+import dev.stoker.source.Source;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps a job's {@link Ladder} up to date with its source, where other agents store their tasks' values too. */
 final class Pruner {
@@ -23,24 +23,35 @@ final class Pruner {
     private @Nullable Ladder ladder;
     private Moment readAt = Moment.LONG_AGO;
 
-    Pruner(Source source) { this.source = source; }
+    Pruner(Source source) {
+        this.source = source;
+    }
 
     /** Whether a running task has fallen behind. */
     boolean stops(Job job, Attempt attempt, TaskMetrics reported) {
         return !reported.rungs().values().isEmpty()
-                && ladder(job, reported).filter(rungs -> !rungs.climb(attempt.task().index(), reported.rungs().values())).isPresent();
+                && ladder(job, reported)
+                        .filter(rungs -> !rungs.climb(
+                                attempt.task().index(), reported.rungs().values()))
+                        .isPresent();
     }
 
     /** What to store of an attempt that leaves its task in this state. */
     TaskMetrics record(Job job, Attempt attempt, TaskMetrics reported, TaskState state) {
-        return ladder(job, reported).map(rungs -> {
-            int index = attempt.task().index();
-            TaskMetrics stored = new TaskMetrics(reported.last(),
-                    new TaskMetrics.Rungs(rungs.halving().goal().metric(), reported.rungs().reports(), rungs.record(index, reported.rungs().values(), state)),
-                    reported.problems());
-            rungs.learn(new Score(index, state, stored));
-            return stored;
-        }).orElse(reported);
+        return ladder(job, reported)
+                .map(rungs -> {
+                    int index = attempt.task().index();
+                    TaskMetrics stored = new TaskMetrics(
+                            reported.last(),
+                            new TaskMetrics.Rungs(
+                                    rungs.halving().goal().metric(),
+                                    reported.rungs().reports(),
+                                    rungs.record(index, reported.rungs().values(), state)),
+                            reported.problems());
+                    rungs.learn(new Score(index, state, stored));
+                    return stored;
+                })
+                .orElse(reported);
     }
 
     /** Nothing if the job does not prune, or if {@code retry} has changed its goal since the attempt began. */
@@ -48,7 +59,10 @@ final class Pruner {
         Policy policy = job.spec().policy();
         Halving halving = policy.has(JobSettings.PRUNE) ? Halving.of(policy).orElse(null) : null;
         String judged = reported.rungs().metric();
-        if (halving == null || !(judged.isEmpty() || judged.equals(halving.goal().metric()))) { return Optional.empty(); }
+        if (halving == null
+                || !(judged.isEmpty() || judged.equals(halving.goal().metric()))) {
+            return Optional.empty();
+        }
         if (ladder == null || !ladder.halving().equals(halving)) {
             ladder = new Ladder(halving);
             readAt = Moment.LONG_AGO;

@@ -1,10 +1,6 @@
 package dev.stoker.agent;
 
-import dev.stoker.process.LogFile;
 import dev.stoker.metric.MetricReader;
-import dev.stoker.os.Moment;
-import dev.stoker.model.TaskMetrics;
-import dev.stoker.model.TaskState;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Job;
@@ -13,13 +9,17 @@ import dev.stoker.model.KeeperId;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.Policy;
 import dev.stoker.model.StopReason;
+import dev.stoker.model.TaskMetrics;
+import dev.stoker.model.TaskState;
 import dev.stoker.model.Usage;
 import dev.stoker.mps.Symptoms;
 import dev.stoker.os.Disk;
 import dev.stoker.os.Machine;
+import dev.stoker.os.Moment;
 import dev.stoker.os.WallClock;
 import dev.stoker.process.Journal;
 import dev.stoker.process.Keeper;
+import dev.stoker.process.LogFile;
 import dev.stoker.process.TaskProcesses;
 import dev.stoker.source.Source;
 import java.nio.file.Path;
@@ -55,10 +55,13 @@ public final class Recovery {
             long now = clock.now();
             Ending ending = new Ending(outcome, journal.endOf(attempt, reported, now), Usage.UNKNOWN);
             MetricReader.Report report = report(job, attempt);
-source.atomically(() -> { source.followClock(clock.origin());
-if (!(outcome instanceof Outcome.NotStarted)) { TaskState verdict = outcome.verdict(job.spec().policy().retries());
-TaskMetrics metrics = new Pruner(source).record(job, attempt, report.metrics(), verdict);
-source.saveMetrics(attempt.ended(ending), metrics, report.curves()); }
+            source.atomically(() -> {
+                source.followClock(clock.origin());
+                if (!(outcome instanceof Outcome.NotStarted)) {
+                    TaskState verdict = outcome.verdict(job.spec().policy().retries());
+                    TaskMetrics metrics = new Pruner(source).record(job, attempt, report.metrics(), verdict);
+                    source.saveMetrics(attempt.ended(ending), metrics, report.curves());
+                }
                 source.finish(job, attempt, ending);
                 return source.conclude(job, now);
             });
@@ -93,10 +96,12 @@ source.saveMetrics(attempt.ended(ending), metrics, report.curves()); }
         return moved;
     }
 
-    private static MetricReader.Report report(Job job, Attempt attempt) { Moment deadline = Moment.in(MetricWatch.PATIENCE);
-return new MetricReader(LogFile.of(attempt), job.spec().policy()).read(true, deadline::hasCome); }
+    private static MetricReader.Report report(Job job, Attempt attempt) {
+        Moment deadline = Moment.in(MetricWatch.PATIENCE);
+        return new MetricReader(LogFile.of(attempt), job.spec().policy()).read(true, deadline::hasCome);
+    }
 
-/** Stoker 0.1.0 stored none. */
+    /** Stoker 0.1.0 stored none. */
     private static boolean hasUptime(Attempt attempt) {
         return attempt.location().uptime() != 0
                 && attempt.location().keeper().boot().equals(Machine.boot());

@@ -34,13 +34,15 @@ final class ServedJob {
     private final JobPacking packing = new JobPacking();
     private final CodeWatch code = new CodeWatch(Moment::now);
     private final Set<Long> measuredRetries = new HashSet<>();
-    private final Pruner pruner;  private Job job;
+    private final Pruner pruner;
+    private Job job;
     private @Nullable Map<String, String> environment;
     private @Nullable List<String> deviceKeys;
     private Optional<WaitReason> reason = Optional.empty();
     private boolean explained;
     private boolean mpsNoticeTaken;
-    private boolean missingNoticeTaken; private boolean dormancyTaken;
+    private boolean missingNoticeTaken;
+    private boolean dormancyTaken;
     private boolean stale = true;
     private boolean mayHaveMore;
     private boolean expectsMore;
@@ -54,7 +56,8 @@ final class ServedJob {
     ServedJob(Source source, Job job) {
         this.source = source;
         this.job = job;
-        pruner = new Pruner(source); since = job.createdAt();
+        pruner = new Pruner(source);
+        since = job.createdAt();
         learnedVram = job.learnedVram();
     }
 
@@ -82,12 +85,18 @@ final class ServedJob {
         return code;
     }
 
-    Pruner pruner() { return pruner; }
+    Pruner pruner() {
+        return pruner;
+    }
 
-/** True the first time, so that a metric that does not appear is told of once. */
-boolean takeMissingNotice() { boolean first = !missingNoticeTaken; missingNoticeTaken = true; return first; }
+    /** True the first time, so that a metric that does not appear is told of once. */
+    boolean takeMissingNotice() {
+        boolean first = !missingNoticeTaken;
+        missingNoticeTaken = true;
+        return first;
+    }
 
-long learnedVram() {
+    long learnedVram() {
         return learnedVram;
     }
 

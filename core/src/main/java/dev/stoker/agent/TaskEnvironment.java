@@ -1,7 +1,7 @@
 package dev.stoker.agent;
 
-import dev.stoker.metric.MetricReader;
 import dev.stoker.device.Visibility;
+import dev.stoker.metric.MetricReader;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Device;
 import dev.stoker.model.Inventory;
@@ -79,8 +79,13 @@ public final class TaskEnvironment {
 
     static Map<String, String> ofAttempt(Attempt attempt) {
         return Map.of(
-                "STOKER_JOB", Long.toString(attempt.task().job()),
-                "STOKER_TASK", Integer.toString(attempt.task().index()),
-                "STOKER_ATTEMPT", Integer.toString(attempt.number()), "STOKER_METRICS", MetricReader.fileBeside(attempt.log()));
+                "STOKER_JOB",
+                Long.toString(attempt.task().job()),
+                "STOKER_TASK",
+                Integer.toString(attempt.task().index()),
+                "STOKER_ATTEMPT",
+                Integer.toString(attempt.number()),
+                "STOKER_METRICS",
+                MetricReader.fileBeside(attempt.log()));
     }
 }

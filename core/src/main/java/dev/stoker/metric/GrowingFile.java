@@ -1,12 +1,12 @@
 package dev.stoker.metric;
 
-import java.util.Arrays;
-import java.util.function.BooleanSupplier;
+import dev.stoker.model.Text;
+import dev.stoker.process.LogFile;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import dev.stoker.process.LogFile;
 import java.nio.file.NoSuchFileException;
-import dev.stoker.model.Text;
+import java.util.Arrays;
+import java.util.function.BooleanSupplier;
 
 /** A file that is read once, as it grows, in pieces that end at a line feed, a carriage return or a backspace. */
 final class GrowingFile {
@@ -26,10 +26,15 @@ final class GrowingFile {
         void take(String text, boolean endsLine);
     }
 
-    GrowingFile(LogFile file, Pieces pieces) { this.file = file; this.pieces = pieces; }
+    GrowingFile(LogFile file, Pieces pieces) {
+        this.file = file;
+        this.pieces = pieces;
+    }
 
     /** Whether what had been read was seen to change. */
-    boolean wasRewritten() { return rewritten; }
+    boolean wasRewritten() {
+        return rewritten;
+    }
 
     /** Says whether it got to the end. Text without a line end counts only if the file is {@code complete}. */
     boolean read(boolean complete, BooleanSupplier giveUp) throws IOException {
@@ -43,15 +48,21 @@ final class GrowingFile {
             long size = reader.size();
             while (position < size) {
                 byte[] block = reader.read(position, Math.min(size, position + BLOCK));
-                if (block.length == 0) { break; }
-                if (!split(block, giveUp)) { return false; }
+                if (block.length == 0) {
+                    break;
+                }
+                if (!split(block, giveUp)) {
+                    return false;
+                }
                 position += block.length;
                 lastBytes = Arrays.copyOfRange(block, Math.max(0, block.length - REMEMBERED), block.length);
             }
         } catch (NoSuchFileException e) {
             // The task has written nothing yet.
         }
-        if (complete) { emit(true); }
+        if (complete) {
+            emit(true);
+        }
         return true;
     }
 
@@ -61,9 +72,12 @@ final class GrowingFile {
             byte next = block[i];
             int length = pending.size() + i - start;
             // An endless line is cut after a comma if there is one, where that splits no value from its name.
-            boolean tooLong = length >= LONGEST_PIECE && ((next == ' ' && i > 0 && block[i - 1] == ',') || length >= 2 * LONGEST_PIECE);
+            boolean tooLong = length >= LONGEST_PIECE
+                    && ((next == ' ' && i > 0 && block[i - 1] == ',') || length >= 2 * LONGEST_PIECE);
             if (next == '\n' || next == '\r' || next == '\b' || tooLong) {
-                if (giveUp.getAsBoolean()) { return false; }
+                if (giveUp.getAsBoolean()) {
+                    return false;
+                }
                 pending.write(block, start, i - start);
                 emit(next == '\n');
                 start = tooLong && next > ' ' ? i : i + 1;

@@ -1,10 +1,10 @@
 package dev.stoker.metric;
 
+import dev.stoker.model.MetricPattern;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
-import dev.stoker.model.MetricPattern;
 import java.util.regex.Pattern;
 
 /** Finds one metric in a log. A progress bar draws the same value again and again, which makes one point. */
@@ -34,35 +34,62 @@ final class LogScanner {
     private final class Metered implements CharSequence {
         private final String text;
 
-        Metered(String text) { this.text = text; }
+        Metered(String text) {
+            this.text = text;
+        }
 
-        @Override public char charAt(int index) {
-            if (--credit < 0) { throw new TooSlow(); }
+        @Override
+        public char charAt(int index) {
+            if (--credit < 0) {
+                throw new TooSlow();
+            }
             return text.charAt(index);
         }
 
-        @Override public int length() { return text.length(); }
+        @Override
+        public int length() {
+            return text.length();
+        }
 
-        @Override public CharSequence subSequence(int start, int end) { return text.substring(start, end); }
+        @Override
+        public CharSequence subSequence(int start, int end) {
+            return text.substring(start, end);
+        }
 
-        @Override public String toString() { return text; }
+        @Override
+        public String toString() {
+            return text;
+        }
     }
 
-    LogScanner(MetricPattern metric, Series series, Problems problems) { this.metric = metric; this.series = series; this.problems = problems; }
+    LogScanner(MetricPattern metric, Series series, Problems problems) {
+        this.metric = metric;
+        this.series = series;
+        this.problems = problems;
+    }
 
-    String name() { return metric.name(); }
+    String name() {
+        return metric.name();
+    }
 
-    Series series() { return series; }
+    Series series() {
+        return series;
+    }
 
     /** Whether it has stopped looking, so that its last value may not be the task's. */
-    boolean isAbandoned() { return abandoned; }
+    boolean isAbandoned() {
+        return abandoned;
+    }
 
     void take(String text, boolean endsLine) {
-        List<Double> values = abandoned || text.isEmpty() || (metric.bare() && !text.contains(name())) ? List.of() : values(text);
+        List<Double> values =
+                abandoned || text.isEmpty() || (metric.bare() && !text.contains(name())) ? List.of() : values(text);
         if (!values.isEmpty()) {
             // Nested bars move between lines, so a bar's value is remembered beyond its line.
             boolean bar = BAR.matcher(text).find();
-            if (!values.equals(bar ? inBar : inLine)) { values.forEach(value -> series.add(null, value)); }
+            if (!values.equals(bar ? inBar : inLine)) {
+                values.forEach(value -> series.add(null, value));
+            }
             inBar = bar ? values : inBar;
             inLine = bar ? inLine : values;
         }
@@ -81,14 +108,20 @@ final class LogScanner {
                     values.add(value);
                     checkWhole(text, match, found);
                 } else if (found != null) {
-                    problems.add("text " + name(), "printed '" + excerpt(found) + "' as " + name() + ", which is not a number");
+                    problems.add(
+                            "text " + name(),
+                            "printed '" + excerpt(found) + "' as " + name() + ", which is not a number");
                 }
             }
             return values;
         } catch (TooSlow | StackOverflowError e) {
             abandoned = true;
-            problems.add("slow " + name(), "has no final " + name() + ", because the expression of its --metric "
-                    + (e instanceof TooSlow ? "is too slow; avoid a leading .* and nested repetition" : "nests too deeply; write [ab]* for (a|b)*"));
+            problems.add(
+                    "slow " + name(),
+                    "has no final " + name() + ", because the expression of its --metric "
+                            + (e instanceof TooSlow
+                                    ? "is too slow; avoid a leading .* and nested repetition"
+                                    : "nests too deeply; write [ab]* for (a|b)*"));
             return List.of();
         }
     }
@@ -97,10 +130,14 @@ final class LogScanner {
         // The check reads the line from its start, which many matches in one long line cannot afford.
         String whole = metric.bare() || match.start() > 1000 ? null : MetricPattern.wholeNumber(text, match);
         if (whole != null) {
-            problems.add("cut " + name(), "printed " + excerpt(whole) + ", of which --metric " + name() + " took only " + excerpt(found)
-                    + "; " + MetricPattern.WHOLE_VALUE + " takes values like 1e-05, -0.3 and nan");
+            problems.add(
+                    "cut " + name(),
+                    "printed " + excerpt(whole) + ", of which --metric " + name() + " took only " + excerpt(found)
+                            + "; " + MetricPattern.WHOLE_VALUE + " takes values like 1e-05, -0.3 and nan");
         }
     }
 
-    private static String excerpt(String text) { return text.length() > LONGEST_EXCERPT ? text.substring(0, LONGEST_EXCERPT) + "…" : text; }
+    private static String excerpt(String text) {
+        return text.length() > LONGEST_EXCERPT ? text.substring(0, LONGEST_EXCERPT) + "…" : text;
+    }
 }

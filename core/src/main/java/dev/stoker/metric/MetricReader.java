@@ -1,21 +1,21 @@
 package dev.stoker.metric;
 
-import java.util.ArrayList;
-import java.util.function.BooleanSupplier;
 import dev.stoker.model.Curve;
 import dev.stoker.model.Goal;
 import dev.stoker.model.Halving;
-import java.io.IOException;
 import dev.stoker.model.JobSettings;
-import java.util.LinkedHashMap;
-import java.util.List;
-import dev.stoker.process.LogFile;
-import dev.stoker.process.LogTail;
-import java.util.Map;
 import dev.stoker.model.MetricPattern;
-import org.jspecify.annotations.Nullable;
 import dev.stoker.model.Policy;
 import dev.stoker.model.TaskMetrics;
+import dev.stoker.process.LogFile;
+import dev.stoker.process.LogTail;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns an attempt's log and metrics file into curves. It starts at their beginnings, and the same bytes give the same
@@ -41,22 +41,37 @@ public final class MetricReader {
         }
     }
 
-    public MetricReader(LogFile output, Policy policy) { this(output, MetricPattern.of(policy), Halving.of(policy).orElse(null)); }
+    public MetricReader(LogFile output, Policy policy) {
+        this(output, MetricPattern.of(policy), Halving.of(policy).orElse(null));
+    }
 
-private MetricReader(LogFile output, List<MetricPattern> metrics, @Nullable Halving halving) { this.halving = halving; scanners = metrics.stream().map(metric -> new LogScanner(metric, newSeries(metric.name()), problems)).toList();
-        jsonLines = new JsonLines(this::newSeries, name -> scanners.stream().anyMatch(scanner -> scanner.name().equals(name)), problems);
+    private MetricReader(LogFile output, List<MetricPattern> metrics, @Nullable Halving halving) {
+        this.halving = halving;
+        scanners = metrics.stream()
+                .map(metric -> new LogScanner(metric, newSeries(metric.name()), problems))
+                .toList();
+        jsonLines = new JsonLines(
+                this::newSeries,
+                name -> scanners.stream().anyMatch(scanner -> scanner.name().equals(name)),
+                problems);
         log = new GrowingFile(output, this::scan);
         file = new GrowingFile(new LogFile(fileBeside(output.path()), output.sharedDirectory()), jsonLines::take);
     }
 
     /** What an agent would have stored of an attempt that has ended, had it looked for these metrics. */
-public static Report readWhole(LogFile log, List<MetricPattern> metrics) { return new MetricReader(log, metrics, null).read(true, () -> false); }
+    public static Report readWhole(LogFile log, List<MetricPattern> metrics) {
+        return new MetricReader(log, metrics, null).read(true, () -> false);
+    }
 
-/** The value of {@code STOKER_METRICS} for the attempt with this log. */
-    public static String fileBeside(String log) { return log + ".metrics"; }
+    /** The value of {@code STOKER_METRICS} for the attempt with this log. */
+    public static String fileBeside(String log) {
+        return log + ".metrics";
+    }
 
     /** Whether the job looks for anything in its logs. */
-    public static boolean readsLogs(Policy policy) { return !policy.get(JobSettings.METRIC).isEmpty() || Goal.of(policy).isPresent(); }
+    public static boolean readsLogs(Policy policy) {
+        return !policy.get(JobSettings.METRIC).isEmpty() || Goal.of(policy).isPresent();
+    }
 
     /** Reads what is new. {@code ended} says that nothing more will come. After it has given up, it must not be called again. */
     public Report read(boolean ended, BooleanSupplier giveUp) {
@@ -68,9 +83,13 @@ public static Report readWhole(LogFile log, List<MetricPattern> metrics) { retur
         }
     }
 
-    public static Report tooSlow(Report soFar) { return soFar.unfinished("searching its output took too long"); }
+    public static Report tooSlow(Report soFar) {
+        return soFar.unfinished("searching its output took too long");
+    }
 
-    private Series newSeries(String name) { return new Series(halving != null && halving.goal().metric().equals(name) ? halving : null); }
+    private Series newSeries(String name) {
+        return new Series(halving != null && halving.goal().metric().equals(name) ? halving : null);
+    }
 
     private void scan(String text, boolean endsLine) {
         String plain = text.indexOf('\033') < 0 ? text : LogTail.withoutEscapes(text);
@@ -78,7 +97,11 @@ public static Report readWhole(LogFile log, List<MetricPattern> metrics) { retur
     }
 
     private Report report() {
-        if (file.wasRewritten()) { problems.add("rewritten", "overwrote the file of STOKER_METRICS, so points may be missing; open it for appending"); }
+        if (file.wasRewritten()) {
+            problems.add(
+                    "rewritten",
+                    "overwrote the file of STOKER_METRICS, so points may be missing; open it for appending");
+        }
         Map<String, Series> all = new LinkedHashMap<>();
         scanners.forEach(scanner -> all.put(scanner.name(), scanner.series()));
         // A task that both prints a metric and writes it would otherwise report each value twice.
@@ -89,10 +112,14 @@ public static Report readWhole(LogFile log, List<MetricPattern> metrics) { retur
         all.forEach((name, series) -> {
             Curve curve = series.curve();
             curves.put(name, curve);
-            if (scanners.stream().noneMatch(scanner -> scanner.isAbandoned() && scanner.series() == series)) { last.put(name, curve.last()); }
+            if (scanners.stream().noneMatch(scanner -> scanner.isAbandoned() && scanner.series() == series)) {
+                last.put(name, curve.last());
+            }
         });
         Series judged = halving == null ? null : all.get(halving.goal().metric());
-        TaskMetrics.Rungs rungs = halving == null || judged == null ? TaskMetrics.Rungs.NONE : new TaskMetrics.Rungs(halving.goal().metric(), judged.reports(), judged.rungs());
+        TaskMetrics.Rungs rungs = halving == null || judged == null
+                ? TaskMetrics.Rungs.NONE
+                : new TaskMetrics.Rungs(halving.goal().metric(), judged.reports(), judged.rungs());
         return new Report(new TaskMetrics(last, rungs, problems.all()), curves);
     }
 }

@@ -12,8 +12,12 @@ final class Problems {
 
     /** {@code phrase} has the task as its subject. */
     void add(String cause, String phrase) {
-        if (byCause.size() < MOST) { byCause.putIfAbsent(cause, phrase); }
+        if (byCause.size() < MOST) {
+            byCause.putIfAbsent(cause, phrase);
+        }
     }
 
-    List<String> all() { return List.copyOf(byCause.values()); }
+    List<String> all() {
+        return List.copyOf(byCause.values());
+    }
 }

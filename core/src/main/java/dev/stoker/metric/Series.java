@@ -3,8 +3,8 @@ package dev.stoker.metric;
 import dev.stoker.model.Curve;
 import dev.stoker.model.Halving;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** One metric of one attempt, as it grows. */
 final class Series {
@@ -14,21 +14,31 @@ final class Series {
     private boolean brokenDown;
 
     /** {@code halving} is the job's, if this is the metric of its goal. */
-    Series(@Nullable Halving halving) { this.halving = halving; }
+    Series(@Nullable Halving halving) {
+        this.halving = halving;
+    }
 
     void add(@Nullable Double step, double value) {
         long report = curve.reports() + 1;
         curve.add(new Curve.Point(step == null ? report : step, value));
         if (halving != null && !brokenDown) {
             brokenDown = halving.goal().isHopeless(value);
-            if (brokenDown || halving.isRung(report)) { rungs.put(report, value); }
+            if (brokenDown || halving.isRung(report)) {
+                rungs.put(report, value);
+            }
         }
     }
 
-    long reports() { return curve.reports(); }
+    long reports() {
+        return curve.reports();
+    }
 
-    Curve curve() { return curve.build(); }
+    Curve curve() {
+        return curve.build();
+    }
 
     /** The values at the rungs, up to and with the first hopeless one, wherever that came. */
-    Map<Long, Double> rungs() { return new TreeMap<>(rungs); }
+    Map<Long, Double> rungs() {
+        return new TreeMap<>(rungs);
+    }
 }

@@ -34,6 +34,8 @@ public record Goal(String metric, boolean maximize) {
                 .toList();
     }
 
-/** Such as "loss 0.25". */
-public String describe(double value) { return metric + " " + Curve.format(value); }
+    /** Such as "loss 0.25". */
+    public String describe(double value) {
+        return metric + " " + Curve.format(value);
+    }
 }

@@ -9,12 +9,16 @@ import java.util.Optional;
 public record Halving(Goal goal, int first, int factor) {
     /** Also without {@code --prune}, so that a later run which prunes can compare with these tasks. */
     public static Optional<Halving> of(Policy policy) {
-        return Goal.of(policy).map(goal -> new Halving(goal, policy.get(JobSettings.PRUNE_AFTER), policy.get(JobSettings.PRUNE_FACTOR)));
+        return Goal.of(policy)
+                .map(goal ->
+                        new Halving(goal, policy.get(JobSettings.PRUNE_AFTER), policy.get(JobSettings.PRUNE_FACTOR)));
     }
 
     public boolean isRung(long report) {
         long rung = Math.max(1, first);
-        while (rung < report) { rung *= Math.max(2, factor); }
+        while (rung < report) {
+            rung *= Math.max(2, factor);
+        }
         return rung == report;
     }
 }

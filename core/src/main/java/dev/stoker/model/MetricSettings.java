@@ -5,7 +5,13 @@ import java.util.Optional;
 
 /** The rules for the settings about metrics and pruning, which make sense only together. */
 public final class MetricSettings {
-    private static final List<Setting<?>> ALL = List.of(JobSettings.METRIC, JobSettings.MINIMIZE, JobSettings.MAXIMIZE, JobSettings.PRUNE, JobSettings.PRUNE_AFTER, JobSettings.PRUNE_FACTOR);
+    private static final List<Setting<?>> ALL = List.of(
+            JobSettings.METRIC,
+            JobSettings.MINIMIZE,
+            JobSettings.MAXIMIZE,
+            JobSettings.PRUNE,
+            JobSettings.PRUNE_AFTER,
+            JobSettings.PRUNE_FACTOR);
 
     private MetricSettings() {}
 
@@ -20,9 +26,11 @@ public final class MetricSettings {
             throw new UsageException("--minimize and --maximize take a metric's name; give its expression to --metric");
         }
         if (policy.has(JobSettings.PRUNE) && goal.isEmpty()) {
-            throw new UsageException("--prune needs a metric to compare tasks by; add --minimize METRIC or --maximize METRIC");
+            throw new UsageException(
+                    "--prune needs a metric to compare tasks by; add --minimize METRIC or --maximize METRIC");
         }
-        if (!policy.has(JobSettings.PRUNE) && (given.has(JobSettings.PRUNE_AFTER) || given.has(JobSettings.PRUNE_FACTOR))) {
+        if (!policy.has(JobSettings.PRUNE)
+                && (given.has(JobSettings.PRUNE_AFTER) || given.has(JobSettings.PRUNE_FACTOR))) {
             throw new UsageException("--prune-after and --prune-factor need --prune");
         }
         List<MetricPattern> metrics = MetricPattern.of(policy);
@@ -40,8 +48,10 @@ public final class MetricSettings {
         SettingValues theirs = job.settings().unusual(ALL);
         for (Setting<?> setting : ALL) {
             if (ours.has(setting) && !ours.get(setting).equals(theirs.get(setting))) {
-                throw new UsageException(directory + " holds a job that began " + (theirs.has(setting) ? "with another " : "without ") + setting.flag()
-                        + ", and all its machines must compare tasks alike\nLeave the flag out, or choose another directory with --shared.");
+                throw new UsageException(
+                        directory + " holds a job that began " + (theirs.has(setting) ? "with another " : "without ")
+                                + setting.flag()
+                                + ", and all its machines must compare tasks alike\nLeave the flag out, or choose another directory with --shared.");
             }
         }
         return new Policy(own.settings().with(theirs), own.traits());

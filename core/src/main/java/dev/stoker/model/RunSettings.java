@@ -8,8 +8,10 @@ public record RunSettings(DeviceChoice devices, Needs needs, Policy policy) {
     public RunSettings with(SettingValues given) {
         Needs newNeeds = Needs.of(needs.settings().with(given));
         // A new goal replaces the old one, whichever way that pointed.
-SettingValues kept = given.has(JobSettings.MINIMIZE) || given.has(JobSettings.MAXIMIZE) ? policy.settings().without(JobSettings.MINIMIZE).without(JobSettings.MAXIMIZE) : policy.settings();
-Policy newPolicy = new Policy(kept.with(given), policy.traits());
+        SettingValues kept = given.has(JobSettings.MINIMIZE) || given.has(JobSettings.MAXIMIZE)
+                ? policy.settings().without(JobSettings.MINIMIZE).without(JobSettings.MAXIMIZE)
+                : policy.settings();
+        Policy newPolicy = new Policy(kept.with(given), policy.traits());
         if (given.has(JobSettings.FAST)) {
             newPolicy = newPolicy.with(JobSettings.WARM).with(JobSettings.MPS);
             // A size or a share that the user has declared stands.

@@ -2,13 +2,13 @@ package dev.stoker.plan;
 
 import dev.stoker.model.Goal;
 import dev.stoker.model.Halving;
+import dev.stoker.model.Score;
+import dev.stoker.model.TaskMetrics;
+import dev.stoker.model.TaskState;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
-import dev.stoker.model.Score;
-import dev.stoker.model.TaskMetrics;
-import dev.stoker.model.TaskState;
 import java.util.TreeMap;
 
 /**
@@ -24,9 +24,13 @@ public final class Ladder {
     /** The most reports of a task that ran to its end, or 0. */
     private long length;
 
-    public Ladder(Halving halving) { this.halving = halving; }
+    public Ladder(Halving halving) {
+        this.halving = halving;
+    }
 
-    public Halving halving() { return halving; }
+    public Halving halving() {
+        return halving;
+    }
 
     /** Takes in what is stored of a task, whichever agent ran it. */
     public void learn(Score score) {
@@ -43,7 +47,9 @@ public final class Ladder {
      */
     public boolean climb(int task, Map<Long, Double> reached) {
         for (Map.Entry<Long, Double> rung : new TreeMap<>(reached).entrySet()) {
-            if (stops(task, rung.getKey(), rung.getValue())) { return false; }
+            if (stops(task, rung.getKey(), rung.getValue())) {
+                return false;
+            }
             place(task, rung.getKey(), rung.getValue());
         }
         return true;
@@ -55,23 +61,32 @@ public final class Ladder {
      */
     public Map<Long, Double> record(int task, Map<Long, Double> reached, TaskState state) {
         Map<Long, Double> stood = new TreeMap<>();
-        rungs.forEach((rung, values) -> Optional.ofNullable(values.get(task)).ifPresent(value -> stood.put(rung, value)));
+        rungs.forEach(
+                (rung, values) -> Optional.ofNullable(values.get(task)).ifPresent(value -> stood.put(rung, value)));
         if (state.isDone()) {
-            new TreeMap<>(reached).entrySet().stream()
-                    .filter(rung -> !stood.containsKey(rung.getKey()) || halving.goal().isHopeless(rung.getValue()))
-                    .limit(state == TaskState.PRUNED ? 1 : Long.MAX_VALUE)
-                    .forEachOrdered(rung -> stood.put(rung.getKey(), rung.getValue()));
+            new TreeMap<>(reached)
+                    .entrySet().stream()
+                            .filter(rung -> !stood.containsKey(rung.getKey())
+                                    || halving.goal().isHopeless(rung.getValue()))
+                            .limit(state == TaskState.PRUNED ? 1 : Long.MAX_VALUE)
+                            .forEachOrdered(rung -> stood.put(rung.getKey(), rung.getValue()));
         }
         return stood;
     }
 
     private boolean stops(int task, long rung, double value) {
         Goal goal = halving.goal();
-        if (goal.isHopeless(value)) { return true; }
+        if (goal.isHopeless(value)) {
+            return true;
+        }
         Map<Integer, Double> others = rungs.getOrDefault(rung, Map.of());
         // At its last report a task has nothing left to save, and may be writing its results.
-        if (others.containsKey(task) || (length > 0 && rung >= length)) { return false; }
-        long better = others.values().stream().filter(other -> goal.cost(other) < goal.cost(value)).count();
+        if (others.containsKey(task) || (length > 0 && rung >= length)) {
+            return false;
+        }
+        long better = others.values().stream()
+                .filter(other -> goal.cost(other) < goal.cost(value))
+                .count();
         return better >= Math.max(1, (others.size() + 1) / halving.factor());
     }
 

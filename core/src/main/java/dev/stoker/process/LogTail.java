@@ -64,9 +64,11 @@ public final class LogTail {
     }
 
     /** Without colours and cursor movements. */
-public static String withoutEscapes(String text) { return ESCAPES.matcher(text).replaceAll(""); }
+    public static String withoutEscapes(String text) {
+        return ESCAPES.matcher(text).replaceAll("");
+    }
 
-/** What remains of a line that a progress bar has drawn again and again. */
+    /** What remains of a line that a progress bar has drawn again and again. */
     public static String lastState(String line) {
         String[] states = withoutEscapes(line).split("\r", -1);
         for (int i = states.length - 1; i >= 0; i--) {

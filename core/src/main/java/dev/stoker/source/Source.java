@@ -1,15 +1,15 @@
 package dev.stoker.source;
 
-import dev.stoker.model.Curve;
-import dev.stoker.model.Score;
-import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.Attempt;
+import dev.stoker.model.Curve;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Job;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.RetryState;
+import dev.stoker.model.Score;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.TaskId;
+import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.Work;
 import java.util.List;
 import java.util.Map;
@@ -89,12 +89,12 @@ public interface Source {
     RetryState finish(Job job, Attempt attempt, Ending ending);
 
     /** Stores what an attempt has reported, if it still owns its task. The last call has its ending, and precedes {@link #finish}. */
-void saveMetrics(Attempt attempt, TaskMetrics metrics, Map<String, Curve> curves);
+    void saveMetrics(Attempt attempt, TaskMetrics metrics, Map<String, Curve> curves);
 
-/** What the job's tasks have reported, under any agent. */
-List<Score> scores(Job job);
+    /** What the job's tasks have reported, under any agent. */
+    List<Score> scores(Job job);
 
-/** Why the source itself has had the attempt killed, if it has. */
+    /** Why the source itself has had the attempt killed, if it has. */
     default Optional<Outcome.Lost> revocation(Attempt attempt) {
         return Optional.empty();
     }

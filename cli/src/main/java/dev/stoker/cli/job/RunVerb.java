@@ -5,7 +5,6 @@ import dev.stoker.cli.base.Interruption;
 import dev.stoker.cli.base.Invocation;
 import dev.stoker.model.Counts;
 import dev.stoker.model.Job;
-import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.service.admission.Levers;
 import dev.stoker.service.job.Inspector;

@@ -69,7 +69,9 @@ public final class WhyVerb implements Verb {
                             : ", with code " + Text.printable(code)));
             attempt.incidents().describe().forEach(incident -> console.line("    it " + Text.printable(incident)));
         }
-        job.metrics(task.id().index()).problems().forEach(problem -> console.line("  it " + Text.printable(problem))); Attempt latest = task.latest(); if (latest != null && task.state() != TaskState.SUCCEEDED) {
+        job.metrics(task.id().index()).problems().forEach(problem -> console.line("  it " + Text.printable(problem)));
+        Attempt latest = task.latest();
+        if (latest != null && task.state() != TaskState.SUCCEEDED) {
             output(job, latest).forEach(console::line);
         }
     }

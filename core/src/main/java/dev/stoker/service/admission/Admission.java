@@ -1,12 +1,12 @@
 package dev.stoker.service.admission;
 
-import dev.stoker.model.MetricSettings;
 import dev.stoker.agent.Allocator;
 import dev.stoker.device.Visibility;
 import dev.stoker.model.Device;
 import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Inventory;
 import dev.stoker.model.JobSettings;
+import dev.stoker.model.MetricSettings;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Reading;
@@ -36,7 +36,9 @@ public record Admission(RunSettings terms, List<Device> devices, Inventory inven
     /** A lab's job is checked by each agent against its own machine. */
     public static Admission forQueue(
             Workspace workspace, RunSettings asked, AgentSettings settings, Map<String, String> environment) {
-        if (workspace.isLab()) { MetricSettings.check(asked.policy()); checkConsistent(asked.needs());
+        if (workspace.isLab()) {
+            MetricSettings.check(asked.policy());
+            checkConsistent(asked.needs());
             if (asked.devices().kind() == DeviceChoice.Kind.IDS) {
                 List<Device> ids = Inventory.NO_DRIVER.present(asked.devices());
                 checkDevices(asked.needs(), ids, ids, Inventory.NO_DRIVER);
@@ -53,7 +55,9 @@ public record Admission(RunSettings terms, List<Device> devices, Inventory inven
     /** Refuses what could never run. {@code environment} may hold a visibility mask. */
     public static Admission of(
             Workspace workspace, RunSettings asked, AgentSettings settings, Map<String, String> environment) {
-        MetricSettings.check(asked.policy()); DeviceChoice agent = settings.devices(); int mostDevices = settings.mostDevices();
+        MetricSettings.check(asked.policy());
+        DeviceChoice agent = settings.devices();
+        int mostDevices = settings.mostDevices();
         Needs needs = asked.needs();
         checkHost(needs, Cores.allowed().size(), needs.memory() > 0 ? Machine.memory() : 0);
         if (asked.policy().has(Policy.Trait.TAKES_DEVICES)) {

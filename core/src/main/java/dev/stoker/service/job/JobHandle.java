@@ -1,6 +1,5 @@
 package dev.stoker.service.job;
 
-import java.util.Comparator;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
 import dev.stoker.model.Curve;
@@ -19,6 +18,7 @@ import dev.stoker.os.Poll;
 import dev.stoker.process.LogFile;
 import dev.stoker.service.daemon.QueueOperations;
 import dev.stoker.service.home.Workspace;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -214,7 +214,13 @@ public abstract sealed class JobHandle permits QueueJob, DirectoryJob {
                 : "it is being ended: " + attempt.stop().words();
     }
 
-private static String whyPruned(TaskMetrics metrics) {
-return metrics.rungs().values().entrySet().stream().max(Comparator.<Map.Entry<Long, Double>, Boolean>comparing(rung -> !Double.isFinite(rung.getValue())).thenComparing(Map.Entry::getKey))
-.map(rung -> "its " + Text.printable(metrics.rungs().metric()) + " was " + Curve.format(rung.getValue()) + " at report " + rung.getKey() + (Double.isFinite(rung.getValue()) ? ", behind that of other tasks" : "")).orElse("it fell behind other tasks"); }
+    private static String whyPruned(TaskMetrics metrics) {
+        return metrics.rungs().values().entrySet().stream()
+                .max(Comparator.<Map.Entry<Long, Double>, Boolean>comparing(rung -> !Double.isFinite(rung.getValue()))
+                        .thenComparing(Map.Entry::getKey))
+                .map(rung -> "its " + Text.printable(metrics.rungs().metric()) + " was " + Curve.format(rung.getValue())
+                        + " at report " + rung.getKey()
+                        + (Double.isFinite(rung.getValue()) ? ", behind that of other tasks" : ""))
+                .orElse("it fell behind other tasks");
+    }
 }

@@ -1,20 +1,19 @@
 package dev.stoker.service.job;
 
-import java.util.ArrayList;
 import dev.stoker.model.Attempt;
-import java.util.EnumSet;
 import dev.stoker.model.Goal;
-import java.util.List;
-import java.util.LongSummaryStatistics;
 import dev.stoker.model.MetricPattern;
 import dev.stoker.model.Needs;
-import java.util.Objects;
-import java.util.Optional;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Score;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 
 /** What a job's metrics say so far: its best task, what pruning has saved, and what is missing. */
 public final class SearchOutcome {
@@ -29,24 +28,37 @@ public final class SearchOutcome {
     /** In milliseconds of tasks, or with {@code ofGpus} of whole GPUs. {@code full} is what all would have taken unpruned. */
     public record Saving(long saved, long full, boolean ofGpus) {}
 
-    public SearchOutcome(JobStatus status) { this.status = status; scores = status.handle().scores(); }
-
-    public Optional<Best> best() {
-        return Goal.of(policy()).flatMap(goal -> goal.best(scores, 1).stream().findFirst()
-                .map(score -> new Best(goal, Objects.requireNonNull(score.result(goal.metric())), status.handle().task(score.index()))));
+    public SearchOutcome(JobStatus status) {
+        this.status = status;
+        scores = status.handle().scores();
     }
 
-    /** An estimate: a pruned task would have run for the mean time of those that succeeded. */
+    public Optional<Best> best() {
+        return Goal.of(policy())
+                .flatMap(goal -> goal.best(scores, 1).stream()
+                        .findFirst()
+                        .map(score -> new Best(
+                                goal,
+                                Objects.requireNonNull(score.result(goal.metric())),
+                                status.handle().task(score.index()))));
+    }
+
+    /** An estimate: a pruned task would have run for the median time of those that succeeded. The mean would count cold starts. */
     public Optional<Saving> saving() {
         int pruned = status.counts().of(TaskState.PRUNED);
-        if (pruned == 0 || status.counts().of(TaskState.SUCCEEDED) == 0) { return Optional.empty(); }
+        if (pruned == 0 || status.counts().of(TaskState.SUCCEEDED) == 0) {
+            return Optional.empty();
+        }
         Needs needs = status.job().spec().needs();
         // Tasks that share a GPU by memory have no fixed part of it.
         boolean ofGpus = needs.deviceCount() > 0 && needs.vram() == 0;
         double share = ofGpus ? needs.thousandths() / (double) Needs.WHOLE : 1;
-        double whole = meanTime(TaskState.SUCCEEDED) * share;
-        double saved = Math.max(0, whole - meanTime(TaskState.PRUNED) * share) * pruned;
-        return Optional.of(new Saving(Math.round(saved), Math.round(whole * status.counts().done()), ofGpus));
+        List<Long> whole = times(TaskState.SUCCEEDED).stream().sorted().toList();
+        long usual = whole.isEmpty() ? 0 : whole.get((whole.size() - 1) / 2);
+        double cut = mean(times(TaskState.PRUNED));
+        double saved = Math.max(0, usual - cut) * pruned;
+        double spent = cut * pruned + mean(whole) * status.counts().of(TaskState.SUCCEEDED);
+        return Optional.of(new Saving(Math.round(saved * share), Math.round((saved + spent) * share), ofGpus));
     }
 
     /** Sentences about metrics that never appeared or could not be read. They hold what tasks have printed. */
@@ -54,33 +66,53 @@ public final class SearchOutcome {
         List<String> warnings = new ArrayList<>();
         int succeeded = status.counts().of(TaskState.SUCCEEDED);
         for (MetricPattern metric : MetricPattern.of(policy())) {
-            long missing = succeeded - scores.stream().filter(score -> score.state() == TaskState.SUCCEEDED && score.last(metric.name()) != null).count();
+            long missing = succeeded
+                    - scores.stream()
+                            .filter(score -> score.state() == TaskState.SUCCEEDED && score.last(metric.name()) != null)
+                            .count();
             if (missing > 0 && scores.stream().allMatch(score -> score.last(metric.name()) == null)) {
-                warnings.add("no task has reported " + metric.name() + (metric.bare()
-                        ? "; Stoker looked for '" + metric.name() + ": NUMBER', and --metric '" + metric.name() + "=REGEX' finds other forms"
-                        : "; Stoker looked for '" + metric.pattern() + "'"));
+                warnings.add("no task has reported " + metric.name()
+                        + (metric.bare()
+                                ? "; Stoker looked for '" + metric.name() + ": NUMBER', and --metric '" + metric.name()
+                                        + "=REGEX' finds other forms"
+                                : "; Stoker looked for '" + metric.pattern() + "'"));
             } else if (missing > 0) {
                 warnings.add(Text.count(missing, "task") + " succeeded without reporting " + metric.name());
             }
         }
-        List<Score> troubled = scores.stream().filter(score -> !score.metrics().problems().isEmpty()).toList();
+        List<Score> troubled = scores.stream()
+                .filter(score -> !score.metrics().problems().isEmpty())
+                .toList();
         if (!troubled.isEmpty()) {
             Score first = troubled.getFirst();
-            first.metrics().problems().stream().limit(MOST_PROBLEMS).forEach(problem -> warnings.add("task " + status.job().task(first.index()) + " " + problem));
+            first.metrics().problems().stream()
+                    .limit(MOST_PROBLEMS)
+                    .forEach(problem -> warnings.add("task " + status.job().task(first.index()) + " " + problem));
         }
-        if (troubled.size() > 1) { warnings.add("the metrics of " + Text.count(troubled.size() - 1, "other task") + " had problems too; `stoker why TASK` shows them"); }
+        if (troubled.size() > 1) {
+            warnings.add("the metrics of " + Text.count(troubled.size() - 1, "other task")
+                    + " had problems too; `stoker why TASK` shows them");
+        }
         return warnings;
     }
 
-    private Policy policy() { return status.job().spec().policy(); }
+    private Policy policy() {
+        return status.job().spec().policy();
+    }
 
-    private double meanTime(TaskState state) {
-        LongSummaryStatistics times = new LongSummaryStatistics();
+    private List<Long> times(TaskState state) {
+        List<Long> times = new ArrayList<>();
         status.handle().visit(EnumSet.of(state), task -> {
             Attempt latest = task.latest();
-            if (latest != null) { times.accept(latest.elapsed(0)); }
-            return times.getCount() < MOST_TIMED;
+            if (latest != null) {
+                times.add(latest.elapsed(0));
+            }
+            return times.size() < MOST_TIMED;
         });
-        return times.getAverage();
+        return times;
+    }
+
+    private static double mean(List<Long> times) {
+        return times.stream().mapToLong(Long::longValue).average().orElse(0);
     }
 }

@@ -1,10 +1,9 @@
 package dev.stoker.service.pool;
 
-import dev.stoker.model.Goal;
-import java.util.Objects;
 import dev.stoker.json.Json;
 import dev.stoker.json.SpecJson;
 import dev.stoker.model.Counts;
+import dev.stoker.model.Goal;
 import dev.stoker.model.Job;
 import dev.stoker.model.RunSettings;
 import dev.stoker.model.StokerException;
@@ -30,6 +29,7 @@ import dev.stoker.service.submit.DirectorySubmission;
 import dev.stoker.source.directory.SharedJob;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -47,7 +47,9 @@ public final class DirectoryPool implements PoolDriver.Workload {
     private final SharedJob job;
     private final String place;
     private final PoolDriver driver;
-    private Counts counts = new Counts(Map.of()); private int ranked; private String best = "";
+    private Counts counts = new Counts(Map.of());
+    private int ranked;
+    private String best = "";
     private boolean toldOfPause;
 
     private DirectoryPool(Workspace workspace, DirectorySubmission setup, PoolRequest request, String place) {
@@ -165,7 +167,8 @@ public final class DirectoryPool implements PoolDriver.Workload {
             toldOfPause = true;
             workspace.note(pool.pause().get());
         }
-        String line = "[" + (counts.total() - counts.unsettled()) + "/" + counts.total() + "] " + counts.describe() + bestSoFar() + (pool.allocations().isEmpty() ? "" : "; allocations: " + pool.describe());
+        String line = "[" + (counts.total() - counts.unsettled()) + "/" + counts.total() + "] " + counts.describe()
+                + bestSoFar() + (pool.allocations().isEmpty() ? "" : "; allocations: " + pool.describe());
         return new PoolDriver.Progress(line, line);
     }
 
@@ -185,12 +188,19 @@ public final class DirectoryPool implements PoolDriver.Workload {
         return "the allocations";
     }
 
-    private String bestSoFar() { Goal goal = Goal.of(setup.spec().policy()).orElse(null);
-if (goal != null && ranked != counts.of(TaskState.SUCCEEDED)) { ranked = counts.of(TaskState.SUCCEEDED);
-goal.best(job.scores(), 1).forEach(score -> best = "; best so far: " + goal.describe(Objects.requireNonNull(score.result(goal.metric()))) + " in task " + score.index()); }
-return best; }
+    private String bestSoFar() {
+        Goal goal = Goal.of(setup.spec().policy()).orElse(null);
+        if (goal != null && ranked != counts.of(TaskState.SUCCEEDED)) {
+            ranked = counts.of(TaskState.SUCCEEDED);
+            goal.best(job.scores(), 1)
+                    .forEach(score -> best =
+                            "; best so far: " + goal.describe(Objects.requireNonNull(score.result(goal.metric())))
+                                    + " in task " + score.index());
+        }
+        return best;
+    }
 
-/** The allocations whose agent has started, and has no heartbeat now. */
+    /** The allocations whose agent has started, and has no heartbeat now. */
     private Set<Integer> silent() {
         Set<String> alive = job.agents().stream()
                 .filter(SharedJob.Agent::alive)

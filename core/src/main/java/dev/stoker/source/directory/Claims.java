@@ -1,17 +1,17 @@
 package dev.stoker.source.directory;
 
-import dev.stoker.model.Curve;
-import java.util.Map;
-import dev.stoker.model.Score;
-import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
+import dev.stoker.model.Curve;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Retries;
 import dev.stoker.model.RetryState;
+import dev.stoker.model.Score;
 import dev.stoker.model.StopReason;
+import dev.stoker.model.TaskMetrics;
 import dev.stoker.source.Source;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -35,11 +35,13 @@ public interface Claims {
     default void annotate(Attempt attempt) {}
 
     /** Stores what an attempt that runs here has reported, if the layout has a place for that. */
-default void saveMetrics(Attempt attempt, TaskMetrics metrics, Map<String, Curve> curves) {}
+    default void saveMetrics(Attempt attempt, TaskMetrics metrics, Map<String, Curve> curves) {}
 
-default List<Score> scores() { return List.of(); }
+    default List<Score> scores() {
+        return List.of();
+    }
 
-/** Null if another agent has taken the task over. Repeating the call changes nothing. */
+    /** Null if another agent has taken the task over. Repeating the call changes nothing. */
     @Nullable
     RetryState finish(Attempt attempt, Ending ending, Retries retries);
 

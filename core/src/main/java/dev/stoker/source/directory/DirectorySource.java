@@ -1,18 +1,18 @@
 package dev.stoker.source.directory;
 
-import dev.stoker.model.Curve;
-import dev.stoker.model.Score;
-import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
+import dev.stoker.model.Curve;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Inputs;
 import dev.stoker.model.Job;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.RetryState;
+import dev.stoker.model.Score;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.TaskId;
+import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.Units;
 import dev.stoker.model.Work;
 import dev.stoker.os.Moment;
@@ -183,11 +183,18 @@ public final class DirectorySource implements Source, AutoCloseable {
         return claims.finish(attempt, ending, job.spec().policy().retries());
     }
 
-    @Override public void saveMetrics(Attempt attempt, TaskMetrics metrics, Map<String, Curve> curves) { claims.saveMetrics(attempt, metrics, curves); }
+    @Override
+    public void saveMetrics(Attempt attempt, TaskMetrics metrics, Map<String, Curve> curves) {
+        claims.saveMetrics(attempt, metrics, curves);
+    }
 
-@Override public List<Score> scores(Job ignored) { return claims.scores(); }
+    @Override
+    public List<Score> scores(Job ignored) {
+        return claims.scores();
+    }
 
-@Override public Optional<Outcome.Lost> revocation(Attempt attempt) {
+    @Override
+    public Optional<Outcome.Lost> revocation(Attempt attempt) {
         return lease.hasLapsedFor(attempt.location().keeper().mark())
                 ? Optional.of(new Outcome.Lost("Stoker killed it, because its machine could not renew the lease for "
                         + Units.duration(lease.trusted())))

@@ -50,7 +50,11 @@ final class MetricFiles {
     }
 
     void save(String agent, Attempt attempt, TaskMetrics metrics, Map<String, Curve> curves) {
-        if (metrics.equals(TaskMetrics.NONE) && !SharedFiles.exists(root)) { return; } int index = attempt.task().index(); String summary = Base64.getEncoder().encodeToString(StoredMetrics.of(metrics));
+        if (metrics.equals(TaskMetrics.NONE) && !SharedFiles.exists(root)) {
+            return;
+        }
+        int index = attempt.task().index();
+        String summary = Base64.getEncoder().encodeToString(StoredMetrics.of(metrics));
         SharedFiles.folder(root);
         SharedFiles.folder(folder(index));
         SharedFiles.replace(
@@ -63,9 +67,13 @@ final class MetricFiles {
         }
     }
 
-    List<Score> scores() { if (!SharedFiles.exists(root)) { return List.of(); }
-// States first: a task is listed before it is done, so no early value is taken for a final one.
-ledger.readAll(); SharedFiles.names(root).stream().filter(name -> name.startsWith(LIST)).forEach(this::readList);
+    List<Score> scores() {
+        if (!SharedFiles.exists(root)) {
+            return List.of();
+        }
+        // States first: a task is listed before it is done, so no early value is taken for a final one.
+        ledger.readAll();
+        SharedFiles.names(root).stream().filter(name -> name.startsWith(LIST)).forEach(this::readList);
         NavigableMap<Integer, TaskMetrics> all = new TreeMap<>();
         ended.forEach((index, last) -> all.put(index, last.metrics));
         ledger.open().forEach((index, record) -> {

@@ -90,7 +90,8 @@ public final class SharedJob {
         return List.copyOf(byNumber.values());
     }
 
-    public List<Score> scores() { return metrics.scores();
+    public List<Score> scores() {
+        return metrics.scores();
     }
 
     public TaskMetrics metrics(int index) {

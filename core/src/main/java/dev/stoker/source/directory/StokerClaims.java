@@ -1,17 +1,17 @@
 package dev.stoker.source.directory;
 
-import dev.stoker.model.Curve;
-import dev.stoker.model.Score;
-import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
+import dev.stoker.model.Curve;
 import dev.stoker.model.Ending;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Retries;
 import dev.stoker.model.RetryState;
+import dev.stoker.model.Score;
 import dev.stoker.model.StopReason;
+import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Usage;
 import dev.stoker.os.Machine;
@@ -40,7 +40,8 @@ public final class StokerClaims implements Claims {
     private final long lease;
     private final boolean failsFast;
     private final Ledger ledger;
-    private final MetricFiles metricFiles; private final Staleness staleness;
+    private final MetricFiles metricFiles;
+    private final Staleness staleness;
     private final String agent = Long.toHexString(Marks.fresh());
     private final Map<Long, TaskRecord> claims = new HashMap<>();
     private final Map<Long, TaskRecord> unconfirmed = new HashMap<>();
@@ -57,7 +58,8 @@ public final class StokerClaims implements Claims {
         lease = manifest.lease();
         failsFast = policy.has(JobSettings.FAIL_FAST);
         ledger = new Ledger(directory, manifest.tasks());
-        metricFiles = new MetricFiles(directory, new Ledger(directory, manifest.tasks())); staleness = new Staleness(lease, Moment::now);
+        metricFiles = new MetricFiles(directory, new Ledger(directory, manifest.tasks()));
+        staleness = new Staleness(lease, Moment::now);
         ledger.readAll();
     }
 
@@ -189,11 +191,18 @@ public final class StokerClaims implements Claims {
         return result.retryState();
     }
 
-    @Override public void saveMetrics(Attempt attempt, TaskMetrics metrics, Map<String, Curve> curves) { metricFiles.save(agent, attempt, metrics, curves); }
+    @Override
+    public void saveMetrics(Attempt attempt, TaskMetrics metrics, Map<String, Curve> curves) {
+        metricFiles.save(agent, attempt, metrics, curves);
+    }
 
-@Override public List<Score> scores() { return metricFiles.scores(); }
+    @Override
+    public List<Score> scores() {
+        return metricFiles.scores();
+    }
 
-@Override public void excuse(int index) {
+    @Override
+    public void excuse(int index) {
         TaskRecord known = ledger.known(index);
         RetryState retryState = known.retryState();
         if (known.state() == TaskState.FAILED && retryState.mishaps() < RetryState.MOST_MISHAPS) {

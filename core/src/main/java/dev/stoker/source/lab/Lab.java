@@ -288,7 +288,8 @@ public final class Lab {
 
     private void abandon(Attempt attempt, String cause) {
         long now = System.currentTimeMillis();
-        Outcome outcome = attempt.stop() == StopReason.CANCELLED || attempt.stop() == StopReason.PRUNED ? new Outcome.Stopped(attempt.stop())
+        Outcome outcome = attempt.stop() == StopReason.CANCELLED || attempt.stop() == StopReason.PRUNED
+                ? new Outcome.Stopped(attempt.stop())
                 : new Outcome.Lost(cause);
         Job job = queue.jobs().get(attempt.task().job());
         RetryState next = queue.attempts().finish(job, attempt, new Ending(outcome, now, Usage.UNKNOWN));

@@ -323,7 +323,9 @@ public final class LabSource extends QueueSource implements AutoCloseable {
                         .filter(found -> found.spec().policy().has(JobSettings.REPEATABLE))
                         .isPresent())
                 .collect(Collectors.toSet());
-        Predicate<Attempt> expendable = attempt -> attempt.stop() == StopReason.CANCELLED || attempt.stop() == StopReason.PRUNED || repeatable.contains(attempt.task().job());
+        Predicate<Attempt> expendable = attempt -> attempt.stop() == StopReason.CANCELLED
+                || attempt.stop() == StopReason.PRUNED
+                || repeatable.contains(attempt.task().job());
         if (silent.stream().anyMatch(expendable)) {
             queue.request(() -> lab.abandonSilent(expendable));
         }

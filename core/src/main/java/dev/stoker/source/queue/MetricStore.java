@@ -51,8 +51,21 @@ public final class MetricStore {
                         task.job(),
                         task.index(),
                         attempt.number(),
-                        attempt.id()) == 0) { return; }
-if (metrics.equals(TaskMetrics.NONE)) { database.update("DELETE FROM inputs WHERE job = ? AND kind IN (?, ?) AND first = ?", task.job(), METRICS, CURVES, task.index()); } else { put(task, METRICS, StoredMetrics.of(metrics)); put(task, CURVES, StoredMetrics.of(curves)); }
+                        attempt.id())
+                == 0) {
+            return;
+        }
+        if (metrics.equals(TaskMetrics.NONE)) {
+            database.update(
+                    "DELETE FROM inputs WHERE job = ? AND kind IN (?, ?) AND first = ?",
+                    task.job(),
+                    METRICS,
+                    CURVES,
+                    task.index());
+        } else {
+            put(task, METRICS, StoredMetrics.of(metrics));
+            put(task, CURVES, StoredMetrics.of(curves));
+        }
     }
 
     /** For a task that takes over the result of another. */

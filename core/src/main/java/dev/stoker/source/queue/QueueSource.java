@@ -1,13 +1,13 @@
 package dev.stoker.source.queue;
 
-import dev.stoker.model.Curve;
-import dev.stoker.model.Score;
-import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.Attempt;
+import dev.stoker.model.Curve;
 import dev.stoker.model.Inputs;
 import dev.stoker.model.Job;
+import dev.stoker.model.Score;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.TaskId;
+import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.Work;
 import dev.stoker.os.Disk;
 import dev.stoker.os.OsPaths;
@@ -90,11 +90,18 @@ public abstract class QueueSource implements Source {
         queue.attempts().annotate(attempt);
     }
 
-    @Override public void saveMetrics(Attempt attempt, TaskMetrics metrics, Map<String, Curve> curves) { queue.metrics().save(attempt, metrics, curves); }
+    @Override
+    public void saveMetrics(Attempt attempt, TaskMetrics metrics, Map<String, Curve> curves) {
+        queue.metrics().save(attempt, metrics, curves);
+    }
 
-@Override public List<Score> scores(Job job) { return queue.metrics().scores(job.id()); }
+    @Override
+    public List<Score> scores(Job job) {
+        return queue.metrics().scores(job.id());
+    }
 
-@Override public void excuse(Job job, int index) {
+    @Override
+    public void excuse(Job job, int index) {
         queue.attempts().excuse(job, index);
     }
 
