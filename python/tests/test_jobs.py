@@ -9,7 +9,7 @@ import stoker
 TRAIN = """
 import stoker, sys
 for step in range(3):
-    stoker.log(step=step, loss=float(sys.argv[1]) * step, note='a "b", c')
+    stoker.log(step=step, loss=float(sys.argv[1]) * step)
 print("acc: 0.5", sys.argv[2])
 """
 
@@ -21,18 +21,41 @@ def test_a_sweep_is_found_from_another_process_and_its_rows_suit_pandas(box):
     job = stoker.submit([sys.executable, "train.py", "{lr}", "{time}"], params, ids=["a", "b"], name="sweep")
 
     found = box.run("import stoker; job = stoker.job('sweep'); print(job.id, job.wait())")
-    table = pandas.DataFrame(pickle.loads(pickle.dumps(job)).results("loss", "step", "note", acc=r"acc: (\S+)"))
+    table = pandas.DataFrame(pickle.loads(pickle.dumps(job)).results(acc=r"acc: (\S+)"))
 
     assert found.stdout == "1 True\n"
-    assert list(table.columns[:7]) == ["task", "lr", "time", "loss", "step", "note", "acc"]
+    assert list(table.columns[:3]) == ["task", "lr", "time"]
     assert list(table.lr) == [1e-05, 1e-05, 0.5, 0.5]
     assert list(table.time) == ["a, b", "$(false) 1..3"] * 2
     assert list(table.loss) == [2e-05, 2e-05, 1.0, 1.0]
     assert set(table.acc) == {0.5}
-    assert set(table.note) == {'a "b", c'}
     assert set(table.state) == {"succeeded"}
     assert (table.stoker_time > 0).all()
     assert job.log(1).endswith("acc: 0.5 $(false) 1..3\n")
+    assert [(row["lr"], row["loss_mean"], row["tasks"]) for row in job.results(group_by="lr")] == [
+        (1e-05, 2e-05, 2),
+        (0.5, 1.0, 2),
+    ]
+    points = job.history(where={"lr": 0.5})
+    assert [(row["metric"], row["step"], row["value"]) for row in points] == [
+        ("loss", step, step / 2) for step in range(3)
+    ] * 2
+
+
+def test_a_random_search_names_its_best_point():
+    job = stoker.submit(
+        "echo loss: {x}, {kind}",
+        random={"x": "uniform(0,1)", "kind": "choice(a,b)"},
+        samples=6,
+        metric=["loss=loss: ([^,]{1,40})"],
+        minimize="loss",
+        ids="a",
+    )
+    assert job.wait()
+    rows = job.results()
+
+    assert {row["kind"] for row in rows} == {"a", "b"}
+    assert [row["loss"] for row in job.results(best=1)] == [min(row["x"] for row in rows)]
 
 
 def test_a_job_can_be_awaited_cancelled_and_retried():
@@ -61,10 +84,12 @@ def test_mistakes_are_named():
         stoker.submit("echo {lr}", {"lr": []})
 
 
-def test_log_does_nothing_outside_a_task_and_takes_numpy_inside(capfd, monkeypatch):
+def test_log_does_nothing_outside_a_task_and_takes_numpy_inside(monkeypatch):
     numpy = pytest.importorskip("numpy")
     stoker.log(loss=object())
-    monkeypatch.setenv("STOKER_TASK", "0")
+    monkeypatch.setenv("STOKER_METRICS", "metrics")
     stoker.log(loss=numpy.float32(0.5), step=numpy.int64(3))
 
-    assert capfd.readouterr().out == '{"loss": 0.5, "step": 3}\n'
+    with pytest.raises(TypeError, match="note is of type str"):
+        stoker.log(note="text")
+    assert Path("metrics").read_text() == '{"loss": 0.5, "step": 3}\n'

@@ -78,7 +78,7 @@ class CallFolder:
 
         words = state.replace("_", " ")
         why = ending.get("why", "")
-        abrupt = ("was " if state in ("cancelled", "skipped", "lost") else "") + words
+        abrupt = ("was " if state in ("cancelled", "skipped", "lost", "pruned") else "") + words
         abrupt += f": {why}" if why and why != words else ""
         if state not in ("succeeded", "failed"):
             return failure(abrupt)

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import itertools
 import json
-import math
 import os
 import queue as queues
-import re
 import tempfile
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from typing import Any
 
-from . import _bridge, _options
+from . import _bridge, _options, _rows
 from ._errors import UsageError
 
 
@@ -68,18 +66,30 @@ class Job:
         """The output of a task's latest attempt."""
         return self._call("logs", f"{self}.{task}", quiet=True).decode(errors="replace")
 
-    def results(self, *logged: str, **patterns: str) -> list[dict[str, Any]]:
-        """A flat row for each task, as `pandas.DataFrame` takes them.
+    def results(
+        self,
+        *names: str,
+        where: Mapping[str, object] | Iterable[str] | None = None,
+        best: int | None = None,
+        group_by: Iterable[str] | None = None,
+        **patterns: str,
+    ) -> list[dict[str, Any]]:
+        """A flat row for each task or group, as `pandas.DataFrame` takes them, with the job's metrics.
 
-        `logged` names values that the tasks reported through `stoker.log`. Each of `patterns` is a regular expression
-        whose first group is the value. The last one in a task's log counts.
+        `names` and `patterns` add metrics from the logs. The first group of a pattern's last match is its value.
         """
-        patterns = {**{name: _logged(name) for name in logged}, **patterns}
-        metrics = [f"--metric={name}={pattern}" for name, pattern in patterns.items()]
-        rows = json.loads(self._call("results", "--json", *metrics, str(self)))["results"]
-        numeric = {name for row in rows[:1] for name in row["params"]}
-        numeric = {name for name in numeric if all(_number(row["params"][name]) is not None for row in rows)}
-        return [_flat(row, numeric, logged) for row in rows]
+        metrics = [*names, *(f"{name}={pattern}" for name, pattern in patterns.items())]
+        table = self._table(metric=metrics, where=where, best=best, group_by=group_by)
+        return _rows.of_tasks(table["results"]) if group_by is None else _rows.of_groups(table["groups"])
+
+    def history(
+        self, *, where: Mapping[str, object] | Iterable[str] | None = None, best: int | None = None
+    ) -> list[dict[str, Any]]:
+        """A flat row for each point of the tasks' curves, with `metric`, `step` and `value`."""
+        return _rows.of_tasks(self._table(history=True, where=where, best=best)["history"])
+
+    def _table(self, **options: object) -> Any:
+        return json.loads(self._call("results", "--json", *_options.flags(options), str(self)))
 
     def _call(self, *arguments: str, quiet: bool = False) -> bytes:
         return _bridge.call(arguments, _bridge.Conditions.now(self._queue), quiet=quiet)
@@ -130,27 +140,3 @@ def _points(params: Mapping[str, object] | Iterable[Mapping[str, object]]) -> It
         if not values:
             raise UsageError(f"the parameter {name} has no values")
     return (dict(zip(params, point)) for point in itertools.product(*axes))
-
-
-def _logged(name: str) -> str:
-    """Matches what `stoker.log` prints, in Java's syntax."""
-    return r"[{ ]\Q" + json.dumps(name) + r'\E: ("(?:[^"\\]++|\\.)*+"|[^,}]+)'
-
-
-def _number(text: str) -> float | None:
-    """Text such as 007 is a name."""
-    if re.fullmatch(r"-?(0|[1-9]\d*)", text):
-        return int(text)
-    return float(text) if re.fullmatch(r"-?(0|[1-9]\d*)?(\.\d+)?(?<=\d)([eE][-+]?\d+)?", text) else None
-
-
-def _flat(row: dict[str, Any], numeric: set[str], logged: Sequence[str]) -> dict[str, Any]:
-    flat = {name: _number(value) if name in numeric else value for name, value in row.pop("params").items()}
-    for name, value in row.pop("metrics").items():
-        if isinstance(value, str):
-            with suppress(ValueError):
-                value = json.loads(value) if name in logged else value if math.isfinite(float(value)) else float(value)
-        flat[f"metric_{name}" if name in flat else name] = value
-    own = {f"stoker_{name}" if name in flat else name: value for name, value in row.items()}
-    first = next(iter(own))
-    return {first: own.pop(first), **flat, **own}

@@ -1,25 +1,25 @@
 from __future__ import annotations
 
 import json
+import numbers
 import os
-import sys
 
 
 def log(**metrics: object) -> None:
-    """Reports values from a task, as a line of JSON in its log. Outside a task it does nothing.
+    """Reports numbers from a task, each as a point of the curve of its name. Outside a task it does nothing.
 
-    `job.results("loss")` has the last of each. Tensors and NumPy values of one element count as numbers.
+    `step` places the points. Tensors and NumPy values of one element count as numbers.
     """
-    if "STOKER_TASK" in os.environ:
-        line = json.dumps(metrics, default=_plain)
-        # Past any redirection of sys.stdout, and in one piece beside other threads and processes.
-        if sys.__stdout__ is not None and not sys.__stdout__.closed:
-            sys.__stdout__.flush()
-        os.write(1, f"{line}\n".encode())
+    path = os.environ.get("STOKER_METRICS")
+    if path:
+        line = json.dumps({name: _number(name, value) for name, value in metrics.items()})
+        # One write keeps the line whole beside those of other threads and processes.
+        with open(path, "ab", buffering=0) as file:
+            file.write(f"{line}\n".encode())
 
 
-def _plain(value: object) -> object:
-    item = getattr(value, "item", None)
-    if item is None:
-        raise TypeError(f"stoker.log takes numbers and text, not {type(value).__name__}")
-    return item()
+def _number(name: str, value: object) -> float:
+    plain = value.item() if hasattr(value, "item") else value
+    if not isinstance(plain, numbers.Real):
+        raise TypeError(f"stoker.log takes numbers, and {name} is of type {type(plain).__name__}")
+    return int(plain) if isinstance(plain, numbers.Integral) else float(plain)

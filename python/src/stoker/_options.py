@@ -10,7 +10,7 @@ from datetime import timedelta
 # These hold another program's options.
 FOREIGN = frozenset({"sbatch", "ssh", "aws"})
 # Their values have commas of their own, so each gets a flag to itself.
-REPEATED = frozenset({"metric", "random"})
+REPEATED = frozenset({"metric", "random", "where"})
 
 
 def flags(options: Mapping[str, object]) -> list[str]:
@@ -26,7 +26,7 @@ def flags(options: Mapping[str, object]) -> list[str]:
 def _each(name: str, given: object) -> Iterable[object]:
     if name not in REPEATED or isinstance(given, str) or not isinstance(given, Iterable):
         return [given]
-    return [f"{key}={value}" for key, value in given.items()] if isinstance(given, Mapping) else given
+    return [f"{key}={_text(name, value)}" for key, value in given.items()] if isinstance(given, Mapping) else given
 
 
 def _text(name: str, value: object) -> str:
