@@ -27,6 +27,7 @@ class Scratch:
         self.environment = dict(
             os.environ,
             PATH=f"{PACKAGE}/bin:{os.environ['PATH']}",
+            XDG_CONFIG_HOME=str(self.path),
             STOKER_HOME=f"{self.path}/home",
             STOKER_BOARD=f"{self.path}/board",
             PARALLEL_HOME=str(self.path),

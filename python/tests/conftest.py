@@ -84,6 +84,7 @@ def box(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "work")
     monkeypatch.setenv("STOKER_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("STOKER_BOARD", str(tmp_path / "board"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv(OWNER, str(tmp_path))
     for inherited in ("CUDA_VISIBLE_DEVICES", "STOKER_QUEUE", "STOKER_TASK", "STOKER_METRICS", "RAY_ADDRESS"):
         monkeypatch.delenv(inherited, raising=False)

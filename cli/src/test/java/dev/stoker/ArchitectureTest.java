@@ -46,7 +46,7 @@ class ArchitectureTest {
         "api, model os call service",
         "view, model json os plan process agent service",
         "web, model json os input service view",
-        "cli, model json os plan process agent pool service view web"
+        "cli, model json os input plan process agent pool service view web"
     })
     void aPackageUsesOnlyThoseBelowIt(String name, String below) {
         assertThat(usedBy("dev.stoker.", name)).isSubsetOf((name + " " + below).split(" "));
@@ -77,6 +77,8 @@ class ArchitectureTest {
         "cli, base, ''",
         "cli, options, ''",
         "cli, top, ''",
+        "cli, config, options",
+        "cli, handover, base",
         "cli, job, base options",
         "cli, gpu, base options",
         "cli, bridge, base options job",
