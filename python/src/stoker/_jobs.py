@@ -60,7 +60,8 @@ class Job:
     def retry(self, **options: object) -> None:
         """Queues the tasks that did not succeed. The keywords are the flags of `stoker retry`."""
         self._waiting = None
-        self._call("retry", *_options.flags(options), str(self))
+        given = {name: value for name, value in options.items() if value is not False}
+        self._call("retry", *_options.flags(given), str(self))
 
     def log(self, task: int = 0) -> str:
         """The output of a task's latest attempt."""
