@@ -7,7 +7,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from harness import Scratch, target
 
@@ -15,8 +15,11 @@ SIZES = {"small": 100, "large": 100_000}
 
 
 def fill(scratch: Scratch) -> None:
+    """The job in "stored" has the points of that in "large", and stores its metric."""
+    run = "stoker run --ids a,b,c,d --random 'x=uniform(0,1)' --seed 1"
     for home, tasks in SIZES.items():
-        scratch.output(f"STOKER_HOME={home} stoker run --ids a,b,c,d -p n=1..{tasks} -- true {{n}}")
+        scratch.output(f"STOKER_HOME={home} {run} --samples {tasks} -- echo loss: {{x}}")
+    scratch.output(f"STOKER_HOME=stored {run} --samples {SIZES['large']} --metric loss -- echo loss: {{x}}")
 
 
 class Client:
@@ -52,6 +55,25 @@ def served(scratch: Scratch, home: str) -> Iterator[Client]:
             server.terminate()
 
 
+def first_sort(scratch: Scratch) -> bool:
+    """Each sort is the first of a new server, which has only listed its jobs."""
+    path = "/api/jobs/1/results?sort=loss&limit=20"
+    ways = {"large": path + "&metric=" + quote(r"loss=loss: (\S+)"), "stored": path}
+    times: dict[str, list[float]] = {home: [] for home in ways}
+    pages = set()
+    for _ in range(5):
+        for home, way in ways.items():
+            with served(scratch, home) as client:
+                client.get("/api/jobs?limit=50")
+                times[home].append(client.milliseconds(way))
+                pages.add(tuple(row["task"] for row in json.loads(client.get(way))["results"]))
+    if len(pages) != 1:
+        raise SystemExit(f"the two sorts disagree: {pages}")
+    logs, stored = (statistics.median(times[home]) for home in ways)
+    text = f"first sort by a stored metric: {stored:.0f} ms, {stored / logs:.2f} of the {logs:.0f} ms from logs"
+    return target(f"{text} (under 0.2)", stored < logs / 5)
+
+
 def measure(scratch: Scratch) -> bool:
     met = True
     with served(scratch, "small") as small, served(scratch, "large") as large:
@@ -84,7 +106,7 @@ def measure(scratch: Scratch) -> bool:
 def web(scratch: Scratch) -> bool:
     """the page's requests after 100,000 tasks have run, beside those after 100"""
     fill(scratch)
-    return measure(scratch)
+    return measure(scratch) & first_sort(scratch)
 
 
 BENCHMARKS = {"web": web}

@@ -9,6 +9,7 @@ import dev.stoker.e2e.support.QueueFixture;
 import dev.stoker.e2e.support.Result;
 import dev.stoker.e2e.support.Sandbox;
 import dev.stoker.e2e.support.Started;
+import dev.stoker.json.Json;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -149,6 +150,39 @@ public abstract class JobContract extends QueueFixture {
         assertThat(cut.err()).contains("warning: time of task", "is 9, which is only a part of 9.5", "1 other task");
         assertThat(box.stoker("results", job(), "--sort", "loss").exits(2).err())
                 .contains("is no column");
+    }
+
+    @Test
+    void aRandomSearchRunsWhatItsDryRunShowsAndIsRankedByItsStoredMetric() {
+        String[] search = {
+            "--ids",
+            "A,B",
+            "--random",
+            "lr=loguniform(1e-5,1e-1)",
+            "--samples",
+            "2",
+            "--seed",
+            "1",
+            "-p",
+            "n=1,2",
+            "--minimize",
+            "loss",
+            "-c",
+            "echo loss: 9; echo loss: {lr} {n}"
+        };
+        List<String> planned = box.stoker(Stream.concat(Stream.of("run", "--dry-run"), Stream.of(search))
+                        .toArray(String[]::new))
+                .lines();
+        run(search).finish().succeeds();
+
+        List<Json> rows = box.stoker("results", job(), "--json").json().objects("results", row -> row);
+        assertThat(rows).extracting(row -> row.string("command")).hasSize(4).isEqualTo(planned);
+        assertThat(box.stoker("results", job(), "--best", "1", "--where", "n=2.0", "--history", "--csv")
+                        .lines())
+                .extracting(
+                        line -> String.join(" ", List.of(line.split(",", -1)).subList(1, 6)))
+                .containsExactly(
+                        "lr n metric step value", "0.000262285 2 loss 1 9", "0.000262285 2 loss 2 0.000262285");
     }
 
     public Started run(String... arguments) {

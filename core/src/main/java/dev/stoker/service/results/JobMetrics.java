@@ -1,5 +1,6 @@
 package dev.stoker.service.results;
 
+import dev.stoker.metric.MetricReader;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Curve;
 import dev.stoker.model.MetricPattern;
@@ -10,6 +11,7 @@ import dev.stoker.model.TaskState;
 import dev.stoker.model.UsageException;
 import dev.stoker.process.LogFile;
 import dev.stoker.service.job.JobHandle;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
@@ -32,6 +34,7 @@ final class JobMetrics {
     private final Set<String> reported;
     private final Set<String> stored = new LinkedHashSet<>();
     private final Map<String, Metric> logged = new LinkedHashMap<>();
+    private final List<MetricPattern> patterns = new ArrayList<>();
     private final Set<String> bare = new HashSet<>();
     private @Nullable List<Score> scores;
 
@@ -57,6 +60,7 @@ final class JobMetrics {
             }
             if (!metric.bare() || !reported.contains(metric.name())) {
                 MetricPattern known = metric.bare() ? declared.getOrDefault(metric.name(), metric) : metric;
+                patterns.add(known);
                 logged.put(
                         known.name(), Metric.parse(known.bare() ? known.name() : known.name() + "=" + known.pattern()));
                 if (metric.bare()) {
@@ -131,14 +135,20 @@ final class JobMetrics {
         }
         Map<String, Curve> curves =
                 reported.isEmpty() ? Map.of() : handle.curves(task.id().index());
+        Map<String, Curve> inLog = patterns.isEmpty() ? Map.of() : curvesInLog(latest);
         for (String name : wanted) {
-            Metric metric = logged.get(name);
-            Curve curve = metric == null ? curves.get(name) : LogCurve.read(metric, handle.log(latest));
+            Curve curve = (isInLogs(name) ? inLog : curves).get(name);
             if (curve != null) {
                 found.put(name, curve);
             }
         }
         return found;
+    }
+
+    private Map<String, Curve> curvesInLog(Attempt attempt) {
+        MetricReader.Report report = MetricReader.readWhole(handle.log(attempt), patterns);
+        report.metrics().problems().forEach(problem -> warnings.see(attempt.task(), problem));
+        return report.curves();
     }
 
     private @Nullable String find(Metric metric, Task task, LogFile log) {

@@ -14,7 +14,6 @@ import dev.stoker.model.Values;
 import dev.stoker.model.Where;
 import dev.stoker.service.job.FailureReason;
 import dev.stoker.service.job.JobHandle;
-import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -111,10 +110,6 @@ public final class Results {
             columns.require(
                     query.goal() == null ? "--sort" : order.descending() ? "--maximize" : "--minimize", order.column());
         }
-    }
-
-    public static @Nullable BigDecimal number(@Nullable String text) {
-        return Values.number(text);
     }
 
     public List<Job> jobs() {

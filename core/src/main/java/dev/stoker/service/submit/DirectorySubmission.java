@@ -6,8 +6,10 @@ import dev.stoker.model.Command;
 import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.JobSpec;
+import dev.stoker.model.MetricSettings;
 import dev.stoker.model.Origin;
 import dev.stoker.model.Placeholders;
+import dev.stoker.model.Policy;
 import dev.stoker.model.RunSettings;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.TaskState;
@@ -96,6 +98,9 @@ public record DirectorySubmission(SharedDirectory directory, Manifest manifest, 
     public static DirectorySubmission prepare(
             Workspace workspace, Request request, boolean checksProgram, Consumer<RunSettings> admit) {
         refuseQueueFeatures(request.job());
+        if (!request.bare()) {
+            MetricSettings.check(request.job().terms().policy());
+        }
         DirectorySubmission setup;
         if (request.bare()) {
             setup = retrying(workspace, () -> asItIs(workspace, request));
@@ -112,7 +117,11 @@ public record DirectorySubmission(SharedDirectory directory, Manifest manifest, 
         if (request.lease() != null && request.lease() != setup.manifest.lease()) {
             workspace.note("the job keeps the --lease that it began with, " + Units.duration(setup.manifest.lease()));
         }
-        return setup;
+        JobSpec own = setup.spec;
+        Policy policy =
+                MetricSettings.joining(own.policy(), setup.manifest.spec().policy(), setup.directory.name());
+        return new DirectorySubmission(
+                setup.directory, setup.manifest, own.withTerms(own.devices(), own.needs(), policy));
     }
 
     /** With {@code --resume}, queues again what did not succeed. Call it once nothing can refuse the command. */
