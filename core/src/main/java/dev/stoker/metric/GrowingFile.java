@@ -79,7 +79,7 @@ final class GrowingFile {
                     return false;
                 }
                 pending.write(block, start, i - start);
-                emit(next == '\n');
+                emit(next == '\n' || tooLong);
                 start = tooLong && next > ' ' ? i : i + 1;
             }
         }

@@ -1,5 +1,7 @@
 package dev.stoker.simulation;
 
+import java.util.Objects;
+import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.Needs;
@@ -187,7 +189,7 @@ final class Guarantees {
                 task,
                 "was settled, and is now " + stored.retryState().state());
         checkStanding(task, stored);
-    }
+if (stored.retryState().state().isDone() && !stored.retryState().equals(before)) { world.note("task " + stored.retryState().state().label(), task); checkMetrics(task, runs.get(ids.getLast())); } }
 
     private void checkStanding(Subject task, SimJob.Stored stored) {
         RetryState retryState = stored.retryState();
@@ -291,12 +293,22 @@ final class Guarantees {
             case TIMED_OUT ->
                 timeout > 0 && (run == null || world.now() - attempt.location().uptime() >= timeout);
             case PREEMPTED -> policy.has(JobSettings.PREEMPTIBLE);
-            case PRUNED -> policy.has(JobSettings.PRUNE);
+            case PRUNED -> run != null && hasFallenBehind(run);
             case HANDED_BACK, OUT_OF_TIME, STALLED -> false;
         };
     }
 
-    private List<TaskRun> runsOf(Subject task) {
+    /** Whether it printed NaN, or at a rung a higher loss than another task did there. */
+private boolean hasFallenBehind(TaskRun run) { return run.losses.contains(Double.NaN) || runs.values().stream()
+.filter(other -> other.job == run.job && other.attempt.task().index() != run.attempt.task().index())
+.anyMatch(other -> IntStream.iterate(1, rung -> rung <= Math.min(run.losses.size(), other.losses.size()), rung -> 3 * rung).anyMatch(rung -> other.losses.get(rung - 1) < run.losses.get(rung - 1))); }
+
+/** However many agents have read its log, a task that is done has each point of its last attempt once. */
+private void checkMetrics(Subject task, TaskRun run) { TaskMetrics stored = task.job.metrics.apply(task.index);
+boolean exact = stored.rungs().reports() == run.losses.size() && Objects.equals(stored.last().get("loss"), run.losses.isEmpty() ? null : run.losses.getLast());
+require(4, exact, run, "printed " + run.losses + ", which is stored as " + stored); }
+
+private List<TaskRun> runsOf(Subject task) {
         return runs.values().stream()
                 .filter(run -> run.job == task.job && run.attempt.task().index() == task.index)
                 .toList();

@@ -1,5 +1,7 @@
 package dev.stoker.simulation;
 
+import dev.stoker.model.Curve;
+import dev.stoker.model.TaskMetrics;
 import dev.stoker.agent.Allocator;
 import dev.stoker.board.Board;
 import dev.stoker.board.Post;
@@ -53,7 +55,9 @@ public enum Plant {
     /** Empty arguments are dropped. */
     CHANGED_COMMAND,
     /** A preemption counts as a failure. */
-    SPENT_RETRY;
+    SPENT_RETRY,
+/** What a task prints just before it ends is not stored. */
+DROPPED_POINTS;
 
     @Replaces("dev.stoker.board.Board")
     public static Board.View read(Board board, long now) {
@@ -132,7 +136,10 @@ public enum Plant {
                 .toList();
     }
 
-    private boolean isIn() {
+    @Replaces("dev.stoker.source.Source")
+public static void saveMetrics(Source source, Attempt attempt, TaskMetrics metrics, Map<String, Curve> curves) { if (!DROPPED_POINTS.isIn() || attempt.ending() == null) { source.saveMetrics(attempt, metrics, curves); } }
+
+private boolean isIn() {
         return World.current().plant == this;
     }
 }

@@ -1,5 +1,6 @@
 package dev.stoker.simulation;
 
+import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Command;
 import dev.stoker.model.DeviceChoice;
@@ -32,8 +33,9 @@ final class SimJob {
         throw new IllegalStateException("not stored");
     };
 
-    long id;
-    boolean cancelled;
+    IntFunction<TaskMetrics> metrics = index -> TaskMetrics.NONE;
+
+long id; boolean cancelled;
     boolean dependent;
     boolean shared;
 
@@ -46,7 +48,7 @@ final class SimJob {
                 .with(new Retries(world.random.nextInt(3), 100, Set.of(0)))
                 .with(JobSettings.TIMEOUT, world.oneIn(5) ? 600L : 0L)
                 .with(JobSettings.GRACE, 200L);
-        List<String> template =
+        if (world.oneIn(4)) { policy = policy.with(JobSettings.MINIMIZE, "loss").with(JobSettings.PRUNE); } List<String> template =
                 Stream.concat(ARGUMENTS.stream(), Stream.of("{task}")).toList();
         spec = new JobSpec(
                 name,

@@ -1,5 +1,10 @@
 package dev.stoker.simulation;
 
+import java.nio.file.Files;
+import java.io.IOException;
+import dev.stoker.model.JobSettings;
+import java.nio.file.StandardOpenOption;
+import java.io.UncheckedIOException;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
@@ -18,7 +23,10 @@ final class TaskRun {
     final SimProcess main;
     final List<Host.Gpu> gpus;
 
-    /** The exit status of its first process. */
+    /** What it has printed so far. */
+final List<Double> losses = new ArrayList<>();
+
+/** The exit status of its first process. */
     int code = Processes.SIGNALLED + Processes.KILL;
 
     long exitedAt;
@@ -38,8 +46,7 @@ final class TaskRun {
         main = fork(hold);
         int ownCode = world.oneIn(5) ? world.random.nextInt(1, 100) : 0;
         world.after(world.random.nextLong(5, 900), () -> exit(ownCode));
-        if (world.oneIn(6)) {
-            SimProcess stray = fork(hold);
+        if (job.spec.policy().has(JobSettings.PRUNE)) { reportLater(); } if (world.oneIn(6)) { SimProcess stray = fork(hold);
             stray.session = world.random.nextBoolean() ? stray.pid : stray.session;
             if (world.oneIn(2)) {
                 world.note("mark dropped", stray);
@@ -62,15 +69,17 @@ final class TaskRun {
         world.after(2, () -> {
             if (main.isAlive()) {
                 gpuDied = gpus.stream().anyMatch(gpu -> gpu.health == Host.Health.DEAD);
-                try (Fd log = Fd.open(Path.of(attempt.log()), Fd.WRITE | Fd.CREATE)) {
-                    log.write(Text.encode("CUDA error: uncorrectable ECC error encountered\n"));
-                }
+                print("CUDA error: uncorrectable ECC error encountered");
                 exit(1);
             }
         });
     }
 
-    private void exit(int status) {
+    private void reportLater() { world.after(world.random.nextLong(20, 300), () -> { if (main.isAlive()) { losses.add(world.oneIn(20) ? Double.NaN : world.random.nextInt(100)); print("loss: " + losses.getLast()); reportLater(); } }); }
+
+private void print(String line) { try { Files.writeString(Path.of(attempt.log()), line + "\n", StandardOpenOption.CREATE, StandardOpenOption.APPEND); } catch (IOException e) { throw new UncheckedIOException(e); } }
+
+private void exit(int status) {
         if (main.isAlive()) {
             code = status;
             exitedAt = world.now();
