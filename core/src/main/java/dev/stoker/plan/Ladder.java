@@ -87,7 +87,8 @@ public final class Ladder {
         long better = others.values().stream()
                 .filter(other -> goal.cost(other) < goal.cost(value))
                 .count();
-        return better >= Math.max(1, (others.size() + 1) / halving.factor());
+        // Rounded up, since the few tasks that come first say little about how good a value is.
+        return better >= Math.ceilDiv(others.size() + 1, halving.factor());
     }
 
     private void place(int task, long rung, double value) {

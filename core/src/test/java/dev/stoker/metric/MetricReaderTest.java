@@ -1,31 +1,32 @@
 package dev.stoker.metric;
 
-import java.util.Arrays;
-import java.util.stream.Collectors;
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.stoker.model.Curve;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import dev.stoker.model.JobSettings;
-import java.util.List;
-import dev.stoker.process.LogFile;
-import dev.stoker.model.MetricPattern;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import dev.stoker.model.Policy;
-import java.util.Random;
-import java.nio.file.StandardOpenOption;
-import dev.stoker.source.StoredMetrics;
-import dev.stoker.model.TaskMetrics;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import dev.stoker.model.Text;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.stoker.metric.MetricReader.Report;
+import dev.stoker.model.Curve;
+import dev.stoker.model.JobSettings;
+import dev.stoker.model.MetricPattern;
+import dev.stoker.model.Policy;
+import dev.stoker.model.TaskMetrics;
+import dev.stoker.model.Text;
+import dev.stoker.process.LogFile;
+import dev.stoker.source.StoredMetrics;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class MetricReaderTest {
     @TempDir
@@ -53,21 +54,34 @@ class MetricReaderTest {
     void aBarThatRepeatsAValueMakesOnePointAndLinesThatDoMakeMore() throws IOException {
         String outer = "\rEpoch: 10%%|# | %d/9 [00:01<00:09, 1.2it/s, loss=%s]";
         String inner = "\n\r 50%|## | 1/2 [00:00<00:00]\033[A";
-        assertThat(values("loss", outer.formatted(0, "0.9") + inner + outer.formatted(1, "0.9") + inner + outer.formatted(1, "0.5") + outer.formatted(2, "0.5") + "\n")).isEqualTo("0.9 0.5");
-        assertThat(values("loss", "\r7it [00:01, 5.2it/s, loss=1]\n\r8it [00:01, 5.2it/s, loss=1]")).isEqualTo("1");
-        assertThat(values("loss", "1/2 loss: 1\b\b\b\r2/2 loss: 1\n\r2/2 loss: 1\n")).isEqualTo("1 1");
-        assertThat(values("loss", "[00:01] loss: 1\r\n[00:02] \033[1mloss\033[0m: \033[32m1\033[0m\r\n")).isEqualTo("1 1");
+        assertThat(values(
+                        "loss",
+                        outer.formatted(0, "0.9") + inner + outer.formatted(1, "0.9") + inner
+                                + outer.formatted(1, "0.5") + outer.formatted(2, "0.5") + "\n"))
+                .isEqualTo("0.9 0.5");
+        assertThat(values("loss", "\r7it [00:01, 5.2it/s, loss=1]\n\r8it [00:01, 5.2it/s, loss=1]"))
+                .isEqualTo("1");
+        assertThat(values("loss", "1/2 loss: 1\b\b\b\r2/2 loss: 1\n\r2/2 loss: 1\n"))
+                .isEqualTo("1 1");
+        assertThat(values("loss", "[00:01] loss: 1\r\n[00:02] \033[1mloss\033[0m: \033[32m1\033[0m\r\n"))
+                .isEqualTo("1 1");
     }
 
     @Test
     void theCurveIsTheSameHoweverTheLogIsCutAndForAnAgentThatStartsOver() throws IOException {
         Random random = new Random(1);
-        byte[] log = Text.encode(IntStream.range(0, 3000).mapToObj(n -> "é loss: " + n + ".25\r\n").collect(Collectors.joining()));
+        byte[] log = Text.encode(IntStream.range(0, 3000)
+                .mapToObj(n -> "é loss: " + n + ".25\r\n")
+                .collect(Collectors.joining()));
         Policy policy = Policy.DEFAULT.with(JobSettings.MINIMIZE, "loss");
         MetricReader reader = new MetricReader(log(), policy);
         for (int at = 0; at < log.length; ) {
             int end = Math.min(log.length, at + random.nextInt(1, 200));
-            Files.write(folder.resolve("log"), Arrays.copyOfRange(log, at, end), StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+            Files.write(
+                    folder.resolve("log"),
+                    Arrays.copyOfRange(log, at, end),
+                    StandardOpenOption.CREATE,
+                    StandardOpenOption.APPEND);
             reader.read(false, () -> false);
             at = end;
         }
@@ -76,25 +90,37 @@ class MetricReaderTest {
         assertThat(report).isEqualTo(new MetricReader(log(), policy).read(true, () -> false));
         Curve curve = Objects.requireNonNull(report.curves().get("loss"));
         assertThat(curve.reports()).isEqualTo(3000);
-        assertThat(curve.points()).hasSizeBetween(Curve.MOST_POINTS / 2, Curve.MOST_POINTS).startsWith(new Curve.Point(1, 0.25)).endsWith(new Curve.Point(3000, 2999.25));
-        assertThat(report.metrics().rungs().values()).hasSize(8).containsEntry(1L, 0.25).containsEntry(2187L, 2186.25);
+        assertThat(curve.points())
+                .hasSizeBetween(Curve.MOST_POINTS / 2, Curve.MOST_POINTS)
+                .startsWith(new Curve.Point(1, 0.25))
+                .endsWith(new Curve.Point(3000, 2999.25));
+        assertThat(report.metrics().rungs().values())
+                .hasSize(8)
+                .containsEntry(1L, 0.25)
+                .containsEntry(2187L, 2186.25);
         assertThat(StoredMetrics.curves(StoredMetrics.of(report.curves()))).isEqualTo(report.curves());
         assertThat(StoredMetrics.metrics(StoredMetrics.of(report.metrics()))).isEqualTo(report.metrics());
     }
 
     @Test
     void anEndlessLineLosesNoValue() throws IOException {
-        assertThat(read("loss", "loss: 0.125, ".repeat(50_000)).curves().values()).singleElement().satisfies(curve -> {
-            assertThat(curve.reports()).isEqualTo(50_000);
-            assertThat(curve.points()).allMatch(point -> point.value() == 0.125);
-        });
+        assertThat(read("loss", "loss: 0.125, ".repeat(50_000)).curves().values())
+                .singleElement()
+                .satisfies(curve -> {
+                    assertThat(curve.reports()).isEqualTo(50_000);
+                    assertThat(curve.points()).allMatch(point -> point.value() == 0.125);
+                });
     }
 
     @Test
     void doubtfulValuesAreExplained() throws IOException {
         assertThat(values("m=loss (\\S+)", "loss 0.5, next\nloss 97%")).isEqualTo("0.5 97");
-        assertThat(read("m=loss (\\S+)", "loss n/a").metrics().problems()).containsExactly("printed 'n/a' as m, which is not a number");
-        assertThat(read("m=loss ([0-9.]+)", "loss 1e-05").metrics().problems()).singleElement().asString().contains("printed 1e-05", "took only 1;");
+        assertThat(read("m=loss (\\S+)", "loss n/a").metrics().problems())
+                .containsExactly("printed 'n/a' as m, which is not a number");
+        assertThat(read("m=loss ([0-9.]+)", "loss 1e-05").metrics().problems())
+                .singleElement()
+                .asString()
+                .contains("printed 1e-05", "took only 1;");
     }
 
     @ParameterizedTest
@@ -115,7 +141,10 @@ class MetricReaderTest {
             {"loss": NaN, "acc": "0.75", "step": 20}""");
         Report report = read("loss", "loss: 0.50\n");
 
-        assertThat(report.curves()).containsOnlyKeys("loss", "acc").containsEntry("loss", new Curve(List.of(new Curve.Point(10, 0.5), new Curve.Point(20, Double.NaN)), 2));
+        assertThat(report.curves())
+                .containsOnlyKeys("loss", "acc")
+                .containsEntry(
+                        "loss", new Curve(List.of(new Curve.Point(10, 0.5), new Curve.Point(20, Double.NaN)), 2));
         assertThat(report.metrics().problems()).singleElement().asString().contains("line 3");
     }
 
@@ -124,7 +153,12 @@ class MetricReaderTest {
         MetricReader reader = new MetricReader(log(), Policy.DEFAULT);
         Files.writeString(file(), "{\"a\": 1}\n");
         reader.read(false, () -> false);
-        Files.writeString(file(), "{\"a\": 2}\n" + IntStream.range(0, 40).mapToObj(n -> "{\"m" + n + "\": 1}\n").collect(Collectors.joining()));
+        Files.writeString(
+                file(),
+                "{\"a\": 2}\n"
+                        + IntStream.range(0, 40)
+                                .mapToObj(n -> "{\"m" + n + "\": 1}\n")
+                                .collect(Collectors.joining()));
         TaskMetrics metrics = reader.read(true, () -> false).metrics();
 
         assertThat(metrics.last()).hasSize(MetricPattern.MOST_METRICS).containsEntry("a", 2.0);
@@ -134,13 +168,19 @@ class MetricReaderTest {
     @Test
     void storedBytesThatAreCutOrNewerAreNotMisread() throws IOException {
         byte[] stored = StoredMetrics.of(read("m", "m=1").metrics());
-        assertThat(StoredMetrics.metrics(Arrays.copyOf(stored, 9)).problems()).singleElement().asString().contains("damaged");
+        assertThat(StoredMetrics.metrics(Arrays.copyOf(stored, 9)).problems())
+                .singleElement()
+                .asString()
+                .contains("damaged");
         stored[0]++;
         assertThatThrownBy(() -> StoredMetrics.metrics(stored)).hasMessageContaining("newer Stoker");
     }
 
     private String values(String metric, String output) throws IOException {
-        return read(metric, output).curves().values().stream().flatMap(curve -> curve.points().stream()).map(point -> Curve.format(point.value())).collect(Collectors.joining(" "));
+        return read(metric, output).curves().values().stream()
+                .flatMap(curve -> curve.points().stream())
+                .map(point -> Curve.format(point.value()))
+                .collect(Collectors.joining(" "));
     }
 
     private Report read(String metric, String output) throws IOException {
@@ -148,7 +188,11 @@ class MetricReaderTest {
         return MetricReader.readWhole(log(), List.of(MetricPattern.parse(metric)));
     }
 
-    private LogFile log() { return new LogFile(folder.resolve("log").toString(), ""); }
+    private LogFile log() {
+        return new LogFile(folder.resolve("log").toString(), "");
+    }
 
-    private Path file() { return Path.of(MetricReader.fileBeside(log().path())); }
+    private Path file() {
+        return Path.of(MetricReader.fileBeside(log().path()));
+    }
 }

@@ -1,13 +1,14 @@
 package dev.stoker.model;
 
-import java.util.stream.Collectors;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class MetricSettingsTest {
     @ParameterizedTest
@@ -21,23 +22,31 @@ class MetricSettingsTest {
         "metric:a=, malformed"
     })
     void whatCannotBeMeantIsRefused(String flags, String message) {
-        assertThatThrownBy(() -> MetricSettings.check(settings(RunSettings.DEFAULT, flags).policy())).isInstanceOf(UsageException.class).hasMessageContaining(message);
+        assertThatThrownBy(() -> MetricSettings.check(
+                        settings(RunSettings.DEFAULT, flags).policy()))
+                .isInstanceOf(UsageException.class)
+                .hasMessageContaining(message);
     }
 
     @Test
     void aRetryCanTurnTheGoalRound() {
-        assertThat(Goal.of(settings(settings(RunSettings.DEFAULT, "maximize:a"), "minimize:b").policy())).contains(new Goal("b", false));
+        assertThat(Goal.of(settings(settings(RunSettings.DEFAULT, "maximize:a"), "minimize:b")
+                        .policy()))
+                .contains(new Goal("b", false));
     }
 
     @Test
     void aMachineThatJoinsTakesTheSearchOfTheJobAndCannotChangeIt() {
         Policy job = settings(RunSettings.DEFAULT, "minimize:a prune:true").policy();
         assertThat(MetricSettings.joining(Policy.DEFAULT, job, "./job")).isEqualTo(job);
-        assertThatThrownBy(() -> MetricSettings.joining(job.with(JobSettings.MINIMIZE, "b"), job, "./job")).hasMessageContaining("with another --minimize");
+        assertThatThrownBy(() -> MetricSettings.joining(job.with(JobSettings.MINIMIZE, "b"), job, "./job"))
+                .hasMessageContaining("with another --minimize");
     }
 
     private static RunSettings settings(RunSettings before, String flags) {
-        Map<String, String> typed = Stream.of(flags.split(" ", -1)).map(flag -> flag.split(":", 2)).collect(Collectors.toMap(flag -> "--" + flag[0], flag -> flag[1]));
+        Map<String, String> typed = Stream.of(flags.split(" ", -1))
+                .map(flag -> flag.split(":", 2))
+                .collect(Collectors.toMap(flag -> "--" + flag[0], flag -> flag[1]));
         return before.with(SettingValues.read(JobSettings.policy(), setting -> typed.get(setting.flag())));
     }
 }

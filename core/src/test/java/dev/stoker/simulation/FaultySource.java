@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Lets faults fall around each write to a queue, and has what was written checked once it is committed. */
 final class FaultySource implements InvocationHandler {
-    private static final Set<String> WRITES = Set.of("claim", "finish", "excuse", "noteStop", "saveMetrics", "conclude");
+    private static final Set<String> WRITES =
+            Set.of("claim", "finish", "excuse", "noteStop", "saveMetrics", "conclude");
 
     private final World world;
     private final Source real;

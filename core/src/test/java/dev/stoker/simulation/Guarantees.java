@@ -1,7 +1,5 @@
 package dev.stoker.simulation;
 
-import java.util.Objects;
-import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.Needs;
@@ -9,6 +7,7 @@ import dev.stoker.model.Outcome;
 import dev.stoker.model.Policy;
 import dev.stoker.model.RetryState;
 import dev.stoker.model.StopReason;
+import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Units;
 import dev.stoker.os.Fd;
@@ -21,6 +20,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.IntStream;
 
@@ -189,7 +189,11 @@ final class Guarantees {
                 task,
                 "was settled, and is now " + stored.retryState().state());
         checkStanding(task, stored);
-if (stored.retryState().state().isDone() && !stored.retryState().equals(before)) { world.note("task " + stored.retryState().state().label(), task); checkMetrics(task, runs.get(ids.getLast())); } }
+        if (stored.retryState().state().isDone() && !stored.retryState().equals(before)) {
+            world.note("task " + stored.retryState().state().label(), task);
+            checkMetrics(task, runs.get(ids.getLast()));
+        }
+    }
 
     private void checkStanding(Subject task, SimJob.Stored stored) {
         RetryState retryState = stored.retryState();
@@ -299,16 +303,28 @@ if (stored.retryState().state().isDone() && !stored.retryState().equals(before))
     }
 
     /** Whether it printed NaN, or at a rung a higher loss than another task did there. */
-private boolean hasFallenBehind(TaskRun run) { return run.losses.contains(Double.NaN) || runs.values().stream()
-.filter(other -> other.job == run.job && other.attempt.task().index() != run.attempt.task().index())
-.anyMatch(other -> IntStream.iterate(1, rung -> rung <= Math.min(run.losses.size(), other.losses.size()), rung -> 3 * rung).anyMatch(rung -> other.losses.get(rung - 1) < run.losses.get(rung - 1))); }
+    private boolean hasFallenBehind(TaskRun run) {
+        return run.losses.contains(Double.NaN)
+                || runs.values().stream()
+                        .filter(other -> other.job == run.job
+                                && other.attempt.task().index()
+                                        != run.attempt.task().index())
+                        .anyMatch(other -> IntStream.iterate(
+                                        1,
+                                        rung -> rung <= Math.min(run.losses.size(), other.losses.size()),
+                                        rung -> 3 * rung)
+                                .anyMatch(rung -> other.losses.get(rung - 1) < run.losses.get(rung - 1)));
+    }
 
-/** However many agents have read its log, a task that is done has each point of its last attempt once. */
-private void checkMetrics(Subject task, TaskRun run) { TaskMetrics stored = task.job.metrics.apply(task.index);
-boolean exact = stored.rungs().reports() == run.losses.size() && Objects.equals(stored.last().get("loss"), run.losses.isEmpty() ? null : run.losses.getLast());
-require(4, exact, run, "printed " + run.losses + ", which is stored as " + stored); }
+    /** However many agents have read its log, a task that is done has each point of its last attempt once. */
+    private void checkMetrics(Subject task, TaskRun run) {
+        TaskMetrics stored = task.job.metrics.apply(task.index);
+        boolean exact = stored.rungs().reports() == run.losses.size()
+                && Objects.equals(stored.last().get("loss"), run.losses.isEmpty() ? null : run.losses.getLast());
+        require(4, exact, run, "printed " + run.losses + ", which is stored as " + stored);
+    }
 
-private List<TaskRun> runsOf(Subject task) {
+    private List<TaskRun> runsOf(Subject task) {
         return runs.values().stream()
                 .filter(run -> run.job == task.job && run.attempt.task().index() == task.index)
                 .toList();

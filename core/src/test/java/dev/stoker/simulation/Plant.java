@@ -1,12 +1,11 @@
 package dev.stoker.simulation;
 
-import dev.stoker.model.Curve;
-import dev.stoker.model.TaskMetrics;
 import dev.stoker.agent.Allocator;
 import dev.stoker.board.Board;
 import dev.stoker.board.Post;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Command;
+import dev.stoker.model.Curve;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Hold;
 import dev.stoker.model.KeeperId;
@@ -14,6 +13,7 @@ import dev.stoker.model.Outcome;
 import dev.stoker.model.Retries;
 import dev.stoker.model.RetryState;
 import dev.stoker.model.StopReason;
+import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.TaskState;
 import dev.stoker.os.WallClock;
 import dev.stoker.process.Bash;
@@ -56,8 +56,8 @@ public enum Plant {
     CHANGED_COMMAND,
     /** A preemption counts as a failure. */
     SPENT_RETRY,
-/** What a task prints just before it ends is not stored. */
-DROPPED_POINTS;
+    /** What a task prints just before it ends is not stored. */
+    DROPPED_POINTS;
 
     @Replaces("dev.stoker.board.Board")
     public static Board.View read(Board board, long now) {
@@ -137,9 +137,13 @@ DROPPED_POINTS;
     }
 
     @Replaces("dev.stoker.source.Source")
-public static void saveMetrics(Source source, Attempt attempt, TaskMetrics metrics, Map<String, Curve> curves) { if (!DROPPED_POINTS.isIn() || attempt.ending() == null) { source.saveMetrics(attempt, metrics, curves); } }
+    public static void saveMetrics(Source source, Attempt attempt, TaskMetrics metrics, Map<String, Curve> curves) {
+        if (!DROPPED_POINTS.isIn() || attempt.ending() == null) {
+            source.saveMetrics(attempt, metrics, curves);
+        }
+    }
 
-private boolean isIn() {
+    private boolean isIn() {
         return World.current().plant == this;
     }
 }

@@ -65,7 +65,9 @@ final class PoolScenario implements Scenario, Provider {
     public void begin() {
         SharedJob observer = new SharedJob(directory, manifest);
         job.store = index -> new SimJob.Stored(observer.task(index).retryState(), observer.attempts(index));
-        job.metrics = observer::metrics; world.note( "job accepted", job + " with " + job.tasks + " tasks, " + job.spec.needs() + ", " + job.spec.policy());
+        job.metrics = observer::metrics;
+        world.note(
+                "job accepted", job + " with " + job.tasks + " tasks, " + job.spec.needs() + ", " + job.spec.policy());
         world.guarantees.accept(job);
         keepPool();
     }

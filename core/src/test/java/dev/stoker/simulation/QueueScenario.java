@@ -1,11 +1,11 @@
 package dev.stoker.simulation;
 
-import dev.stoker.model.TaskId;
 import dev.stoker.agent.Recovery;
 import dev.stoker.model.Job;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
+import dev.stoker.model.TaskId;
 import dev.stoker.model.Units;
 import dev.stoker.os.ByteLocks;
 import dev.stoker.os.Disk;
@@ -147,7 +147,8 @@ final class QueueScenario implements Scenario {
                         world.note(
                                 "job accepted",
                                 job + " with " + job.tasks + " tasks, " + job.spec.needs() + ", " + job.spec.policy());
-                        job.store = index -> stored(job, index); job.metrics = index -> observer.metrics().metrics(new TaskId(job.id, index));
+                        job.store = index -> stored(job, index);
+                        job.metrics = index -> observer.metrics().metrics(new TaskId(job.id, index));
                         jobs.add(job);
                         world.guarantees.accept(job);
                         if (foreground) {

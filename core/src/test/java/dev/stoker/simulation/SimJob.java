@@ -1,6 +1,5 @@
 package dev.stoker.simulation;
 
-import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Command;
 import dev.stoker.model.DeviceChoice;
@@ -11,6 +10,7 @@ import dev.stoker.model.Origin;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Retries;
 import dev.stoker.model.RetryState;
+import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.Units;
 import dev.stoker.model.Work;
 import java.util.List;
@@ -35,7 +35,8 @@ final class SimJob {
 
     IntFunction<TaskMetrics> metrics = index -> TaskMetrics.NONE;
 
-long id; boolean cancelled;
+    long id;
+    boolean cancelled;
     boolean dependent;
     boolean shared;
 
@@ -48,7 +49,10 @@ long id; boolean cancelled;
                 .with(new Retries(world.random.nextInt(3), 100, Set.of(0)))
                 .with(JobSettings.TIMEOUT, world.oneIn(5) ? 600L : 0L)
                 .with(JobSettings.GRACE, 200L);
-        if (world.oneIn(4)) { policy = policy.with(JobSettings.MINIMIZE, "loss").with(JobSettings.PRUNE); } List<String> template =
+        if (world.oneIn(4)) {
+            policy = policy.with(JobSettings.MINIMIZE, "loss").with(JobSettings.PRUNE);
+        }
+        List<String> template =
                 Stream.concat(ARGUMENTS.stream(), Stream.of("{task}")).toList();
         spec = new JobSpec(
                 name,

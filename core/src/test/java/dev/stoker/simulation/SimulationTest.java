@@ -114,7 +114,8 @@ class SimulationTest {
                             "no agent came",
                             "agent hung at its start",
                             "allocation of several nodes",
-                            "task pruned", "stored Lost",
+                            "task pruned",
+                            "stored Lost",
                             "stored Displaced",
                             "stored Stopped",
                             "stored NotStarted");
@@ -143,7 +144,8 @@ class SimulationTest {
         "SECOND_COPY,       guarantee [45]",
         "OVERLOOKED_CHILD,  guarantee 5",
         "CHANGED_COMMAND,   guarantee 6",
-        "SPENT_RETRY,       guarantee 7", "DROPPED_POINTS,    guarantee 4"
+        "SPENT_RETRY,       guarantee 7",
+        "DROPPED_POINTS,    guarantee 4"
     })
     void aPlantedFaultIsCaughtAndItsSeedPrinted(Plant plant, String verdict) {
         assertThatThrownBy(() -> LongStream.rangeClosed(1, 1000)

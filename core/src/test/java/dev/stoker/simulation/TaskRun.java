@@ -1,17 +1,16 @@
 package dev.stoker.simulation;
 
-import java.nio.file.Files;
-import java.io.IOException;
-import dev.stoker.model.JobSettings;
-import java.nio.file.StandardOpenOption;
-import java.io.UncheckedIOException;
 import dev.stoker.model.Attempt;
-import dev.stoker.model.Text;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Units;
 import dev.stoker.os.Fd;
 import dev.stoker.os.Marks;
 import dev.stoker.os.Processes;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -24,9 +23,9 @@ final class TaskRun {
     final List<Host.Gpu> gpus;
 
     /** What it has printed so far. */
-final List<Double> losses = new ArrayList<>();
+    final List<Double> losses = new ArrayList<>();
 
-/** The exit status of its first process. */
+    /** The exit status of its first process. */
     int code = Processes.SIGNALLED + Processes.KILL;
 
     long exitedAt;
@@ -46,7 +45,11 @@ final List<Double> losses = new ArrayList<>();
         main = fork(hold);
         int ownCode = world.oneIn(5) ? world.random.nextInt(1, 100) : 0;
         world.after(world.random.nextLong(5, 900), () -> exit(ownCode));
-        if (job.spec.policy().has(JobSettings.PRUNE)) { reportLater(); } if (world.oneIn(6)) { SimProcess stray = fork(hold);
+        if (job.spec.policy().has(JobSettings.PRUNE)) {
+            reportLater();
+        }
+        if (world.oneIn(6)) {
+            SimProcess stray = fork(hold);
             stray.session = world.random.nextBoolean() ? stray.pid : stray.session;
             if (world.oneIn(2)) {
                 world.note("mark dropped", stray);
@@ -75,11 +78,26 @@ final List<Double> losses = new ArrayList<>();
         });
     }
 
-    private void reportLater() { world.after(world.random.nextLong(20, 300), () -> { if (main.isAlive()) { losses.add(world.oneIn(20) ? Double.NaN : world.random.nextInt(100)); print("loss: " + losses.getLast()); reportLater(); } }); }
+    private void reportLater() {
+        world.after(world.random.nextLong(20, 300), () -> {
+            if (main.isAlive()) {
+                losses.add(world.oneIn(20) ? Double.NaN : world.random.nextInt(100));
+                print("loss: " + losses.getLast());
+                reportLater();
+            }
+        });
+    }
 
-private void print(String line) { try { Files.writeString(Path.of(attempt.log()), line + "\n", StandardOpenOption.CREATE, StandardOpenOption.APPEND); } catch (IOException e) { throw new UncheckedIOException(e); } }
+    private void print(String line) {
+        try {
+            Files.writeString(
+                    Path.of(attempt.log()), line + "\n", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
 
-private void exit(int status) {
+    private void exit(int status) {
         if (main.isAlive()) {
             code = status;
             exitedAt = world.now();

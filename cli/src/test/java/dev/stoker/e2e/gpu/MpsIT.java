@@ -98,18 +98,22 @@ class MpsIT {
         assertThat(box.lines("seen.1.1")).hasSize(1);
     }
 
-    @Test void pruningATaskLeavesItsNeighbourAlone() {
-Started run = start("run " + SHARED + "--chunks 2 --minimize loss --prune -c '(({chunk})) && { " + Sandbox.gate("diverge") + "; echo loss=nan; } & ./train 1000'");
-box.awaitLines("started", 2);
-box.open("diverge");
-box.awaitStates("1", "running", "pruned");
-box.open("go");
+    @Test
+    void pruningATaskLeavesItsNeighbourAlone() {
+        Started run = start("run " + SHARED + "--chunks 2 --minimize loss --prune -c '{ (({chunk})) || exit 0; "
+                + Sandbox.gate("diverge") + "; echo loss=nan; } & ./train 1000'");
+        box.awaitLines("started", 2);
+        box.open("diverge");
+        box.awaitStates("1", "running", "pruned");
+        box.open("go");
 
-run.finish().succeeds();
-assertThat(log()).contains("terminated " + pid("1.1"));
-assertThat(events()).doesNotContain("fault:"); }
+        run.finish().succeeds();
+        assertThat(log()).contains("terminated " + pid("1.1"));
+        assertThat(events()).doesNotContain("fault:");
+    }
 
-@Test void aTaskThatSurvivesTermKeepsItsGpuUntilItIsKilled() {
+    @Test
+    void aTaskThatSurvivesTermKeepsItsGpuUntilItIsKilled() {
         box.write("stubborn", """
                 trap '' TERM
                 ./train 1000 &

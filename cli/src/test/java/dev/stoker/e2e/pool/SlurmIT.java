@@ -222,12 +222,16 @@ class SlurmIT extends ProviderContract.WithLogs {
         awaitQueue();
     }
 
-    @Test void anAllocationPrunesItsTasks() {
-Started run = run(POOL + "-j 1 -p loss=1,nan --minimize loss --prune -c 'echo loss={loss}; [ {loss} = 1 ] || sleep 600'");
+    @Test
+    void anAllocationPrunesItsTasks() {
+        Started run = run(
+                POOL + "-j 1 -p loss=1,nan --minimize loss --prune -c 'echo loss={loss}; [ {loss} = 1 ] || sleep 600'");
 
-assertThat(run.end().succeeds().err()).contains("1 succeeded, 1 pruned", "Best: loss 1"); }
+        assertThat(run.end().succeeds().err()).contains("1 succeeded, 1 pruned", "Best: loss 1");
+    }
 
-@Test void theTasksOfAKilledAgentGetANewAllocation() {
+    @Test
+    void theTasksOfAKilledAgentGetANewAllocation() {
         Started run =
                 run(POOL + "--shared job --lease 3s --linger 0 -c 'echo >> ran; [ $STOKER_ATTEMPT = 2 ] || sleep 600'");
         box.awaitLines("ran", 1);
