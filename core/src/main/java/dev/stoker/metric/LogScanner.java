@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 /** Finds one metric in a log. A progress bar draws the same value again and again, which makes one point. */
 final class LogScanner {
     /** How many characters an expression may look at: so many at once, and so many more for each that it is given. */
-    private static final long MOST_CREDIT = 200_000_000;
+    private static final long MOST_CREDIT = 30_000_000;
 
     private static final long CREDIT_PER_CHARACTER = 2000;
     private static final int LONGEST_EXCERPT = 40;
@@ -24,7 +24,7 @@ final class LogScanner {
     private List<Double> inLine = List.of();
     private List<Double> inBar = List.of();
     private long credit = MOST_CREDIT;
-    private boolean abandoned;
+    private boolean inDoubt;
 
     private static final class TooSlow extends RuntimeException {
         private static final long serialVersionUID = 1L;
@@ -76,15 +76,15 @@ final class LogScanner {
         return series;
     }
 
-    /** Whether it has stopped looking, so that its last value may not be the task's. */
-    boolean isAbandoned() {
-        return abandoned;
+    /** Whether it has given up on a line since its last value, which therefore may not be the task's last. */
+    boolean isInDoubt() {
+        return inDoubt;
     }
 
     void take(String text, boolean endsLine) {
-        List<Double> values =
-                abandoned || text.isEmpty() || (metric.bare() && !text.contains(name())) ? List.of() : values(text);
+        List<Double> values = text.isEmpty() || (metric.bare() && !text.contains(name())) ? List.of() : values(text);
         if (!values.isEmpty()) {
+            inDoubt = false;
             // Nested bars move between lines, so a bar's value is remembered beyond its line.
             boolean bar = BAR.matcher(text).find();
             if (!values.equals(bar ? inBar : inLine)) {
@@ -115,10 +115,10 @@ final class LogScanner {
             }
             return values;
         } catch (TooSlow | StackOverflowError e) {
-            abandoned = true;
+            inDoubt = true;
             problems.add(
                     "slow " + name(),
-                    "has no final " + name() + ", because the expression of its --metric "
+                    "printed a line that was not searched, because the expression of --metric " + name() + " "
                             + (e instanceof TooSlow
                                     ? "is too slow; avoid a leading .* and nested repetition"
                                     : "nests too deeply; write [ab]* for (a|b)*"));

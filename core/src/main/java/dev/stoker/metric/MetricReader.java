@@ -112,7 +112,7 @@ public final class MetricReader {
         all.forEach((name, series) -> {
             Curve curve = series.curve();
             curves.put(name, curve);
-            if (scanners.stream().noneMatch(scanner -> scanner.isAbandoned() && scanner.series() == series)) {
+            if (scanners.stream().noneMatch(scanner -> scanner.isInDoubt() && scanner.series() == series)) {
                 last.put(name, curve.last());
             }
         });

@@ -124,12 +124,16 @@ class MetricReaderTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"m=(?:.*a){20}=(\\d), 60, too slow", "m=(?:a|ab)*=(\\d), 50000, nests too deeply"})
+    @CsvSource({"m=^(?:.*a){20}=(\\d), 60, too slow", "m=(?:a|ab)*=(\\d), 50000, nests too deeply"})
     void anExpressionThatCannotFinishLeavesNoFinalValue(String metric, int length, String cause) throws IOException {
         Report report = read(metric, "a".repeat(20) + "=1\n" + "a".repeat(length) + "\n");
         assertThat(report.curves()).containsKey("m");
         assertThat(report.metrics().last()).isEmpty();
         assertThat(report.metrics().problems()).singleElement().asString().contains(cause);
+        assertThat(read(metric, "a".repeat(length) + "\n" + " ".repeat(20_000) + "\n" + "a".repeat(20) + "=2")
+                        .metrics()
+                        .last())
+                .containsEntry("m", 2.0);
     }
 
     @Test

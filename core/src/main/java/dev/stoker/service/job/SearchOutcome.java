@@ -30,7 +30,11 @@ public final class SearchOutcome {
 
     public SearchOutcome(JobStatus status) {
         this.status = status;
-        scores = status.handle().scores();
+
+        // A stream may have grown since the status was read.
+        scores = status.handle().scores().stream()
+                .filter(score -> score.index() < status.job().tasks())
+                .toList();
     }
 
     public Optional<Best> best() {

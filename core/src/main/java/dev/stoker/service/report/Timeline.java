@@ -40,7 +40,7 @@ public final class Timeline {
     /** {@code truncated} says that older attempts were left out, and {@code reading} that a directory has more to read. */
     public record Recent(List<Entry> entries, boolean truncated, boolean reading) {}
 
-    /** The attempts of a directory's tasks that have succeeded, which never change. */
+    /** The attempts of a directory's tasks that are done, which never change. */
     private record Directory(SharedJob source, long createdAt, BitSet done, List<Attempt> attempts) {}
 
     public Timeline(Workspace workspace) {
@@ -104,8 +104,8 @@ public final class Timeline {
                 break;
             }
             if (source.hasRun(index)) {
-                (state == TaskState.SUCCEEDED ? known.attempts : open).addAll(source.attempts(index));
-                known.done.set(index, state == TaskState.SUCCEEDED);
+                (state.isDone() ? known.attempts : open).addAll(source.attempts(index));
+                known.done.set(index, state.isDone());
             }
         }
         Stream.concat(known.attempts.stream(), open.stream())

@@ -46,7 +46,7 @@ final class MetricFiles {
     MetricFiles(SharedDirectory directory, Ledger ledger) {
         this.directory = directory;
         this.ledger = ledger;
-        root = directory.root().resolve("metrics");
+        root = directory.metrics();
     }
 
     void save(String agent, Attempt attempt, TaskMetrics metrics, Map<String, Curve> curves) {

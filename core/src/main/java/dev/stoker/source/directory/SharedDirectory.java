@@ -102,7 +102,7 @@ public final class SharedDirectory {
                     .orElseThrow(
                             () -> new UsageException(
                                     name() + " has no " + MANIFEST
-                                            + ", but holds the results or logs of an earlier job, which a new one would show as its own\nRemove its tasks/ and logs/, or choose another directory."));
+                                            + ", but holds the results or logs of an earlier job, which a new one would show as its own\nRemove its tasks/, logs/ and metrics/, or choose another directory."));
         }
         InputFile.write(inputFile(manifest), spool);
         Path file = root.resolve(MANIFEST);
@@ -143,6 +143,10 @@ public final class SharedDirectory {
 
     Path machines() {
         return root.resolve("machines");
+    }
+
+    Path metrics() {
+        return root.resolve("metrics");
     }
 
     Path tasks() {
@@ -213,7 +217,8 @@ public final class SharedDirectory {
 
     private boolean hasRemains() {
         return Disk.attributes(step(0, 1)).isPresent()
-                || Disk.attributes(log(0, 1)).isPresent();
+                || Disk.attributes(log(0, 1)).isPresent()
+                || Disk.attributes(metrics()).isPresent();
     }
 
     private Path inputFile(Manifest manifest) {
