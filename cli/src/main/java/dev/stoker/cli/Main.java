@@ -37,8 +37,10 @@ import dev.stoker.cli.job.WhyVerb;
 import dev.stoker.model.Shell;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.UsageException;
+import dev.stoker.os.Handover;
 import dev.stoker.os.Self;
 import dev.stoker.os.lock.Suspension;
+import dev.stoker.service.home.Workspace;
 import dev.stoker.view.Console;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -78,6 +80,7 @@ public final class Main {
     public static void main(String[] arguments) {
         Preload.start();
         Suspension.handleCtrlZ();
+        BackgroundAgentMain.install();
         List<String> words = new ArrayList<>(Self.arguments(arguments.length));
         // Through a link, a drop-in answers to its own name.
         String name = System.getProperty("stoker.invoked", "").replaceFirst(".*/", "");
@@ -95,7 +98,16 @@ public final class Main {
         return execute(arguments, new Console(), null);
     }
 
+    static int executeInAgent(List<String> arguments, Console console, Workspace agent) {
+        return execute(arguments, console, null, agent);
+    }
+
     private static int execute(List<String> arguments, Console console, @Nullable Verb replacement) {
+        return execute(arguments, console, replacement, null);
+    }
+
+    private static int execute(
+            List<String> arguments, Console console, @Nullable Verb replacement, @Nullable Workspace agent) {
         String verb = verbOf(arguments);
         // To a drop-in, -- only ends the options.
         int dashes = DROP_INS.contains(verb) ? -1 : arguments.indexOf("--");
@@ -112,6 +124,11 @@ public final class Main {
                 new Invocation(arguments, dashes < 0 ? null : arguments.subList(dashes + 1, arguments.size()), console);
         try (invocation) {
             CommandLine.ParseResult parsed = line.parseArgs(own.toArray(String[]::new));
+            if (agent != null) { // Help goes to this process's own stdout.
+                Handover.declineIf(
+                        () -> parsed.asCommandLineList().stream().anyMatch(CommandLine::isUsageHelpRequested));
+                invocation.runInside(agent);
+            }
             if (CommandLine.printHelpIfRequested(parsed)) {
                 return ExitCode.SUCCESS;
             }
@@ -125,7 +142,7 @@ public final class Main {
             chosen.usage(System.err);
             return ExitCode.USAGE;
         } catch (RuntimeException | OutOfMemoryError e) {
-            if (own.contains("--verbose")) {
+            if (own.contains("--verbose") && agent == null) {
                 e.printStackTrace();
             }
             console.note(message(e));

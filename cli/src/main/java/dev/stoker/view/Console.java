@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 public final class Console {
     private final OutputStream out;
     private final OutputStream err;
+    private final int screen;
     private volatile @Nullable IOException failure;
 
     public Console() {
@@ -22,12 +23,18 @@ public final class Console {
 
     /** For a verb that runs inside a process whose own streams are pipes. */
     public Console(OutputStream out, OutputStream err) {
+        this(out, err, 1);
+    }
+
+    /** {@code screen} is the descriptor that says whether stdout is a terminal, and how wide. */
+    public Console(OutputStream out, OutputStream err, int screen) {
+        this.screen = screen;
         this.out = new BufferedOutputStream(out, 1 << 16);
         this.err = err;
     }
 
     public Style stdoutStyle() {
-        return Style.of(1);
+        return Style.of(screen);
     }
 
     public Style stderrStyle() {

@@ -3,9 +3,11 @@ package dev.stoker.device;
 import dev.stoker.model.Inventory;
 import dev.stoker.model.Reading;
 import dev.stoker.model.Units;
+import dev.stoker.os.Handover;
 import dev.stoker.os.Marks;
 import dev.stoker.os.Moment;
 import dev.stoker.os.Poll;
+import dev.stoker.os.Self;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -73,6 +75,9 @@ public final class Sampler implements AutoCloseable {
      * @throws DriverException if a driver is installed and has never been read
      */
     public Inventory inventory() {
+        if (Handover.isActive()) {
+            return inventoryForHandover();
+        }
         boolean first = start();
         if (mayStall) {
             firstTry.join();
@@ -146,6 +151,21 @@ public final class Sampler implements AutoCloseable {
         closed = true;
         probe.interrupt();
         LockSupport.unpark(thread);
+    }
+
+    /** What the command's own probe would find now. */
+    private Inventory inventoryForHandover() {
+        Handover.declineIf(() -> !DriverView.of(Handover.commandPid()).equals(DriverView.of(Self.pid())));
+        if (thread == null) {
+            Handover.declineIf(() -> Probe.installedReader().isPresent());
+            return Inventory.NO_DRIVER;
+        }
+        Moment asked = Moment.now();
+        Sample sample = freshSince(asked);
+        if (sample == null || sample.trouble != null || asked.isAfter(sample.startedAt)) {
+            throw new Handover.Declined();
+        }
+        return sample.inventory;
     }
 
     /** Says whether this was the first call. */

@@ -55,6 +55,10 @@ public record Captured(int code, byte[] stdout, String stderr) {
             if (code.isEmpty()) {
                 Processes.abandon(pid);
             }
+            // In an agent, a helper can inherit the mark of a task that starts just then, and be killed with it.
+            if (code.orElse(0) > Processes.SIGNALLED) {
+                Handover.decline();
+            }
             for (Fd stream : Poll.ready(open, 0)) {
                 (stream.equals(outReader) ? stdout : stderr).writeBytes(stream.read(CHUNK));
             }

@@ -18,7 +18,11 @@ final class Cgroups {
     static Cgroups own() {
         return new Cgroups(
                 Path.of("/sys/fs/cgroup"),
-                Disk.text(Path.of("/proc/self/cgroup")).orElse(""));
+                Disk.text(Path.of(
+                                Handover.isActive()
+                                        ? "/proc/" + Handover.commandPid() + "/cgroup"
+                                        : "/proc/self/cgroup"))
+                        .orElse(""));
     }
 
     /** In bytes, or {@link Long#MAX_VALUE}. */

@@ -21,7 +21,7 @@ public final class Cores {
 
     /** The cores that a container, an allocation or {@code taskset} leaves to this process. */
     public static List<Integer> allowed() {
-        return of(Self.pid());
+        return of(Handover.commandPid());
     }
 
     /** None if the process is gone. */

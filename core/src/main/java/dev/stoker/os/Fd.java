@@ -23,6 +23,7 @@ public final class Fd implements AutoCloseable {
     static final int CLOSE_ON_EXEC = 0x80000;
 
     private static final int NO_TERMINAL = 0x100;
+    private static final int SET_PIPE_SIZE = 1031;
     private static final int LOCK_SHARED = 1;
     private static final int LOCK_EXCLUSIVE = 2;
     private static final int LOCK_NO_WAIT = 4;
@@ -107,6 +108,11 @@ public final class Fd implements AutoCloseable {
     /** Tries for a {@code flock}. It lasts until every copy of the descriptor is closed, those of children too. */
     public boolean tryLock(boolean exclusive) {
         return FLOCK.system(number, (exclusive ? LOCK_EXCLUSIVE : LOCK_SHARED) | LOCK_NO_WAIT) == 0;
+    }
+
+    /** Lets a pipe take so many bytes without a reader, as far as the system allows. */
+    public void makeRoom(int bytes) {
+        CFunction.libc("fcntl").system(number, SET_PIPE_SIZE, bytes);
     }
 
     public void setMode(int mode) {

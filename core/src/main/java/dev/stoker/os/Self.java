@@ -35,6 +35,10 @@ public final class Self {
         CALLER.set(caller);
     }
 
+    static void actForNobody() {
+        CALLER.remove();
+    }
+
     public static boolean hasCaller() {
         return CALLER.get() != null;
     }

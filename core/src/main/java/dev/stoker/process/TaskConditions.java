@@ -5,10 +5,10 @@ import dev.stoker.model.Conditions.Limit;
 import dev.stoker.model.Text;
 import dev.stoker.os.CFunction;
 import dev.stoker.os.Cores;
+import dev.stoker.os.Handover;
 import dev.stoker.os.Machine;
 import dev.stoker.os.Processes;
 import dev.stoker.os.Rlimit;
-import dev.stoker.os.Self;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -33,7 +33,7 @@ public final class TaskConditions {
     private TaskConditions() {}
 
     public static Conditions own() {
-        return of(Self.pid()).orElse(Conditions.UNKNOWN);
+        return of(Handover.commandPid()).orElse(Conditions.UNKNOWN);
     }
 
     /** Nothing if the process is gone or another user's. */

@@ -2,6 +2,7 @@ package dev.stoker.cli.base;
 
 import dev.stoker.model.Shell;
 import dev.stoker.model.UsageException;
+import dev.stoker.os.Handover;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Self;
 import dev.stoker.service.daemon.LabSetup;
@@ -26,6 +27,7 @@ public final class Invocation implements AutoCloseable {
     private @Nullable String queue;
     private boolean embedded;
     private @Nullable Workspace workspace;
+    private @Nullable Workspace agent;
 
     public Invocation(List<String> arguments, @Nullable List<String> program, Console console) {
         this.arguments = arguments;
@@ -41,6 +43,11 @@ public final class Invocation implements AutoCloseable {
         if (url != null) {
             environment = LabSetup.withQueue(environment, url, console::note);
         }
+    }
+
+    /** For a command that was handed to the agent that has this workspace. */
+    public void runInside(Workspace server) {
+        agent = server;
     }
 
     public int run(Verb verb) {
@@ -69,7 +76,10 @@ public final class Invocation implements AutoCloseable {
 
     public Workspace workspace() {
         if (workspace == null) {
-            Workspace named = new Workspace(Home.of(environment), environment, note -> notes.accept(note));
+            Consumer<String> latest = note -> notes.accept(note);
+            Workspace named = agent == null
+                    ? new Workspace(Home.of(environment), environment, latest)
+                    : agent.forHandover(environment, latest);
             workspace = embedded ? named.embedded() : named;
         }
         return workspace;
@@ -95,6 +105,7 @@ public final class Invocation implements AutoCloseable {
 
     /** A line of bash that calls Stoker as the user did, but with these arguments and without a password. */
     public String typed(List<String> changed) {
+        Handover.decline();
         String invoked = System.getProperty("stoker.invoked", "stoker");
         boolean onPath = OsPaths.program("stoker", Self.environment(), Path.of("/"))
                 .filter(found -> OsPaths.text(found).equals(invoked))

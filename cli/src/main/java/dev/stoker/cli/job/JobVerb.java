@@ -10,10 +10,12 @@ import dev.stoker.model.SettingValues;
 import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
 import dev.stoker.model.Values;
+import dev.stoker.os.Handover;
 import dev.stoker.service.pool.DirectoryPool;
 import dev.stoker.service.run.DirectoryJoin;
 import dev.stoker.service.site.PoolRequest;
 import dev.stoker.service.submit.DirectorySubmission;
+import dev.stoker.service.submit.HandedWork;
 import dev.stoker.service.submit.JobRequest;
 import dev.stoker.service.submit.LoadedWork;
 import dev.stoker.service.submit.WorkRequest;
@@ -67,6 +69,7 @@ public abstract class JobVerb implements Verb {
         SettingValues typed = SettingFlags.given(settings);
         PoolRequest allocations = pool.request(typed.get(JobSettings.SETUP)).orElse(null);
         boolean local = shared == null && allocations == null;
+        Handover.declineIf(() -> !local || dryRun);
         if (leaseLength != null && (local || leaseLength < Units.SECOND)) {
             throw new UsageException(local ? "--lease goes with --shared" : "--lease is at least 1s");
         }
@@ -78,6 +81,8 @@ public abstract class JobVerb implements Verb {
         boolean bare =
                 shared != null && call.program() == null && work.isAbsent(given) && DirectorySubmission.isBare(shared);
         JobRequest request = JobRequest.of(bare ? WorkRequest.NOTHING : work.request(call.program(), given), given);
+        Handover.declineIf(
+                () -> !HandedWork.suitsAgent(request.work(), call.workspace().home()));
         work.warning(call.arguments(), call::typed).ifPresent(call.console()::note);
         if (!local && !dryRun) {
             DirectorySubmission.Request job =

@@ -4,8 +4,10 @@ import dev.stoker.cli.base.ExitCode;
 import dev.stoker.cli.base.Invocation;
 import dev.stoker.cli.base.Verb;
 import dev.stoker.model.TaskState;
+import dev.stoker.os.Handover;
 import dev.stoker.service.job.Inspector;
 import dev.stoker.service.job.Target;
+import dev.stoker.service.submit.HandedWork;
 import dev.stoker.view.Console;
 import dev.stoker.view.StatusJson;
 import dev.stoker.view.StatusView;
@@ -60,8 +62,10 @@ public final class StatusVerb implements Verb {
         Set<TaskState> wanted = states.isEmpty()
                 ? EnumSet.allOf(TaskState.class)
                 : EnumSet.copyOf(states.stream().map(TaskState::of).toList());
+        Handover.declineIf(() -> watch);
         Inspector inspector = call.inspector();
         Target target = job == null ? null : inspector.target(job);
+        Handover.declineIf(() -> !HandedWork.suitsAgent(inspector, target, all || json));
         Console console = call.console();
         StatusView view = new StatusView(inspector, console.stdoutStyle(), wanted, all);
         StatusJson jsonView = new StatusJson(inspector, console, wanted);

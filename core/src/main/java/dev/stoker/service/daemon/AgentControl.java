@@ -12,6 +12,7 @@ import dev.stoker.model.Units;
 import dev.stoker.os.ByteLocks;
 import dev.stoker.os.Cores;
 import dev.stoker.os.Disk;
+import dev.stoker.os.Handover;
 import dev.stoker.os.Marks;
 import dev.stoker.os.Moment;
 import dev.stoker.os.OsPaths;
@@ -111,10 +112,11 @@ public final class AgentControl {
         if (old == null
                 || TaskConditions.shortfalls(own, old).isEmpty()
                 || !TaskConditions.covers(own, old)
-                || !(own.cores().containsAll(old.cores()) || cpuset(pid).equals(cpuset(Self.pid())))
+                || !(own.cores().containsAll(old.cores()) || cpuset(pid).equals(cpuset(Handover.commandPid())))
                 || AgentSettings.stored(workspace.localQueue()).mode() != AgentSettings.Mode.AUTOMATIC) {
             return;
         }
+        Handover.decline();
         end(pid);
         spawnIfAbsent(Stream.concat(own.cores().stream(), old.cores().stream()).toList());
     }
@@ -242,6 +244,11 @@ public final class AgentControl {
 
     /** An agent that replaces one started by hand leaves when idle, like any other that nobody asked for. */
     private void spawnAutomatic() {
+        if (Handover.isActive()) {
+            // This agent is leaving, and the next one gets the conditions of the command that starts it.
+            Handover.declineIf(() -> !isRunning());
+            return;
+        }
         try {
             if (!isRunning() && AgentSettings.stored(workspace.localQueue()).mode() == AgentSettings.Mode.BY_HAND) {
                 setMode(AgentSettings.Mode.AUTOMATIC);
@@ -272,7 +279,7 @@ public final class AgentControl {
                 environment.remove("PGPASSWORD");
                 workspace.environmentWithCredentials().forEach(own::putIfAbsent);
             }
-            Detached.spawn(workspace.home(), BackgroundAgent.class, environment, own, lock.file(), pid -> {
+            Detached.spawn(workspace.home(), BackgroundAgent.mainClass(), environment, own, lock.file(), pid -> {
                 Cores.pin(pid, cores);
                 record(lock, pid);
                 reapLater(pid);

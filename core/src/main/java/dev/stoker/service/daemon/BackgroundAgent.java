@@ -23,12 +23,16 @@ import java.time.Instant;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** The agent that serves every submitted job of a home, and the main class of its process. */
 public final class BackgroundAgent implements AgentListener {
     static final long IDLE_TIME = 10 * Units.MINUTE;
 
     private static final long NOTIFY_INTERVAL = 10 * Units.SECOND;
+
+    private static volatile Class<?> mainClass = BackgroundAgent.class;
+    private static volatile Function<Workspace, Service> opener = _ -> () -> {};
 
     private final Workspace workspace;
     private final ByteLocks lock;
@@ -39,6 +43,12 @@ public final class BackgroundAgent implements AgentListener {
     private Moment busyAt = Moment.now();
     private Optional<Object> queueIdentity = Optional.empty();
     private Moment notifiedAt = Moment.LONG_AGO;
+
+    /** Something that runs beside the agent's loop, on threads of its own. */
+    public interface Service extends AutoCloseable {
+        @Override
+        void close();
+    }
 
     BackgroundAgent(Workspace workspace, ByteLocks lock, long idleTime) {
         this.workspace = workspace;
@@ -65,6 +75,16 @@ public final class BackgroundAgent implements AgentListener {
         }
     }
 
+    /** Gives this process's agent a service. Agents that it starts run {@code main}, which must do the same. */
+    public static void extend(Class<?> main, Function<Workspace, Service> service) {
+        mainClass = main;
+        opener = service;
+    }
+
+    static Class<?> mainClass() {
+        return mainClass;
+    }
+
     BackgroundAgent leavingOnSignals() {
         Signals.on(_ -> loop.interrupt(), "TERM", "INT", "HUP");
         return this;
@@ -76,7 +96,7 @@ public final class BackgroundAgent implements AgentListener {
 
     void serve() {
         workspace.note("agent " + Self.pid() + " started");
-        try {
+        try (Service _ = opener.apply(workspace)) {
             int running = loop.runUntil(this::isDone, this::openQueue, this).running();
             StrayJournals.discard(workspace);
             workspace.note("agent " + Self.pid() + " left, with " + Text.count(running, "task") + " running on");

@@ -7,6 +7,7 @@ import dev.stoker.model.StorageException;
 import dev.stoker.os.ByteLocks;
 import dev.stoker.os.Disk;
 import dev.stoker.os.FileBell;
+import dev.stoker.os.Handover;
 import dev.stoker.os.OsPaths;
 import dev.stoker.service.home.AgentLoop;
 import dev.stoker.service.home.AgentSettings;
@@ -45,6 +46,7 @@ final class EmbeddedOperations implements QueueOperations {
             }
             return;
         }
+        Handover.decline();
         Home home = workspace.home();
         try (ByteLocks borrowed = home.openLocks()) {
             Recovery.settle(

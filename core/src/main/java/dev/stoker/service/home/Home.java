@@ -126,6 +126,11 @@ public record Home(Path directory, Path place) {
         return place.resolve("agent.log");
     }
 
+    /** The named pipe on which the agent takes commands that are handed to it. */
+    public Path requests() {
+        return directory.resolve("requests");
+    }
+
     public ByteLocks openLocks() {
         return ByteLocks.open(place.resolve("locks"));
     }

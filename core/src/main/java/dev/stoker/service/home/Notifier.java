@@ -8,6 +8,7 @@ import dev.stoker.model.TaskState;
 import dev.stoker.model.Units;
 import dev.stoker.os.ByteLocks;
 import dev.stoker.os.Captured;
+import dev.stoker.os.Handover;
 import dev.stoker.os.Moment;
 import dev.stoker.os.Poll;
 import dev.stoker.process.Bash;
@@ -77,6 +78,11 @@ public final class Notifier {
 
     /** Runs the due commands that no other process is running, one after another. */
     public static void runDue(Workspace workspace) {
+        Handover.declineIf(() -> !workspace.jobs().toNotify().isEmpty());
+        if (Handover.isActive()) {
+            return;
+        }
+
         Notifier notifier = new Notifier(workspace);
         try {
             for (Job job : workspace.jobs().toNotify()) {

@@ -7,6 +7,7 @@ import dev.stoker.model.Job;
 import dev.stoker.model.Policy;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.ByteLocks;
+import dev.stoker.os.Handover;
 import dev.stoker.source.Source;
 import dev.stoker.source.lab.Lab;
 import dev.stoker.source.lab.LabSource;
@@ -115,6 +116,13 @@ public final class Workspace implements AutoCloseable {
 
     public Workspace sibling(Consumer<String> otherNotes) {
         return new Workspace(home, environment, otherNotes, null, address);
+    }
+
+    /** For a command that was handed to this agent, on another thread. It must mean this home's embedded queue. */
+    public Workspace forHandover(Map<String, String> variables, Consumer<String> otherNotes) {
+        Workspace asked = new Workspace(Home.of(variables), variables, otherNotes, sampler);
+        Handover.declineIf(() -> asked.isLab() || !asked.home.queueIdentity().equals(home.queueIdentity()));
+        return asked;
     }
 
     public void note(String message) {

@@ -12,6 +12,7 @@ import dev.stoker.model.RunSettings;
 import dev.stoker.model.Shell;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.UsageException;
+import dev.stoker.os.Handover;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Self;
 import dev.stoker.process.TaskConditions;
@@ -90,6 +91,8 @@ public final class Submission implements AutoCloseable {
     /** Stores all of the job or none of it. */
     public static Submission store(Workspace workspace, JobRequest request, Mode mode) {
         checkName(request.name());
+        // Both change things before the job is stored.
+        Handover.declineIf(() -> request.resume() || request.get(JobSettings.SNAPSHOT));
         Submission submission = new Submission(workspace, request, mode == Mode.FOREGROUND);
         workspace.board();
         try (LoadedWork loaded = LoadedWork.load(
@@ -219,7 +222,13 @@ public final class Submission implements AutoCloseable {
         Job same = request.resume() ? prepareResumption(draft) : null;
         queue.requestUnsynced(() -> {
             long now = System.currentTimeMillis();
+            Long stored = Receipts.find(queue).orElse(null);
+            if (stored != null) {
+                job = stored;
+                return queue.transitions().conclude(job, now);
+            }
             job = same != null ? same.id() : queue.jobs().create(draft, loaded.spool(), now);
+            Receipts.issue(queue, job);
             if (same != null) {
                 queue.jobs().redraft(job, draft);
                 queue.transitions().retry(Transitions.Scope.of(job));
