@@ -4,7 +4,8 @@ import json
 import shutil
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
@@ -66,22 +67,28 @@ def task_spooler(scratch: Scratch, file: str) -> float:
     return seconds
 
 
-def pueue(scratch: Scratch, file: str) -> float:
-    """One `pueue add` for each line. The daemon is up beforehand."""
+@contextmanager
+def pueue_client(scratch: Scratch) -> Iterator[str]:
+    """The command that talks to a new daemon."""
     state = fresh(scratch)
     shared = {"pueue_directory": str(state), "runtime_directory": str(state), "unix_socket_path": f"{state}/socket"}
     (state / "pueue.yml").write_text(json.dumps({"shared": shared}))
-    client = f"pueue --config {state}/pueue.yml"
     daemon = scratch.start(f"pueued --config {state}/pueue.yml")
     try:
         until((state / "socket").exists)
+        yield f"pueue --config {state}/pueue.yml"
+    finally:
+        daemon.terminate()
+        daemon.wait()
+
+
+def pueue(scratch: Scratch, file: str) -> float:
+    """One `pueue add` for each line. The daemon is up beforehand."""
+    with pueue_client(scratch) as client:
         scratch.output(f"{client} parallel {SLOTS}")
         began = time.time()
         scratch.output(rf"xargs -a {file} -d '\n' -n1 {client} add -- && {client} wait --quiet")
         tasks = json.loads(scratch.output(f"{client} status --json"))["tasks"].values()
-    finally:
-        daemon.terminate()
-        daemon.wait()
     endings = [task["status"]["Done"] for task in tasks]
     expect(sum(ending["result"] == "Success" for ending in endings), scratch, file)
     # `pueue wait` looks only every two seconds, so the end is the one that the daemon recorded.

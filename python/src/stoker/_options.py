@@ -16,11 +16,19 @@ REPEATED = frozenset({"metric", "random", "where"})
 def flags(options: Mapping[str, object]) -> list[str]:
     """Without `queue`, which goes into the environment, where no process list shows its password."""
     return [
-        f"--{name.replace('_', '-')}" + ("" if value is True else f"={_text(name, value)}")
+        _flag(name, value)
         for name, given in options.items()
-        if given is not None and given is not False and name != "queue"
+        if given is not None and name != "queue"
         for value in _each(name, given)
     ]
+
+
+def _flag(name: str, value: object) -> str:
+    """False also turns off what stoker.toml sets."""
+    key = name.replace("_", "-")
+    if isinstance(value, bool):
+        return f"--{key}" if value else f"--no-{key}"
+    return f"--{key}={_text(name, value)}"
 
 
 def _each(name: str, given: object) -> Iterable[object]:

@@ -7,6 +7,7 @@ module dev.stoker.cli {
     requires jdk.httpserver;
     requires org.apache.commons.csv;
     requires org.jline.terminal;
+    requires org.tomlj;
 
     opens dev.stoker.cli to
             info.picocli;

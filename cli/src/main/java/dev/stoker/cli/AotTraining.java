@@ -3,6 +3,7 @@ package dev.stoker.cli;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
@@ -15,11 +16,15 @@ public final class AotTraining {
     public static void main(String[] arguments) throws IOException {
         Preload.start();
         Files.writeString(Path.of("commands.txt"), "true\n/bin/true\necho 'failed'; false\n");
+        Files.setPosixFilePermissions(
+                Files.writeString(
+                        Path.of("stoker.toml"), "# Defaults\nretries = 0\nfast = false\n[profile.a]\nids = [\"a\"]\n"),
+                PosixFilePermissions.fromString("rw-------"));
         Stream.of(
                         "run --ids a,b --timeout 1m commands.txt",
                         "run --ids a,b --resume --print commands.txt",
                         "run -g 0 -p n=1..2 --shuffle -- echo {n}",
-                        "run --ids a -c true",
+                        "run --profile a -c true",
                         "run --ids a,b,c,d --chunks 400 -- /bin/true {chunk}",
                         "run --shared shared --ids a,b --chunks 4 -- /bin/true {chunk}",
                         "submit --ids a --name training -- true",

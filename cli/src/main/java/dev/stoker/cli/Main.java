@@ -10,6 +10,7 @@ import dev.stoker.cli.base.Invocation;
 import dev.stoker.cli.base.Root;
 import dev.stoker.cli.base.Verb;
 import dev.stoker.cli.bridge.BridgeVerb;
+import dev.stoker.cli.config.Config;
 import dev.stoker.cli.dashboard.TopVerb;
 import dev.stoker.cli.dashboard.WebVerb;
 import dev.stoker.cli.dropin.Argparse;
@@ -120,6 +121,11 @@ public final class Main {
         if (DROP_INS.contains(verb)) {
             Argparse.configure(line, own);
         }
+        CommandLine named = line.getSubcommands().get(verb);
+        boolean configurable = named != null && Config.concerns(named.getCommandSpec());
+        if (named != null && configurable) {
+            Config.allowTurningOff(named.getCommandSpec(), own);
+        }
         Invocation invocation =
                 new Invocation(arguments, dashes < 0 ? null : arguments.subList(dashes + 1, arguments.size()), console);
         try (invocation) {
@@ -134,6 +140,9 @@ public final class Main {
             }
             CommandLine chosen = parsed.asCommandLineList().getLast();
             if (chosen.getCommand() instanceof Verb command) {
+                if (configurable) {
+                    configure(line, own, invocation, command);
+                }
                 invocation.chooseQueue(line.<Root>getCommand().queue, DROP_INS.contains(verb));
                 int code = invocation.run(command);
                 console.finish();
@@ -152,14 +161,33 @@ public final class Main {
         }
     }
 
+    /** Parses the command line again, with the flags that {@code stoker.toml} adds. */
+    private static void configure(CommandLine line, List<String> own, Invocation call, Verb verb) {
+        Config config = Config.of(
+                line.getParseResult().subcommand(),
+                () -> new CommandLine(new RunVerb()).getCommandSpec(),
+                () -> verb.takesDefaults(call));
+        config.notes().forEach(call.console()::note);
+        if (!config.flags().isEmpty()) {
+            List<String> words = new ArrayList<>(own);
+            words.addAll(verbPosition(own) + 1, config.flags());
+            line.parseArgs(words.toArray(String[]::new));
+        }
+    }
+
     private static String verbOf(List<String> words) {
+        int position = verbPosition(words);
+        return position < words.size() ? words.get(position) : "";
+    }
+
+    private static int verbPosition(List<String> words) {
         int position = 0;
         while (position < words.size()
                 && (words.get(position).equals("--verbose")
                         || words.get(position).startsWith("--queue"))) {
             position += words.get(position).equals("--queue") ? 2 : 1;
         }
-        return position < words.size() ? words.get(position) : "";
+        return position;
     }
 
     static CommandLine commandLine() {

@@ -16,13 +16,19 @@ import dev.stoker.service.run.Foreground;
 import dev.stoker.service.run.Run;
 import dev.stoker.service.submit.JobRequest;
 import dev.stoker.view.StatusJson;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 
 /** {@code stoker run}, which tells the program of each task in place of drawing progress. */
 @Command(name = "run")
 final class FollowedJob extends JobVerb implements Lasting {
+    /** These say what a job's commands are, or need commands that are the same from run to run. */
+    private static final Set<String> NOT_FOR_CALLS =
+            Set.of("param", "params", "chunks", "random", "samples", "shuffle", "seed", "resume", "snapshot");
+
     private final Reply reply;
     private @Nullable Runnable interrupt;
     private volatile @Nullable TaskReporter reporter;
@@ -30,6 +36,11 @@ final class FollowedJob extends JobVerb implements Lasting {
 
     FollowedJob(Reply reply) {
         this.reply = reply;
+    }
+
+    @Override
+    public Predicate<String> takesDefaults(Invocation call) {
+        return key -> !NOT_FOR_CALLS.contains(key);
     }
 
     @Override

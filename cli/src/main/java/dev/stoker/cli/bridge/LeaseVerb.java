@@ -2,6 +2,7 @@ package dev.stoker.cli.bridge;
 
 import dev.stoker.cli.base.ExitCode;
 import dev.stoker.cli.base.Invocation;
+import dev.stoker.cli.options.ConfigOptions;
 import dev.stoker.cli.options.SettingFlags;
 import dev.stoker.json.Json;
 import dev.stoker.model.JobSettings;
@@ -21,6 +22,9 @@ final class LeaseVerb implements Lasting {
 
     @Mixin
     CommandSpec settings = SettingFlags.of(JobSettings.ofOneProgram());
+
+    @Mixin
+    ConfigOptions config = new ConfigOptions();
 
     LeaseVerb(Reply reply) {
         this.reply = reply;

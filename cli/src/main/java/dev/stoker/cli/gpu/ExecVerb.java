@@ -2,6 +2,7 @@ package dev.stoker.cli.gpu;
 
 import dev.stoker.cli.base.Invocation;
 import dev.stoker.cli.base.Verb;
+import dev.stoker.cli.options.ConfigOptions;
 import dev.stoker.cli.options.SettingFlags;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.RunSettings;
@@ -26,6 +27,9 @@ import picocli.CommandLine.Model.CommandSpec;
 public final class ExecVerb implements Verb {
     @Mixin
     CommandSpec settings = SettingFlags.of(JobSettings.ofOneProgram());
+
+    @Mixin
+    ConfigOptions config = new ConfigOptions();
 
     @Override
     public boolean takesProgram() {

@@ -3,6 +3,7 @@ package dev.stoker.cli.job;
 import dev.stoker.cli.base.ExitCode;
 import dev.stoker.cli.base.Invocation;
 import dev.stoker.cli.base.Verb;
+import dev.stoker.cli.options.ConfigOptions;
 import dev.stoker.cli.options.SettingFlags;
 import dev.stoker.cli.options.WorkOptions;
 import dev.stoker.model.JobSettings;
@@ -19,6 +20,7 @@ import dev.stoker.service.submit.HandedWork;
 import dev.stoker.service.submit.JobRequest;
 import dev.stoker.service.submit.LoadedWork;
 import dev.stoker.service.submit.WorkRequest;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -28,6 +30,9 @@ import picocli.CommandLine.Option;
 public abstract class JobVerb implements Verb {
     @Mixin
     WorkOptions work = new WorkOptions();
+
+    @Mixin
+    ConfigOptions config = new ConfigOptions();
 
     @Option(names = "--dry-run", description = "Prints the commands and runs nothing.")
     boolean dryRun;
@@ -63,6 +68,13 @@ public abstract class JobVerb implements Verb {
         return true;
     }
 
+    /** A machine that joins a directory's job must not change it unasked. */
+    @Override
+    public Predicate<String> takesDefaults(Invocation call) {
+        boolean joins = isBare(call, SettingFlags.given(settings));
+        return key -> !joins || config.namesProfile() || key.equals("gpus") || key.equals("ids");
+    }
+
     @Override
     public int run(Invocation call) {
         Long leaseLength = lease == null ? null : Long.valueOf(Values.duration("--lease", lease));
@@ -78,8 +90,7 @@ public abstract class JobVerb implements Verb {
         }
         // A pool runs the set-up before each agent, and not before each task.
         SettingValues given = allocations == null ? typed : typed.without(JobSettings.SETUP);
-        boolean bare =
-                shared != null && call.program() == null && work.isAbsent(given) && DirectorySubmission.isBare(shared);
+        boolean bare = isBare(call, given);
         JobRequest request = JobRequest.of(bare ? WorkRequest.NOTHING : work.request(call.program(), given), given);
         Handover.declineIf(
                 () -> !HandedWork.suitsAgent(request.work(), call.workspace().home()));
@@ -100,5 +111,13 @@ public abstract class JobVerb implements Verb {
         }
         LoadedWork.dryRun(call.workspace(), request, call.console()::line);
         return ExitCode.SUCCESS;
+    }
+
+    private boolean isBare(Invocation call, SettingValues given) {
+        return shared != null
+                && !shared.isEmpty()
+                && call.program() == null
+                && work.isAbsent(given)
+                && DirectorySubmission.isBare(shared);
     }
 }

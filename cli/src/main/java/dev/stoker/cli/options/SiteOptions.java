@@ -98,6 +98,19 @@ public final class SiteOptions {
         return new SiteOptions(kind.description(CHOICES).build(), _ -> true);
     }
 
+    /** False for a flag that only other kinds of pool take. {@code kind} is empty for a job without a pool. */
+    public static boolean suits(String flag, String kind) {
+        List<String> kinds = Stream.of(MAX_AGENTS, LINGER, CUT_OFF)
+                        .anyMatch(option -> option.name().equals(flag))
+                ? KINDS
+                : Providers.KINDS.stream()
+                        .filter(each -> each.options().stream()
+                                .anyMatch(option -> option.name().equals(flag)))
+                        .map(ProviderKind::name)
+                        .toList();
+        return kinds.isEmpty() || kinds.contains(kind);
+    }
+
     /** Nothing if the command names no kind of pool. */
     public Optional<PoolRequest> request() {
         return request("");

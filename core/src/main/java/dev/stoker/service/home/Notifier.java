@@ -182,6 +182,7 @@ public final class Notifier {
         environment.put("STOKER_SUMMARY", counts.describe());
         environment.put("STOKER_TASKS", Integer.toString(counts.total()));
         environment.put("STOKER_SUCCEEDED", Integer.toString(counts.of(TaskState.SUCCEEDED)));
+        environment.put("STOKER_PRUNED", Integer.toString(counts.of(TaskState.PRUNED)));
         environment.put("STOKER_FAILED", Integer.toString(counts.failures()));
         return environment;
     }
