@@ -1,7 +1,7 @@
 package dev.stoker.agent;
 
 import dev.stoker.model.Attempt;
-import dev.stoker.model.Halving;
+import dev.stoker.model.Goal.Halving;
 import dev.stoker.model.Job;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.Policy;

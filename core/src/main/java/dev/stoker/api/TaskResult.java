@@ -29,22 +29,25 @@ public final class TaskResult implements Serializable {
         FAILED,
         /** It ran past its timeout. */
         TIMED_OUT,
-        /** It was called off. */
+        /** It was called off, or pruned. */
         CANCELLED,
         /** A job that it waited for did not succeed. */
         SKIPPED,
         /** Its exit status could not be learned, time after time, as when it takes its machine down. */
-        LOST,
-        /** The job has {@code --prune}, which stopped it early. That is no failure. */
-        PRUNED
+        LOST
     }
 
     TaskResult(Task task) {
         Attempt latest = task.latest();
         id = task.id().toString();
         parameters = Collections.unmodifiableMap(task.point().params());
-        // A task that `stoker retry` has queued again at this very moment had not succeeded.
-        state = task.state().isSettled() ? State.valueOf(task.state().name()) : State.FAILED;
+        state = switch (task.state()) {
+            // A task that `stoker retry` has queued again at this very moment had not succeeded.
+            case QUEUED, HELD, RUNNING -> State.FAILED;
+            // A new constant would break the exhaustive switches of existing programs.
+            case PRUNED -> State.CANCELLED;
+            default -> State.valueOf(task.state().name());
+        };
         exitCode = latest == null ? null : latest.exitCode();
     }
 

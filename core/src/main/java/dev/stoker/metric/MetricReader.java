@@ -2,7 +2,7 @@ package dev.stoker.metric;
 
 import dev.stoker.model.Curve;
 import dev.stoker.model.Goal;
-import dev.stoker.model.Halving;
+import dev.stoker.model.Goal.Halving;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.MetricPattern;
 import dev.stoker.model.Policy;

@@ -1,7 +1,7 @@
 package dev.stoker.metric;
 
 import dev.stoker.model.Curve;
-import dev.stoker.model.Halving;
+import dev.stoker.model.Goal.Halving;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package dev.stoker.plan;
 
 import dev.stoker.model.Goal;
-import dev.stoker.model.Halving;
+import dev.stoker.model.Goal.Halving;
 import dev.stoker.model.Score;
 import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.TaskState;
