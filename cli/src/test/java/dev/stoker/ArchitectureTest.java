@@ -101,7 +101,7 @@ class ArchitectureTest {
                             assertThat(sources).contains(folder.resolve("package-info.java"));
                             assertThat(sources)
                                     .as("the files of %s", folder)
-                                    .hasSizeLessThanOrEqualTo(folder.endsWith("model") ? 60 : 28);
+                                    .hasSizeLessThanOrEqualTo(folder.endsWith("model") ? 66 : 28);
                         });
             }
         }

@@ -144,6 +144,10 @@ public final class JobSettings {
     public static final Setting<Boolean> PREEMPTIBLE = in(
             POLICY,
             Setting.toggle("preemptible").help("Gives way to your jobs of higher priority, and runs again later."));
+    public static final Setting<Boolean> PAUSABLE = in(
+            POLICY,
+            Setting.toggle("pausable")
+                    .help("Lends its GPUs to higher priority and to --urgent work, and goes on afterwards."));
     public static final Setting<Boolean> REPEATABLE =
             in(POLICY, Setting.toggle("repeatable").help("States that two copies of a task would do no harm."));
     public static final Setting<String> NOTIFY = in(
@@ -171,6 +175,10 @@ public final class JobSettings {
             in(SUBMISSION, jobs("after").help("Starts when JOB has succeeded, and is skipped if it does not."));
     public static final Setting<List<String>> AFTER_ANY =
             in(SUBMISSION, jobs("after-any").help("Starts when JOB has ended in any way."));
+    public static final Setting<String> AFTER_EACH = in(
+            SUBMISSION,
+            Setting.text("after-each", "JOB")
+                    .help("A task for each of JOB's, with its parameters, which starts when that one has succeeded."));
     public static final Setting<Boolean> SNAPSHOT =
             in(SUBMISSION, Setting.toggle("snapshot").help("Runs in a frozen copy of the git work tree."));
 
