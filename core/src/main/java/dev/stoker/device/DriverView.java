@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** What decides which driver a process finds, and which devices it may open. Equal views give equal inventories. */
-record DriverView(List<String> libraries, Optional<Path> smi, List<String> groups) {
+record DriverView(String libraries, Optional<Path> smi, List<String> groups) {
     static DriverView of(int pid) {
         Map<String, String> environment = Processes.environment(pid);
         // The sessions of one user have a group each, but the same devices.
@@ -19,7 +19,7 @@ record DriverView(List<String> libraries, Optional<Path> smi, List<String> group
                 .map(line -> line.replaceFirst("(:/user\\.slice/user-\\d+\\.slice)/.*", "$1"))
                 .toList();
         return new DriverView(
-                List.of(environment.getOrDefault("LD_LIBRARY_PATH", ""), environment.getOrDefault("LD_PRELOAD", "")),
+                environment.getOrDefault("LD_LIBRARY_PATH", ""),
                 OsPaths.program("nvidia-smi", environment, Path.of("/")),
                 groups);
     }

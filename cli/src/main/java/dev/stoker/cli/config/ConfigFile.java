@@ -65,12 +65,9 @@ final class ConfigFile {
         if (parsed.hasErrors()) {
             TomlParseError first = parsed.errors().getFirst();
             int line = first.position().line();
-            String hint = line <= lines.size()
-                            && lines.get(line - 1).matches("[^=#]*=\\s*[^\"'\\s]+[^\"']*")
-                            && !String.valueOf(first.getMessage()).contains("previously defined")
-                    ? "\nText goes in straight quotes, as in timeout = \"2h\"."
-                    : "";
-            throw fault(first.position(), first.getMessage() + hint);
+            throw fault(
+                    first.position(),
+                    first.getMessage() + hint(line <= lines.size() ? lines.get(line - 1) : "", first));
         }
         return parsed;
     }
@@ -98,5 +95,14 @@ final class ConfigFile {
 
     private UsageException fault(@Nullable TomlPosition position, String complaint) {
         return new UsageException(name() + (position == null ? "" : ", line " + position.line()) + ": " + complaint);
+    }
+
+    private static String hint(String line, TomlParseError error) {
+        if (line.indexOf('\u00A0') >= 0) {
+            return "\nThe line has a no-break space; type a plain one.";
+        }
+        boolean unquoted = line.matches("[^=#]*=[^\"']+")
+                && !String.valueOf(error.getMessage()).contains("previously defined");
+        return unquoted ? "\nText goes in straight quotes, as in timeout = \"2h\"." : "";
     }
 }

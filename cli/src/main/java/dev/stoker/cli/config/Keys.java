@@ -1,6 +1,7 @@
 package dev.stoker.cli.config;
 
 import dev.stoker.cli.options.ForeignOptions;
+import dev.stoker.model.Axis;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.SettingValues;
 import dev.stoker.model.Shell;
@@ -72,6 +73,9 @@ record Keys(CommandSpec run) {
             SettingValues.read(
                     JobSettings.all(),
                     setting -> setting.flag().equals(option.longestName()) ? setting.join(values) : null);
+        }
+        if (of(option).equals("param")) {
+            values.forEach(Axis::parse);
         }
         return values;
     }

@@ -22,6 +22,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * A launcher that waits for an answer. It says only who it is; the rest is read from {@code /proc}, byte for byte.
@@ -120,7 +121,9 @@ record Request(Fd requests, int pid, long startTicks, int requestFd, int answerF
         return rights(pid).equals(rights(Self.pid()))
                 && Disk.text(own("attr/current")).equals(Disk.text(Path.of("/proc/self/attr/current")))
                 && Rlimit.read(pid, FILE_SIZE_LIMIT).orElseThrow().soft() == Rlimit.UNLIMITED
-                && Objects.equals(environment.get("TZ"), Self.environment().get("TZ"))
+                && Stream.of("TZ", "LD_PRELOAD")
+                        .allMatch(name -> Objects.equals(
+                                environment.get(name), Self.environment().get(name)))
                 && Disk.text(Path.of("/proc/sys/kernel/hostname"))
                         .orElse("")
                         .strip()

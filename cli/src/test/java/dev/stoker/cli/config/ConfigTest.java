@@ -79,6 +79,8 @@ class ConfigTest {
     timeout = 02:00:00                | write timeout = "TIME"
     name = 1.10                       | write name = "NAME"
     ; mem = 'much'                    | line 2: --mem
+    param = 'lr'                      | line 1: -p
+    jobs\u00A0= 1                     | no-break space
     fast = 'yes'                      | fast is true or false
     setup = ['a', 'b']                | setup takes one value
     fail-fast = true; fail_fast = true | line 2: fail-fast is set twice
