@@ -11,6 +11,7 @@ import dev.stoker.service.hold.Reservations;
 import dev.stoker.service.home.Workspace;
 import dev.stoker.service.job.Overview;
 import dev.stoker.service.machine.GpuHistory;
+import dev.stoker.service.machine.GpuStatus;
 import dev.stoker.service.report.Timeline;
 import dev.stoker.view.GpusJson;
 import dev.stoker.view.StatusJson;
@@ -49,7 +50,10 @@ final class GpuRoutes {
     }
 
     private static Json gpus(Workspace workspace) {
-        return GpusJson.of(workspace).put("host", Machine.host()).put("user", Machine.userName(Self.uid()));
+        return GpusJson.of(workspace)
+                .put("host", Machine.host())
+                .put("user", Machine.userName(Self.uid()))
+                .put("trouble", GpuStatus.driverTrouble(workspace));
     }
 
     private Reply reserve(Request request) {
@@ -82,7 +86,8 @@ final class GpuRoutes {
                 .put("utilisation", column(points, GpuHistory.Point::utilisation))
                 .put("busy_sms", column(points, GpuHistory.Point::busySms))
                 .put("memory_used", column(points, GpuHistory.Point::memory))
-                .put("use", column(points, GpuHistory.Point::use));
+                .put("use", column(points, GpuHistory.Point::use))
+                .put("faulty", column(points, GpuHistory.Point::faulty));
     }
 
     private static List<?> column(List<GpuHistory.Point> points, Function<GpuHistory.Point, @Nullable Object> value) {

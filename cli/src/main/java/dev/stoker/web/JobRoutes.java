@@ -2,20 +2,25 @@ package dev.stoker.web;
 
 import dev.stoker.json.Json;
 import dev.stoker.model.Attempt;
+import dev.stoker.model.Ending;
 import dev.stoker.model.Limits;
 import dev.stoker.model.Task;
+import dev.stoker.model.TaskState;
 import dev.stoker.model.UsageException;
+import dev.stoker.service.job.FailureReason;
 import dev.stoker.service.job.Inspector;
 import dev.stoker.service.job.JobHandle;
+import dev.stoker.service.job.JobStatus;
 import dev.stoker.service.job.LogPiece;
 import dev.stoker.service.job.Overview;
+import dev.stoker.service.job.Retry;
 import dev.stoker.service.job.Target;
+import dev.stoker.service.report.Timeline;
 import dev.stoker.service.submit.JobRequest;
 import dev.stoker.service.submit.Submission;
 import dev.stoker.view.StatusJson;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -25,6 +30,7 @@ import java.util.function.UnaryOperator;
 final class JobRoutes {
     static final int USUAL_PAGE = 100;
     static final int LARGEST_PAGE = 10_000;
+    private static final int MOST_RETRIED_BY_STATE = 1000;
 
     private final Workspaces workspaces;
     private final List<String> directories;
@@ -37,23 +43,25 @@ final class JobRoutes {
     }
 
     void addTo(Routes routes) {
-        routes.add("GET /api/jobs?limit", reading(this::jobs));
+        routes.add("GET /api/jobs?limit&before", reading(this::jobs));
         routes.add("POST /api/jobs", this::submit);
         routes.add(
                 "GET /api/jobs/*",
                 reading((inspector, request) ->
                         StatusJson.detail(job(inspector, request).status())));
         routes.add("GET /api/jobs/*/tasks?state&from&limit", reading(JobRoutes::tasks));
-        routes.add("GET /api/tasks/*", reading(JobRoutes::task));
+        routes.add("GET /api/tasks/*?attempt", reading(JobRoutes::task));
         routes.add("GET /api/tasks/*/log?attempt&offset", reading(JobRoutes::log));
-        Map<String, BiFunction<Inspector, Request, Target>> targets =
-                Map.of("jobs", (inspector, request) -> job(inspector, request).whole(), "tasks", JobRoutes::oneTask);
-        targets.forEach((kind, target) -> {
-            routes.add("POST /api/" + kind + "/*/cancel", changing(target, Target::cancel));
-            routes.add(
-                    "POST /api/" + kind + "/*/retry",
-                    changing(target, found -> found.retry(UnaryOperator.identity(), false)));
-        });
+        routes.add(
+                "POST /api/jobs/*/cancel",
+                changing((inspector, request) -> job(inspector, request).whole().cancel()));
+        routes.add(
+                "POST /api/tasks/*/cancel",
+                changing((inspector, request) -> oneTask(inspector, request).cancel()));
+        routes.add("POST /api/jobs/*/retry?state", changing(JobRoutes::retryJob));
+        routes.add(
+                "POST /api/tasks/*/retry",
+                changing((inspector, request) -> retry(List.of(oneTask(inspector, request)))));
     }
 
     static JobHandle job(Inspector inspector, Request request) {
@@ -69,24 +77,47 @@ final class JobRoutes {
         return request -> Reply.of(workspaces.read(inspector -> route.apply(inspector, request)));
     }
 
-    private Function<Request, Reply> changing(
-            BiFunction<Inspector, Request, Target> target, Function<Target, Integer> change) {
+    private Function<Request, Reply> changing(BiFunction<Inspector, Request, Integer> change) {
         return request -> {
             if (!request.json().keys().isEmpty()) {
                 throw new UsageException("this route takes no fields");
             }
             return Reply.of(workspaces.change(workspace ->
-                    new Json().put("tasks", change.apply(target.apply(new Inspector(workspace).settled(), request)))));
+                    new Json().put("tasks", change.apply(new Inspector(workspace).settled(), request))));
         };
     }
 
     private Json jobs(Inspector inspector, Request request) {
         int limit = (int) request.number("limit", USUAL_PAGE, 0, Integer.MAX_VALUE);
-        return new Json()
-                .put(
-                        "jobs",
-                        new Overview(inspector, directories)
-                                .jobs(limit).stream().map(StatusJson::job).toList());
+        long before = request.number("before", 0, 1, 1L << 53);
+        List<JobStatus> jobs =
+                before == 0 ? new Overview(inspector, directories).jobs(limit) : inspector.jobsBefore(before, limit);
+        return new Json().put("jobs", jobs.stream().map(StatusJson::job).toList());
+    }
+
+    private static int retryJob(Inspector inspector, Request request) {
+        JobHandle job = job(inspector, request);
+        if (request.all("state").isEmpty()) {
+            return retry(List.of(job.whole()));
+        }
+        List<Target> targets = new ArrayList<>();
+        job.status()
+                .handle()
+                .visit(
+                        request.states(),
+                        task -> targets.add(new Target(job, task.id().index()))
+                                && targets.size() <= MOST_RETRIED_BY_STATE);
+        if (targets.size() > MOST_RETRIED_BY_STATE) {
+            throw new UsageException(
+                    "at most " + MOST_RETRIED_BY_STATE + " tasks are retried by their state; retry the whole job");
+        }
+        return targets.isEmpty() ? 0 : retry(targets);
+    }
+
+    private static int retry(List<Target> targets) {
+        return Retry.of(targets, UnaryOperator.identity(), false, null).stream()
+                .mapToInt(Integer::intValue)
+                .sum();
     }
 
     private Reply submit(Request request) {
@@ -127,24 +158,46 @@ final class JobRoutes {
         String why = target.handle().why(task);
         return StatusJson.single(target.handle(), task)
                 .put("job", StatusJson.id(target.job()))
-                .put("why", why.isEmpty() ? null : why);
+                .put("why", why.isEmpty() ? null : why)
+                .put(
+                        "attempt",
+                        task.latest() == null && request.text("attempt") == null
+                                ? null
+                                : describe(target.handle(), task, attempt(target.handle(), task, request)));
+    }
+
+    /** The task's fields as they were for this attempt. */
+    private static Json describe(JobHandle job, Task task, Attempt attempt) {
+        Ending ending = attempt.ending();
+        TaskState verdict = ending == null
+                ? TaskState.RUNNING
+                : ending.outcome().verdict(job.job().spec().policy().retries());
+        return StatusJson.task(new Task(task.id(), task.point(), task.retryState(), attempt), job.silent())
+                .put("attempts", task.attempts())
+                .put("number", attempt.number())
+                .put("state", new Timeline.Entry(job.job(), attempt, verdict).label())
+                .put("reason", verdict.isFailure() ? FailureReason.of(job, attempt) : null);
+    }
+
+    /** The one that the request names, or else the latest. */
+    private static Attempt attempt(JobHandle job, Task task, Request request) {
+        long number = request.number("attempt", task.attempts(), 1, Integer.MAX_VALUE);
+        return job.attempt(task, number)
+                .orElseThrow(() -> new Refusal(
+                        Refusal.NOT_FOUND,
+                        "task " + task.id() + (number == 0 ? " has not run" : " has no attempt " + number)));
     }
 
     private static Json log(Inspector inspector, Request request) {
         Target target = oneTask(inspector, request);
         Task task = target.task();
-        long number = request.number("attempt", task.attempts(), 1, Integer.MAX_VALUE);
         long offset = request.number("offset", 0, -Limits.INPUT_BYTES, 1L << 53);
-        Attempt attempt = target.handle()
-                .attempt(task, number)
-                .orElseThrow(() -> new Refusal(
-                        Refusal.NOT_FOUND,
-                        "task " + task.id() + (number == 0 ? " has not run" : " has no attempt " + number)));
+        Attempt attempt = attempt(target.handle(), task, request);
         LogPiece piece = LogPiece.read(target.handle(), attempt, offset)
                 .orElseThrow(
                         () -> new Refusal(Refusal.NOT_FOUND, "the log of task " + task.id() + " has been removed"));
         return new Json()
-                .put("attempt", number)
+                .put("attempt", attempt.number())
                 .put("offset", piece.offset())
                 .put("next", piece.next())
                 .put("size", piece.size())

@@ -13,6 +13,7 @@ import dev.stoker.service.machine.GpuHistory;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -81,7 +82,9 @@ public final class WebServer implements AutoCloseable {
         workspaces = new Workspaces(workspace);
         history = new GpuHistory(workspace);
         new JobRoutes(workspaces, directories, bodies).addTo(routes);
+        new SummaryRoute(workspaces, directories).addTo(routes);
         new ResultRoutes(workspaces).addTo(routes);
+        new CurveRoutes(workspaces).addTo(routes);
         new GpuRoutes(workspaces, history, directories, bodies).addTo(routes);
         new Metrics(workspaces, directories).addTo(routes);
         server.createContext("/", this::handle);
@@ -143,6 +146,8 @@ public final class WebServer implements AutoCloseable {
             }
             HEADERS.forEach(exchange.getResponseHeaders()::set);
             exchange.getResponseHeaders().set("Content-Type", reply.type());
+            // The page measures durations by this clock, and Date has only whole seconds.
+            exchange.getResponseHeaders().set("Stoker-Time", Instant.now().toString());
             boolean headersOnly = exchange.getRequestMethod().equals("HEAD");
             exchange.sendResponseHeaders(reply.status(), headersOnly ? -1 : reply.body().length);
             if (!headersOnly) {

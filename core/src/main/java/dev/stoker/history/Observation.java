@@ -15,4 +15,10 @@ public record Observation(
         Use use,
         @Nullable Long utilisation,
         @Nullable Long busySms,
-        @Nullable Long memory) {}
+        @Nullable Long memory,
+        boolean faulty) {
+    public Observation(
+            long from, long to, Use use, @Nullable Long utilisation, @Nullable Long busySms, @Nullable Long memory) {
+        this(from, to, use, utilisation, busySms, memory, false);
+    }
+}

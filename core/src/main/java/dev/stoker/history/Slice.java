@@ -15,12 +15,16 @@ public final class Slice {
 
     private static final long UNKNOWN = -1;
 
+    /** After a fault, the peak is stored as this less the peak. Stoker 0.1.0 reads any negative peak as unknown. */
+    private static final long AFTER_FAULT = -3;
+
     private final long start;
     private final int step;
     private final int[] seen = new int[Use.values().length];
     private final Level utilisation = new Level();
     private Level busySms = new Level();
     private long peakMemory = UNKNOWN;
+    private boolean hadFault;
 
     Slice(long start, int step) {
         this.start = start;
@@ -33,7 +37,9 @@ public final class Slice {
         if (bytes.remaining() < BYTES || bytes.getLong() != start) {
             return slice;
         }
-        slice.peakMemory = bytes.getLong();
+        long peak = bytes.getLong();
+        slice.hadFault = peak < UNKNOWN;
+        slice.peakMemory = slice.hadFault ? AFTER_FAULT - peak : peak;
         boolean sound = true;
         for (Use use : Use.values()) {
             slice.seen[use.ordinal()] = bytes.getInt();
@@ -60,7 +66,8 @@ public final class Slice {
     }
 
     ByteBuffer encode() {
-        ByteBuffer bytes = ByteBuffer.allocate(BYTES).putLong(start).putLong(peakMemory);
+        ByteBuffer bytes =
+                ByteBuffer.allocate(BYTES).putLong(start).putLong(hadFault ? AFTER_FAULT - peakMemory : peakMemory);
         for (Use use : Use.values()) {
             utilisation.encode(bytes.putInt(seen[use.ordinal()]), use);
         }
@@ -84,6 +91,7 @@ public final class Slice {
         seen[observation.use().ordinal()] += time;
         utilisation.add(observation.use(), time, observation.utilisation());
         busySms.add(observation.use(), time, observation.busySms());
+        hadFault |= observation.faulty() && time > 0;
         if (memory != null && time > 0) {
             peakMemory = Math.max(peakMemory, memory);
         }
@@ -114,6 +122,10 @@ public final class Slice {
     /** How many of the multiprocessors were at work. */
     public Level busySms() {
         return busySms;
+    }
+
+    public boolean hadFault() {
+        return hadFault;
     }
 
     /** In bytes. */

@@ -245,4 +245,16 @@ class HistoryTest {
         history().forgetOld(NOON + 401 * Units.DAY);
         assertThat(file).doesNotExist();
     }
+
+    @Test
+    void aFaultIsKeptBesideThePeakOfItsSlice() {
+        observe(NOON, NOON + 15_000, 50);
+        history()
+                .append(Map.of(
+                        GPU,
+                        List.of(new Observation(NOON + 15_000, NOON + 30_000, Use.OTHER, null, null, null, true))));
+        List<Slice> slices = history().read(NOON, NOON + 29_000).getFirst().slices();
+        assertThat(slices).extracting(Slice::hadFault).containsExactly(false, true, true);
+        assertThat(slices).extracting(Slice::peakMemory).containsExactly(50 * Units.MIB, 50 * Units.MIB, null);
+    }
 }

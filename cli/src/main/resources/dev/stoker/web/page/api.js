@@ -1,44 +1,64 @@
-import { $, el, show, toast } from "./dom.js";
+import { toast } from "./dom.js";
+import { setServerTime } from "./format.js";
+import { link, onLink, report, setLink } from "./link.js";
+import { inPageWords } from "./words.js";
 
-const problems = new Map();
+const STALLED_AFTER = 5000;
+const TIME_LIMIT = 20000;
+const SLOW_TIME_LIMIT = 120000;
+const LONGEST_REST = 20000;
+
 const watchers = new Set();
-
-/** Session storage belongs to one tab and one port. The token leaves the address bar, where it would be shared. */
-function takeToken() {
-  const given = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (given) {
-    sessionStorage.setItem("token", given.replace(/[^\w-]/g, ""));
-    history.replaceState(null, "", location.pathname);
-  }
-  return given;
-}
-
-takeToken();
-addEventListener("hashchange", () => takeToken() && location.reload());
+const overdue = new Set();
 
 /** A tag for templates, whose values become single steps of a path. */
 export const path = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
 
-/** A failure has the HTTP `status`, unless the server did not answer. */
-export async function call(method, route, query, body) {
-  const response = await fetch(`api/${route}${query ? `?${new URLSearchParams(query)}` : ""}`, {
+/** Lists are repeated, and what is null or false is left out. */
+const queryOf = (query) => new URLSearchParams(Object.entries(query ?? {}).flatMap(([name, value]) =>
+  [value].flat().filter((each) => each != null && each !== false).map((each) => [name, each])));
+
+async function exchange(method, url, body, limit) {
+  const response = await fetch(url, {
     method,
     headers: { Authorization: `Bearer ${sessionStorage.getItem("token") ?? ""}` },
     body: body && JSON.stringify(body),
-  }).catch(() => null);
-  showLink(response?.status === 401 ? "locked" : response ? "live" : "offline");
-  if (!response) throw new Error("`stoker web` does not answer");
-  const json = await response.json();
-  if (!response.ok) throw Object.assign(new Error(json.error), { status: response.status });
+    signal: AbortSignal.timeout(limit),
+  });
+  return { response, json: await response.json() };
+}
+
+/** A failure has the HTTP `status`, unless the server did not answer. A `slow` request may take long on a sound server. */
+export async function call(method, route, { query, body, slow = method !== "GET" } = {}) {
+  const limit = slow ? SLOW_TIME_LIMIT : TIME_LIMIT;
+  const timer = slow ? null : setTimeout(() => {
+    overdue.add(timer);
+    setLink("stalled");
+  }, STALLED_AFTER);
+  const { response, json, failure } = await exchange(method, `api/${route}?${queryOf(query)}`, body, limit).catch((failure) => ({ failure }));
+  clearTimeout(timer);
+  overdue.delete(timer);
+  if (failure?.name === "TimeoutError") {
+    throw new Error(`\`stoker web\` did not answer in ${limit / 1000} s${method === "GET" ? "" : ", and may still make the change"}.`);
+  }
+  if (failure) {
+    setLink("offline");
+    throw new Error("`stoker web` does not answer.");
+  }
+  setServerTime(Date.parse(response.headers.get("Stoker-Time")));
+  setLink(response.status === 401 ? "locked" : overdue.size ? "stalled" : "live");
+  if (!response.ok) throw Object.assign(new Error(inPageWords(json.error)), { status: response.status });
   return json;
 }
 
-export const get = (route, query) => call("GET", route, query);
+export const get = (route, query) => call("GET", route, { query });
+
+export const getSlowly = (route, query) => call("GET", route, { query, slow: true });
 
 /** Makes a change, says how it went, and shows its effect at once. */
 export async function change(method, route, query, describe) {
   try {
-    const answer = await call(method, route, query);
+    const answer = await call(method, route, { query });
     toast([describe(answer), ...answer.notes].join("\n"));
   } catch (error) {
     toast(error.message, true);
@@ -46,39 +66,31 @@ export async function change(method, route, query, describe) {
   refreshAll();
 }
 
-function showLink(state) {
-  document.body.dataset.link = state;
-  show($("link"), state);
-  $("locked").hidden = state !== "locked";
-}
-
 export function refreshAll() {
   for (const refresh of watchers) refresh();
 }
 
 /**
- * Calls `load` every `interval` milliseconds while the tab is seen, one call at a time, and more rarely if it is slow.
- * Returns a function that brings on the next call.
+ * Calls `load` every `interval` milliseconds while the tab is seen, one call at a time. It rests for longer after two
+ * slow answers in a row, since one alone may be a stall that is over. Returns a function that brings on the next call.
  */
 export function watch(interval, load) {
   let timer;
   let loading = false;
   let wanted = false;
+  let lastCost = 0;
   async function refresh() {
     clearTimeout(timer);
     wanted = loading;
-    if (loading || document.hidden || document.body.dataset.link === "locked") return;
+    if (loading || document.hidden || link() === "locked") return;
     loading = true;
     const began = performance.now();
-    try {
-      await load();
-      problems.delete(load);
-    } catch (error) {
-      problems.set(load, error.message);
-    }
-    show($("problems"), [...new Set(problems.values())].map((text) => el("p.problem", null, text)));
+    const problem = await load().then(() => null, (error) => error.message);
+    const cost = problem ? 0 : performance.now() - began;
+    report(load, problem);
     loading = false;
-    timer = setTimeout(refresh, wanted ? 0 : Math.max(interval, 2 * (performance.now() - began)));
+    timer = setTimeout(refresh, wanted ? 0 : Math.max(interval, Math.min(LONGEST_REST, 2 * cost, 2 * lastCost)));
+    lastCost = cost;
   }
   watchers.add(refresh);
   timer = setTimeout(refresh);
@@ -86,3 +98,4 @@ export function watch(interval, load) {
 }
 
 document.addEventListener("visibilitychange", refreshAll);
+onLink(() => link() === "live" && refreshAll());

@@ -1,5 +1,5 @@
 // The attempts of the time shown. After the first answer, it asks only for what has run since the last.
-import { get } from "./api.js";
+import { getSlowly } from "./api.js";
 
 const MOST = 10000;
 /** An attempt is stored a little after the time that it carries. */
@@ -15,7 +15,7 @@ const key = (attempt) => `${attempt.task} ${attempt.attempt}`;
 /** `knownFrom` is the time before which attempts have been left out, or 0. */
 export async function loadAttempts(span) {
   const fresh = last?.span !== span || last.incomplete || last.now - last.loadedAt > RELOAD_INTERVAL;
-  const answer = await get("attempts", { limit: MOST, since: fresh ? `${span}ms` : new Date(last.now - OVERLAP).toISOString() });
+  const answer = await getSlowly("attempts", { limit: MOST, since: fresh ? `${span}ms` : new Date(last.now - OVERLAP).toISOString() });
   const now = Date.parse(answer.now);
   const told = new Set(answer.attempts.map(key));
   if (!fresh && [...known].some(([name, attempt]) => attempt.state === "running" && !told.has(name))) {

@@ -4,11 +4,20 @@ import { count, moment, percent, size } from "./format.js";
 
 const party = ({ user, purpose, urgent }) => `${user}${purpose ? `: ${purpose}` : ""}${urgent ? " (urgent)" : ""}`;
 
+const isReservation = (holder) => holder.kind === "reservation";
+
+/** A fault and a reservation are written out in full. Of tasks and outsiders, of which there may be many, only the first is. */
 function occupants(gpu) {
-  const holders = gpu.holders.map((holder) =>
-    holder.kind === "reservation" ? `${party(holder)}, until ${moment(Date.parse(holder.until))}` : party(holder));
-  const outsiders = gpu.outsiders.map((process) => `${process.user ?? "someone"}: ${process.name ?? `pid ${process.pid}`}`);
-  return [gpu.fault, ...holders, ...outsiders].filter(Boolean);
+  const inFull = [gpu.fault, ...gpu.holders.filter(isReservation).map((holder) => `${party(holder)}, until ${moment(Date.parse(holder.until))}`)].filter(Boolean);
+  const others = [
+    ...gpu.holders.filter((holder) => !isReservation(holder)).map(party),
+    ...gpu.outsiders.map((process) => `${process.user ?? "someone"}: ${process.name ?? `pid ${process.pid}`}`),
+  ];
+  const unnamed = others.length - (inFull.length ? 0 : 1);
+  return [
+    inFull.length ? el("span.whole", null, inFull.join("\n")) : el(others.length ? "span.clip" : "span.clip.quiet", { title: others.join("\n") }, others[0] ?? gpu.model),
+    unnamed > 0 && el("span.quiet", { title: others.join("\n") }, `+${unnamed}`),
+  ];
 }
 
 /** Without a reading, a device can only be called held. */
@@ -18,15 +27,13 @@ const meter = (share, text, title) =>
   el("span.meter", { title }, el("span", null, text), el("span.bar", null, el("i", { style: `width: ${Math.round(share || 0)}%` })));
 
 function gpuRow(gpu, machine, user, withSms) {
-  const who = occupants(gpu);
-  const mine = machine.local && gpu.holders.some((holder) => holder.kind === "reservation" && holder.user === user);
+  const mine = machine.local && gpu.holders.some((holder) => isReservation(holder) && holder.user === user);
   const release = () => change("DELETE", "reservations", { gpus: gpu.id }, ({ gpus }) => `Released ${gpus}.`);
   return el("li.gpu", { "data-gpu": gpu.id },
     el("strong.clip", { title: [gpu.id, gpu.model].filter(Boolean).join(": ") }, gpu.id),
     badge(machine.silent ? "unknown" : gpu.state),
-    el("span.who", { title: who.join("\n") },
-      who.length ? el("span.clip", null, who[0]) : el("span.clip.quiet", null, gpu.model),
-      who.length > 1 && el("span.quiet", null, `+${who.length - 1}`),
+    el("span.who", null,
+      occupants(gpu),
       !machine.silent && gpu.state === "held" && isIdle(gpu) && el("span.idle", { title: "Held, but not computing" }, "idle"),
       mine && button("button.small", "Release", release)),
     meter(gpu.utilisation, percent(gpu.utilisation), "Utilisation"),
@@ -60,10 +67,10 @@ $("reservation-back").onclick = () => $("reservation").close();
 
 $("reservation").onsubmit = async (event) => {
   event.preventDefault();
-  const fields = [...new FormData(event.target)].filter(([, value]) => value.trim());
+  const { unit, ...fields } = Object.fromEntries([...new FormData(event.target)].filter(([, value]) => value.trim()));
   event.submitter.disabled = true;
   try {
-    const { gpus, until } = await call("POST", "reservations", null, Object.fromEntries(fields));
+    const { gpus, until } = await call("POST", "reservations", { body: { ...fields, for: Number(fields.for) + unit } });
     $("reservation").close();
     toast(`Reserved ${gpus} until ${moment(Date.parse(until))}.`);
     refreshAll();

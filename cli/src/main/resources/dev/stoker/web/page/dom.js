@@ -5,10 +5,14 @@ export const $ = (id) => document.getElementById(id);
 const HANDLERS = ["onclick"];
 
 /** `name` is a tag with optional classes, like "span.quiet". Children that are null or false are left out. */
-export function el(name, attributes, ...children) {
+export const el = (name, attributes, ...children) => make("http://www.w3.org/1999/xhtml", name, attributes, children);
+
+export const svg = (name, attributes, ...children) => make("http://www.w3.org/2000/svg", name, attributes, children);
+
+function make(namespace, name, attributes, children) {
   const [tag, ...classes] = name.split(".");
-  const node = document.createElement(tag);
-  if (classes.length) node.className = classes.join(" ");
+  const node = document.createElementNS(namespace, tag);
+  node.classList.add(...classes);
   for (const [key, value] of Object.entries(attributes ?? {})) {
     if (HANDLERS.includes(key)) node[key] = value;
     else if (key === "style") node.style.cssText = value;
@@ -20,17 +24,38 @@ export function el(name, attributes, ...children) {
 
 const present = (children) => children.flat(Infinity).filter((child) => child != null && child !== false && child !== "");
 
-/** Gives `parent` these children, changing only what differs, so that focus and selection survive a refresh. */
+const keyOf = (node) => node.dataset?.key;
+
+/**
+ * Gives `parent` these children, changing only what differs, so that focus and selection survive a refresh.
+ * An element with a `data-key` is only ever reused for the same key.
+ */
 export function show(parent, ...children) {
   const wanted = present(children).map((child) => (child instanceof Node ? child : new Text(child)));
-  while (parent.childNodes.length > wanted.length) parent.lastChild.remove();
+  const keys = new Set(wanted.map(keyOf));
+  const keyed = new Map([...parent.children].filter(keyOf).map((child) => [keyOf(child), child]));
+  keyed.forEach((child, key) => keys.has(key) || child.remove());
   wanted.forEach((fresh, index) => {
-    const old = parent.childNodes[index];
-    if (!old) parent.append(fresh);
-    else if (old.nodeName !== fresh.nodeName) old.replaceWith(fresh);
+    const here = parent.childNodes[index] ?? null;
+    const old = keyOf(fresh) ? keyed.get(keyOf(fresh)) : here && !keyOf(here) && here;
+    if (!old) return parent.insertBefore(fresh, here);
+    if (old !== here) parent.insertBefore(old, here);
+    if (old.nodeName !== fresh.nodeName) old.replaceWith(fresh);
     else if (old instanceof Element) update(old, fresh);
-    else if (old.data !== fresh.data) old.data = fresh.data;
+    else setText(old, fresh.data);
   });
+  while (parent.childNodes.length > wanted.length) parent.lastChild.remove();
+}
+
+/** Replaces only the part that differs, since a selection does not survive in text that is replaced. */
+export function setText(node, text) {
+  const old = node.data;
+  if (old === text) return;
+  const shorter = Math.min(old.length, text.length);
+  let [start, end] = [0, 0];
+  while (start < shorter && old[start] === text[start]) start++;
+  while (end < shorter - start && old.at(-1 - end) === text.at(-1 - end)) end++;
+  node.replaceData(start, old.length - start - end, text.slice(start, text.length - end));
 }
 
 function update(old, fresh) {
@@ -73,12 +98,20 @@ export function toast(text, failed = false) {
   toastTimer = setTimeout(() => $("toast").hidePopover(), failed ? 9000 : 4000);
 }
 
-/** Resolves to whether the user agreed. */
-export function ask(title, text, verb) {
+/** `answers` has a label for each answer. Resolves to the user's answer, or to "" if there is none. */
+export function ask(title, text, answers) {
   show($("confirm-title"), title);
   show($("confirm-text"), text);
-  show($("confirm-yes"), verb);
+  show($("confirm-answers"), Object.entries(answers).map(([value, label]) => el("button.primary", { value, id: `confirm-${value}` }, label)));
   $("confirm").returnValue = "";
   $("confirm").showModal();
-  return new Promise((resolve) => ($("confirm").onclose = () => resolve($("confirm").returnValue === "yes")));
+  return new Promise((resolve) => ($("confirm").onclose = () => resolve($("confirm").returnValue)));
 }
+
+// The second half of a double click would land on whatever the first has put under the pointer.
+addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("#confirm, .job, .gpu, #task-actions")) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}, { capture: true });

@@ -5,6 +5,13 @@ export const number = (value) => value.toLocaleString("en");
 
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 
+/** A measured value, rounded to so many digits. A whole number is exact. */
+export function figure(value, digits = 4) {
+  if (Number.isSafeInteger(value)) return String(value);
+  const rounded = Number(value.toPrecision(digits));
+  return Math.abs(rounded) < 1e-3 || Math.abs(rounded) >= 1e6 ? rounded.toExponential().replace("+", "") : String(rounded);
+}
+
 export const percent = (value) => (value == null ? UNKNOWN : `${Math.round(value)}%`);
 
 export function size(bytes) {
@@ -23,11 +30,20 @@ export function duration(millis) {
   return `${Math.floor(seconds / major)}${majorUnit}${rest ? ` ${rest}${minorUnit}` : ""}`;
 }
 
+let serverLead = Date.now() - performance.now();
+
+export function setServerTime(time) {
+  if (time) serverLead = time - performance.now();
+}
+
+/** By the server's clock, since the browser's may be another machine's. */
+export const now = () => performance.now() + serverLead;
+
 export const clock = (time, withSeconds) => new Date(time).toTimeString().slice(0, withSeconds ? 8 : 5);
 
 export const day = (time) => new Date(time).toLocaleDateString("en", { month: "short", day: "numeric" });
 
-export const moment = (time) => (day(time) === day(Date.now()) ? clock(time) : `${day(time)} ${clock(time)}`);
+export const moment = (time) => (day(time) === day(now()) ? clock(time) : `${day(time)} ${clock(time)}`);
 
 const STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400, 172800];
 
@@ -43,10 +59,15 @@ export function ticks(from, to, width) {
   return found;
 }
 
+export const taskIndex = (id) => Number(id.match(/\d+$/)[0]);
+
 export const jobName = (job) => job.name ?? job.title;
 
-export const total = (counts, states = Object.keys(counts)) => states.reduce((sum, state) => sum + counts[state], 0);
+export const total = (counts, states = Object.keys(counts)) => states.reduce((sum, state) => sum + (counts[state] ?? 0), 0);
 
+export const spelt = (state) => state.replace("_", " ");
+
+export const DONE = ["succeeded", "pruned"];
 export const FAILURES = ["failed", "timed_out", "lost"];
 export const UNSETTLED = ["queued", "held", "running"];
 export const RETRIABLE = [...FAILURES, "cancelled", "skipped"];

@@ -46,7 +46,7 @@ export function lanesOf({ machines, attempts, history }, view) {
     const key = JSON.stringify([host, id]);
     return lanes.get(key) ?? lanes.set(key, { host, id, bars: [] }).get(key);
   };
-  for (const { host, gpus } of machines) gpus.forEach((gpu) => lane(host, gpu.id));
+  for (const { host, gpus } of machines) gpus.forEach((gpu) => (lane(host, gpu.id).faulty = gpu.state === "faulty"));
   history?.gpus.forEach((gpu) => (lane(gpu.host, gpu.id).history = gpu));
   markStragglers(attempts.list);
   for (const attempt of attempts.list) {

@@ -7,7 +7,7 @@ const AXIS = 22;
 const GAP = 5;
 const JOBS_IN_KEY = 6;
 const LEAST_DRAG = 8;
-const SHADES = { reserved: ["reserved", "your reservation"], other: ["other", "someone else"], task: ["unlisted", "not drawn"] };
+const SHADES = { reserved: ["reserved", "your reservation"], other: ["other", "someone else"], faulty: ["bad", "faulty"], task: ["unlisted", "not drawn"] };
 
 const canvas = $("timeline");
 const pen = canvas.getContext("2d");
@@ -46,7 +46,7 @@ function hatching(style) {
 /** Shades the time in which the GPU was taken by something that has no bar. */
 function drawShades({ history, attempts }, lane, y, used) {
   const { x, height, paint } = drawn;
-  const uses = lane.history?.use ?? [];
+  const uses = lane.history?.use.map((use, index) => (use === "other" && lane.history.faulty[index] ? "faulty" : use)) ?? [];
   for (let first = 0, end = 1; first < uses.length; first = end++) {
     while (end < uses.length && uses[end] === uses[first]) end++;
     const limit = uses[first] === "task" ? attempts.knownFrom : attempts.now;
@@ -76,7 +76,7 @@ function drawBar(bar, y, names) {
   if (tall >= 15 && wide > 30) {
     const named = `${attempt.task}  ${names.get(attempt.job) ?? ""}`;
     const text = [named, attempt.task].find((each) => pen.measureText(each).width < wide - 12);
-    pen.fillStyle = paint(["cancelled", "interrupted"].includes(attempt.state) ? "text" : "on-bar");
+    pen.fillStyle = paint(["cancelled", "interrupted", "pruned"].includes(attempt.state) ? "text" : "on-bar");
     if (text) pen.fillText(text, left + 6, top + tall / 2 + (attempt.lag ? -1 : 0.5));
   }
   drawn.boxes.push({ attempt, left, right: left + wide, top, bottom: top + tall });
@@ -118,7 +118,7 @@ export function drawTimeline(state, view) {
     pen.fillStyle = paint("quiet");
     pen.textAlign = "right";
     if (!partial) pen.fillText(percent((100 * lane.held) / (view.to - view.from)), width, y + height / 2);
-    pen.fillStyle = paint("text");
+    pen.fillStyle = paint(lane.faulty ? "bad" : "text");
     pen.textAlign = "left";
     pen.fillText(fit(lane.label, left - 9), 0, y + height / 2);
     drawShades(state, lane, y, shades);
@@ -138,12 +138,14 @@ function showKey(shades, rows) {
   const { state, view, names, boxes } = drawn;
   const attempts = [...new Set(boxes.map((each) => each.attempt))];
   const jobs = [...new Set(attempts.map((attempt) => attempt.job))];
+  const pruned = attempts.findLast((attempt) => attempt.state === "pruned");
   const entry = (swatch, name, label) => el("span.clip", null, el(swatch, { style: `--colour: var(--${name})` }), label);
   show($("timeline-key"),
     !rows && "Nothing has run in this time, and no GPU is listed.",
     jobs.slice(-JOBS_IN_KEY).map((id) => entry("i", jobColour(id), names.get(id) ?? `job ${id}`)),
     jobs.length > JOBS_IN_KEY && el("span", null, `and ${jobs.length - JOBS_IN_KEY} more`),
     attempts.some((attempt) => FAILURES.includes(attempt.state)) && entry("i", "bad", "failed"),
+    pruned && entry("i.faded", jobColour(pruned.job), "pruned"),
     attempts.some((attempt) => attempt.lag) && entry("i.underline", "straggler", "straggler"),
     [...shades].map((use) => entry("i.hatched", ...SHADES[use])),
     rows > 0 && el("span.end.hint", null, state.zoom ? "Pick a range to follow the present again" : "Drag to zoom. Click a bar for its log."));

@@ -29,8 +29,13 @@ public record Web(Started process, String address, int port, String token) {
     }
 
     public static Web start(Sandbox box, String... options) {
-        Started process = box.start(Stream.concat(Stream.of("web", "--port", "0"), Stream.of(options))
-                .toArray(String[]::new));
+        return start(box, 0, options);
+    }
+
+    public static Web start(Sandbox box, int port, String... options) {
+        Started process =
+                box.start(Stream.concat(Stream.of("web", "--port", Integer.toString(port)), Stream.of(options))
+                        .toArray(String[]::new));
         Sandbox.until(() -> assertThat(
                         process.out().endsWith("\n") || !process.process().isAlive())
                 .isTrue());

@@ -168,7 +168,8 @@ public final class HistoryRecorder implements AutoCloseable {
                             use(sighting),
                             reading.utilisation(),
                             reading.busySms(),
-                            memory == null ? null : Long.valueOf(memory.used())));
+                            memory == null ? null : Long.valueOf(memory.used()),
+                            reading.fault() != null));
         }
     }
 

@@ -155,4 +155,18 @@ public final class Inspector {
                         ? "there are no jobs yet"
                         : "there is no job " + Shell.quote(reference) + "; `stoker status` lists the jobs");
     }
+
+    /** The tasks of all jobs in the queue that have failed, timed out or been lost. */
+    public long failureCount() {
+        return workspace.jobs().failures();
+    }
+
+    /** The queue's latest jobs with an id below this one, oldest first. */
+    public List<JobStatus> jobsBefore(long id, int most) {
+        return workspace
+                .queue()
+                .reading(() -> workspace.jobs().before(id, most).stream()
+                        .map(job -> QueueJob.assess(workspace, job))
+                        .toList());
+    }
 }

@@ -70,12 +70,14 @@ public final class GpuHistory implements AutoCloseable {
      * @param busySms the mean, in percent
      * @param memory the peak, in bytes
      * @param use what held the GPU for most of the time: free, task, reserved or other
+     * @param faulty whether the GPU had a fault in this time
      */
     public record Point(
             @Nullable Long utilisation,
             @Nullable Long busySms,
             @Nullable Long memory,
-            @Nullable String use) {}
+            @Nullable String use,
+            boolean faulty) {}
 
     /** Any thread may call this. */
     public Chart chart(long since, long now) {
@@ -146,6 +148,7 @@ public final class GpuHistory implements AutoCloseable {
                         .filter(entry -> entry.getValue() > 0)
                         .max(Map.Entry.comparingByValue())
                         .map(entry -> entry.getKey().name().toLowerCase(Locale.ROOT))
-                        .orElse(null));
+                        .orElse(null),
+                slices.stream().anyMatch(Slice::hadFault));
     }
 }

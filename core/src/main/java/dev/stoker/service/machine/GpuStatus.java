@@ -1,6 +1,7 @@
 package dev.stoker.service.machine;
 
 import dev.stoker.board.Board;
+import dev.stoker.device.Sampler;
 import dev.stoker.model.Device;
 import dev.stoker.model.Hold;
 import dev.stoker.model.Inventory;
@@ -18,6 +19,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Who has which device: the driver's devices and whatever others the board names. */
 public record GpuStatus(boolean hasDriver, List<Row> rows, List<Waiter> waiters) {
@@ -45,6 +47,12 @@ public record GpuStatus(boolean hasDriver, List<Row> rows, List<Waiter> waiters)
                 .forEach(file ->
                         workspace.note(OsPaths.text(file) + " on the board is from a newer Stoker, and is left out"));
         return of(inventory, List.of(), view.holds(), view.waiters());
+    }
+
+    /** Why the driver gives no fresh readings, or null if it does. */
+    public static @Nullable String driverTrouble(Workspace workspace) {
+        Sampler.Sample sample = workspace.sampler().latest();
+        return sample == null ? null : sample.trouble();
     }
 
     /** {@code offered} are devices that no driver tells of, to be listed although nobody holds them. */

@@ -1,6 +1,5 @@
 package dev.stoker.service.machine;
 
-import dev.stoker.device.Sampler;
 import dev.stoker.model.Device;
 import dev.stoker.model.Reading;
 import dev.stoker.model.StokerException;
@@ -41,10 +40,8 @@ public final class Trends {
     public void look() {
         try {
             sheet = GpuStatus.read(workspace);
-            Sampler.Sample sample = workspace.sampler().latest();
-            trouble = sample == null || sample.trouble() == null
-                    ? ""
-                    : "the GPU driver gives no readings: " + sample.trouble();
+            String cause = GpuStatus.driverTrouble(workspace);
+            trouble = cause == null ? "" : "the GPU driver gives no readings: " + cause;
         } catch (StokerException e) {
             trouble = String.valueOf(e.getMessage()).lines().findFirst().orElse("");
         }
