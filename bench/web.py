@@ -16,10 +16,10 @@ SIZES = {"small": 100, "large": 100_000}
 
 def fill(scratch: Scratch) -> None:
     """The job in "stored" has the points of that in "large", and stores its metric."""
-    run = "stoker run --ids a,b,c,d --random 'x=uniform(0,1)' --seed 1"
+    run = "stoker run --ids a,b,c,d --shuffle --seed 1"
     for home, tasks in SIZES.items():
-        scratch.output(f"STOKER_HOME={home} {run} --samples {tasks} -- echo loss: {{x}}")
-    scratch.output(f"STOKER_HOME=stored {run} --samples {SIZES['large']} --metric loss -- echo loss: {{x}}")
+        scratch.output(f"STOKER_HOME={home} {run} -p n=1..{tasks} -- echo loss: 0.{{n}}")
+    scratch.output(f"STOKER_HOME=stored {run} -p n=1..{SIZES['large']} --metric loss -- echo loss: 0.{{n}}")
 
 
 class Client:
