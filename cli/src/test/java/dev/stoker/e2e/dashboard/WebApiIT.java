@@ -148,6 +148,12 @@ class WebApiIT {
                         .getFirst()
                         .string("task"))
                 .endsWith(":1");
+        assertThat(web.get("/api/summary").number("failed")).isEqualTo(1);
+        assertThat(web.list("/api/jobs/" + name + "/curves", "tasks")).isEmpty();
+        assertThat(web.send("POST /api/jobs/" + name + "/retry?state=lost", "")
+                        .json(200)
+                        .number("tasks"))
+                .isZero();
         Json retried = web.send("POST /api/jobs/" + name + "/retry", "").json(200);
         assertThat(retried.strings("notes")).singleElement().asString().contains("no machine works on it");
         web.awaitState("/api/tasks/" + name + ":1", "queued");
@@ -227,6 +233,8 @@ class WebApiIT {
                     assertThat(web.send("POST /api/jobs/1/cancel", "").status()).isEqualTo(200));
             Sandbox.until(() ->
                     assertThat(web.send("GET /api/jobs/1/results", "").body()).contains("cancelled"));
+            assertThat(web.get("/api/summary").number("failed")).isZero();
+            assertThat(web.list("/api/jobs?before=2", "jobs")).hasSize(1);
             assertThat(box.stoker("report").succeeds().out()).contains("far 0");
         }
     }
