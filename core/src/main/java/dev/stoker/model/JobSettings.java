@@ -90,6 +90,8 @@ public final class JobSettings {
                     .essential()
                     .help("A bash line to run before each task, in its shell, like 'module load cuda'."
                             + " With --pool: before each agent instead."));
+    public static final Setting<String> IMAGE =
+            in(POLICY, Setting.text("image", "REF").essential().help("Runs each task in a container of this image."));
     public static final Setting<Integer> RETRIES = in(
             POLICY,
             Setting.whole("retries", 0, 1_000_000)
@@ -171,10 +173,11 @@ public final class JobSettings {
             SUBMISSION,
             Setting.whole("priority", -Limits.PRIORITY, Limits.PRIORITY)
                     .help("Among your own jobs, higher goes first. Default: 0."));
-    public static final Setting<List<String>> AFTER =
-            in(SUBMISSION, jobs("after").help("Starts when JOB has succeeded, and is skipped if it does not."));
+    public static final Setting<List<String>> AFTER = in(
+            SUBMISSION,
+            jobs("after").help("Starts when JOB, or a task like 12.3, has succeeded, and is skipped if it does not."));
     public static final Setting<List<String>> AFTER_ANY =
-            in(SUBMISSION, jobs("after-any").help("Starts when JOB has ended in any way."));
+            in(SUBMISSION, jobs("after-any").help("Starts when JOB, or a task, has ended in any way."));
     public static final Setting<String> AFTER_EACH = in(
             SUBMISSION,
             Setting.text("after-each", "JOB")
