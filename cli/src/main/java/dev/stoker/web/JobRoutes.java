@@ -6,14 +6,12 @@ import dev.stoker.model.Ending;
 import dev.stoker.model.Limits;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
-import dev.stoker.model.UsageException;
 import dev.stoker.service.job.FailureReason;
 import dev.stoker.service.job.Inspector;
 import dev.stoker.service.job.JobHandle;
 import dev.stoker.service.job.JobStatus;
 import dev.stoker.service.job.LogPiece;
 import dev.stoker.service.job.Overview;
-import dev.stoker.service.job.Retry;
 import dev.stoker.service.job.Target;
 import dev.stoker.service.report.Timeline;
 import dev.stoker.service.submit.JobRequest;
@@ -24,13 +22,11 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
 
 /** Jobs, tasks and logs, and what can be asked of them. */
 final class JobRoutes {
     static final int USUAL_PAGE = 100;
     static final int LARGEST_PAGE = 10_000;
-    private static final int MOST_RETRIED_BY_STATE = 1000;
 
     private final Workspaces workspaces;
     private final List<String> directories;
@@ -52,16 +48,7 @@ final class JobRoutes {
         routes.add("GET /api/jobs/*/tasks?state&from&limit", reading(JobRoutes::tasks));
         routes.add("GET /api/tasks/*?attempt", reading(JobRoutes::task));
         routes.add("GET /api/tasks/*/log?attempt&offset", reading(JobRoutes::log));
-        routes.add(
-                "POST /api/jobs/*/cancel",
-                changing((inspector, request) -> job(inspector, request).whole().cancel()));
-        routes.add(
-                "POST /api/tasks/*/cancel",
-                changing((inspector, request) -> oneTask(inspector, request).cancel()));
-        routes.add("POST /api/jobs/*/retry?state", changing(JobRoutes::retryJob));
-        routes.add(
-                "POST /api/tasks/*/retry",
-                changing((inspector, request) -> retry(List.of(oneTask(inspector, request)))));
+        new SteeringRoutes(workspaces).addTo(routes);
     }
 
     static JobHandle job(Inspector inspector, Request request) {
@@ -77,47 +64,12 @@ final class JobRoutes {
         return request -> Reply.of(workspaces.read(inspector -> route.apply(inspector, request)));
     }
 
-    private Function<Request, Reply> changing(BiFunction<Inspector, Request, Integer> change) {
-        return request -> {
-            if (!request.json().keys().isEmpty()) {
-                throw new UsageException("this route takes no fields");
-            }
-            return Reply.of(workspaces.change(workspace ->
-                    new Json().put("tasks", change.apply(new Inspector(workspace).settled(), request))));
-        };
-    }
-
     private Json jobs(Inspector inspector, Request request) {
         int limit = (int) request.number("limit", USUAL_PAGE, 0, Integer.MAX_VALUE);
         long before = request.number("before", 0, 1, 1L << 53);
         List<JobStatus> jobs =
                 before == 0 ? new Overview(inspector, directories).jobs(limit) : inspector.jobsBefore(before, limit);
         return new Json().put("jobs", jobs.stream().map(StatusJson::job).toList());
-    }
-
-    private static int retryJob(Inspector inspector, Request request) {
-        JobHandle job = job(inspector, request);
-        if (request.all("state").isEmpty()) {
-            return retry(List.of(job.whole()));
-        }
-        List<Target> targets = new ArrayList<>();
-        job.status()
-                .handle()
-                .visit(
-                        request.states(),
-                        task -> targets.add(new Target(job, task.id().index()))
-                                && targets.size() <= MOST_RETRIED_BY_STATE);
-        if (targets.size() > MOST_RETRIED_BY_STATE) {
-            throw new UsageException(
-                    "at most " + MOST_RETRIED_BY_STATE + " tasks are retried by their state; retry the whole job");
-        }
-        return targets.isEmpty() ? 0 : retry(targets);
-    }
-
-    private static int retry(List<Target> targets) {
-        return Retry.of(targets, UnaryOperator.identity(), false, null).stream()
-                .mapToInt(Integer::intValue)
-                .sum();
     }
 
     private Reply submit(Request request) {

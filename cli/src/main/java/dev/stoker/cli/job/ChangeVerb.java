@@ -3,27 +3,30 @@ package dev.stoker.cli.job;
 import dev.stoker.cli.base.ExitCode;
 import dev.stoker.cli.base.Invocation;
 import dev.stoker.cli.base.Verb;
+import dev.stoker.cli.options.SelectionOptions;
 import dev.stoker.model.Text;
-import dev.stoker.service.job.Target;
-import java.util.ArrayList;
+import dev.stoker.service.job.Selection;
 import java.util.List;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Mixin;
 
 /** The verbs that move tasks from one state to another. */
 public abstract class ChangeVerb implements Verb {
-    @Parameters(arity = "1..*", paramLabel = "JOB|TASK", description = "Ids, names, last, or tasks like 12.3.")
-    List<String> references = new ArrayList<>();
+    @Mixin
+    SelectionOptions selection = new SelectionOptions();
 
     /** Refuses a target before any of them is changed. */
-    void check(Target target) {}
+    void check(Selection target) {}
 
     /** Makes the change, and says what it did. */
-    abstract String change(Target target);
+    abstract String change(Selection target);
 
     @Override
     public int run(Invocation call) {
-        List<Target> targets = references.stream().map(call.inspector()::target).toList();
+        List<Selection> targets = selection.read(call.inspector());
+        if (targets.isEmpty()) {
+            call.console().note("every job has ended");
+        }
 
         targets.forEach(this::check);
         targets.forEach(target -> call.console().note(target + ": " + change(target)));
@@ -33,10 +36,15 @@ public abstract class ChangeVerb implements Verb {
     @Command(
             name = "cancel",
             description = "Ends jobs or tasks: TERM, then KILL after the grace time.",
-            footer = {"%nExamples:", "  stoker cancel last", "  stoker cancel 12.3 12.4"})
+            footer = {
+                "%nExamples:",
+                "  stoker cancel last",
+                "  stoker cancel 12.3 12.8..11",
+                "  stoker cancel sweep --where lr=1e-3 --state queued"
+            })
     public static final class Cancel extends ChangeVerb {
         @Override
-        String change(Target target) {
+        String change(Selection target) {
             return "cancelling " + Text.count(target.cancel(), "task");
         }
     }
@@ -47,12 +55,12 @@ public abstract class ChangeVerb implements Verb {
             footer = {"%nExample:", "  stoker hold sweep"})
     public static final class HoldBack extends ChangeVerb {
         @Override
-        void check(Target target) {
+        void check(Selection target) {
             target.handle().inQueue("hold");
         }
 
         @Override
-        String change(Target target) {
+        String change(Selection target) {
             return "held " + Text.count(target.hold(), "task");
         }
     }
@@ -63,12 +71,12 @@ public abstract class ChangeVerb implements Verb {
             footer = {"%nExample:", "  stoker unhold sweep"})
     public static final class Unhold extends ChangeVerb {
         @Override
-        void check(Target target) {
+        void check(Selection target) {
             target.handle().inQueue("unhold");
         }
 
         @Override
-        String change(Target target) {
+        String change(Selection target) {
             return "queued " + Text.count(target.unhold(), "held task");
         }
     }

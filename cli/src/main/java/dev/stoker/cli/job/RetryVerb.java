@@ -3,21 +3,21 @@ package dev.stoker.cli.job;
 import dev.stoker.cli.base.ExitCode;
 import dev.stoker.cli.base.Invocation;
 import dev.stoker.cli.base.Verb;
+import dev.stoker.cli.options.SelectionOptions;
 import dev.stoker.cli.options.SettingFlags;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.SettingValues;
 import dev.stoker.model.Text;
 import dev.stoker.model.Values;
 import dev.stoker.service.job.Retry;
+import dev.stoker.service.job.Selection;
 import dev.stoker.service.job.Target;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(
         name = "retry",
@@ -28,11 +28,12 @@ import picocli.CommandLine.Parameters;
             "%nOptions change the whole job; the rest stays as submitted.",
             "%nExamples:",
             "  stoker retry last --wait",
+            "  stoker retry sweep --state failed",
             "  stoker retry 12 -g 2 --timeout 8h"
         })
 public final class RetryVerb implements Verb {
-    @Parameters(arity = "1..*", paramLabel = "JOB|TASK", description = "Ids, names, last, or tasks like 12.3.")
-    List<String> references = new ArrayList<>();
+    @Mixin
+    SelectionOptions selection = new SelectionOptions();
 
     @Option(names = "--wait", description = "Blocks until they end, then exits as run would.")
     boolean waits;
@@ -49,7 +50,11 @@ public final class RetryVerb implements Verb {
 
     @Override
     public int run(Invocation call) {
-        List<Target> targets = references.stream().map(call.inspector()::target).toList();
+        List<Selection> targets = selection.read(call.inspector());
+        // Chosen now, since the retry changes their states.
+        List<Target> awaited = waits
+                ? targets.stream().flatMap(target -> target.targets().stream()).toList()
+                : List.of();
 
         Integer rank = priority == null ? null : Values.priority("--priority", priority);
         SettingValues given = SettingFlags.given(settings);
@@ -57,6 +62,6 @@ public final class RetryVerb implements Verb {
         for (int i = 0; i < targets.size(); i++) {
             call.console().note(targets.get(i) + ": queued " + Text.count(counts.get(i), "task") + " again");
         }
-        return waits ? WaitVerb.await(call, targets) : ExitCode.SUCCESS;
+        return waits ? WaitVerb.await(call, awaited) : ExitCode.SUCCESS;
     }
 }

@@ -3,6 +3,7 @@ package dev.stoker.cli.job;
 import dev.stoker.cli.base.ExitCode;
 import dev.stoker.cli.base.Invocation;
 import dev.stoker.cli.base.Verb;
+import dev.stoker.cli.options.SelectionOptions;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
@@ -15,24 +16,28 @@ import dev.stoker.view.IncidentReport;
 import dev.stoker.view.Phrases;
 import dev.stoker.view.Style;
 import dev.stoker.view.Summary;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Mixin;
 
 @Command(
         name = "wait",
         description = "Blocks until jobs end, then exits as run would.",
         footer = {"%nExamples:", "  stoker wait last", "  stoker wait 12 13 && ./plot"})
 public final class WaitVerb implements Verb {
-    @Parameters(arity = "1..*", paramLabel = "JOB", description = "Ids, names, last, or tasks like 12.3.")
-    List<String> references = new ArrayList<>();
+    @Mixin
+    SelectionOptions selection = new SelectionOptions();
 
     @Override
     public int run(Invocation call) {
 
-        return await(call, references.stream().map(call.inspector()::target).toList(), job -> advise(call, job));
+        return await(
+                call,
+                selection.read(call.inspector()).stream()
+                        .flatMap(chosen -> chosen.targets().stream())
+                        .toList(),
+                job -> advise(call, job));
     }
 
     /** Says why {@code --fast} would have helped, if it would. */

@@ -155,25 +155,25 @@ public final class DirectoryJob extends JobHandle {
     }
 
     @Override
-    int cancel(Target target) {
-        int count = source.cancel(target.index());
-        if (target.index() == null) {
+    int cancel(Selection target) {
+        int count = target.isWhole() ? source.cancel(null) : source.cancelEach(target::includes);
+        if (target.isWhole()) {
             new Allocations(workspace, job).cancel();
         }
         notifyIfOwed();
         return count;
     }
 
-    void checkRetry(Target target, UnaryOperator<RunSettings> amend, boolean resnapshot) {
+    void checkRetry(Selection target, UnaryOperator<RunSettings> amend, boolean resnapshot) {
         if (resnapshot || !amend.apply(RunSettings.DEFAULT).equals(RunSettings.DEFAULT)) {
             throw new UsageException(
                     "in a shared directory each machine has its own needs and limits; give them to `stoker run --shared`");
         }
-        source.checkRetry(target.index());
+        source.checkRetry(target.isWhole() ? null : target::includes);
     }
 
-    int retry(Target target) {
-        int count = source.retry(target.index());
+    int retry(Selection target) {
+        int count = source.retry(target.isWhole() ? null : target::includes);
         JobStatus status = status();
         if (status.unattended()) {
             workspace.note(whyWaiting(status));

@@ -153,7 +153,7 @@ public abstract sealed class JobHandle permits QueueJob, DirectoryJob {
     /** Runs the {@code --notify} command of a job that has ended with no agent left to do so. */
     void notifyIfOwed() {}
 
-    abstract int cancel(Target target);
+    abstract int cancel(Selection selection);
 
     /** Whether a job without an agent can only go on if the user starts it again. */
     boolean isAbandoned(JobStatus status) {

@@ -181,7 +181,7 @@ public final class QueueJob extends JobHandle {
     }
 
     @Override
-    int cancel(Target target) {
+    int cancel(Selection target) {
         int count = ReservedSpace.spendOn(
                 workspace.home(),
                 () -> change(() -> {
@@ -195,11 +195,11 @@ public final class QueueJob extends JobHandle {
         return count;
     }
 
-    int hold(Target target) {
+    int hold(Selection target) {
         return change(() -> queue.transitions().hold(target.scope()));
     }
 
-    int unhold(Target target) {
+    int unhold(Selection target) {
         int count = change(() -> queue.transitions().unhold(target.scope()));
         if (count > 0 && !job.foreground()) {
             kind.ensureAgent(job);
@@ -216,7 +216,7 @@ public final class QueueJob extends JobHandle {
     }
 
     /** Call it inside a request. A job whose {@code run} has gone passes to the background agent. */
-    int storeRetry(Target target, JobSpec spec, @Nullable Integer priority) {
+    int storeRetry(Selection target, JobSpec spec, @Nullable Integer priority) {
         refuseFailedParent(Set.of());
         Job current = queue.jobs().get(job.id());
         boolean staysWithRun = current.foreground() && !current.isFinished() && workspace.isServed(job.id());
@@ -260,7 +260,7 @@ public final class QueueJob extends JobHandle {
     }
 
     /** A task that is being cancelled still shows as running, and a retry would pass it over. */
-    void awaitCancelled(Target target) {
+    void awaitCancelled(Selection target) {
         Predicate<Attempt> cancelled = attempt -> attempt.stop() == StopReason.CANCELLED && target.includes(attempt);
         BooleanSupplier ending = () -> queue.tasks().running().stream().anyMatch(cancelled);
         if (ending.getAsBoolean()) {

@@ -18,12 +18,12 @@ import org.jspecify.annotations.Nullable;
 /** Queues again what did not succeed. If one of the targets is refused, none of them is changed. */
 public final class Retry {
     private final Workspace workspace;
-    private final List<Target> targets;
+    private final List<Selection> targets;
     private final Map<Long, JobSpec> specs = new LinkedHashMap<>();
     private final List<JobSpec> frozen = new ArrayList<>();
     private final Map<Integer, Integer> counts = new HashMap<>();
 
-    private Retry(List<Target> targets) {
+    private Retry(List<Selection> targets) {
         this.targets = targets;
         workspace = targets.getFirst().handle().workspace;
     }
@@ -35,7 +35,10 @@ public final class Retry {
      * @param priority the jobs' new one, if they get one
      */
     public static List<Integer> of(
-            List<Target> targets, UnaryOperator<RunSettings> amend, boolean resnapshot, @Nullable Integer priority) {
+            List<Selection> targets, UnaryOperator<RunSettings> amend, boolean resnapshot, @Nullable Integer priority) {
+        if (targets.isEmpty()) {
+            return List.of();
+        }
         Retry retry = new Retry(targets);
         targets.forEach(target -> retry.check(target, amend, resnapshot, priority != null));
         try {
@@ -50,7 +53,7 @@ public final class Retry {
         return retry.start();
     }
 
-    private void check(Target target, UnaryOperator<RunSettings> amend, boolean resnapshot, boolean prioritises) {
+    private void check(Selection target, UnaryOperator<RunSettings> amend, boolean resnapshot, boolean prioritises) {
         if (prioritises) {
             target.handle().inQueue("a priority");
         }
@@ -75,7 +78,7 @@ public final class Retry {
         if (specs.isEmpty()) {
             return;
         }
-        for (Target target : targets) {
+        for (Selection target : targets) {
             if (target.handle() instanceof QueueJob queued) {
                 queued.awaitCancelled(target);
             }
@@ -99,7 +102,7 @@ public final class Retry {
             specs.forEach(this::warnOfOldSnapshot);
         }
         List<Integer> queuedAgain = new ArrayList<>();
-        for (Target target : targets) {
+        for (Selection target : targets) {
             switch (target.handle()) {
                 case DirectoryJob shared -> queuedAgain.add(shared.retry(target));
                 case QueueJob queued -> {

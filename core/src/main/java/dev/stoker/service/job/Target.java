@@ -6,7 +6,6 @@ import dev.stoker.model.RunSettings;
 import dev.stoker.model.Task;
 import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
-import dev.stoker.source.queue.Transitions;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -35,29 +34,25 @@ public record Target(JobHandle handle, @Nullable Integer index) {
 
     /** Returns how many tasks it concerns. Running ones show as cancelled once their processes are gone. */
     public int cancel() {
-        return handle.cancel(this);
+        return Selection.of(this).cancel();
     }
 
     /** Queues what did not succeed, under new terms if {@code amend} changes them. Returns how many tasks that is. */
     public int retry(UnaryOperator<RunSettings> amend, boolean resnapshot) {
-        return Retry.of(List.of(this), amend, resnapshot, null).getFirst();
+        return Retry.of(List.of(Selection.of(this)), amend, resnapshot, null).getFirst();
     }
 
     public int hold() {
-        return handle.inQueue("hold").hold(this);
+        return Selection.of(this).hold();
     }
 
     public int unhold() {
-        return handle.inQueue("unhold").unhold(this);
+        return Selection.of(this).unhold();
     }
 
     /** Blocks until it has ended or nothing can end it, and returns how its job then stands. */
     public JobStatus await() {
         return handle.await(this);
-    }
-
-    Transitions.Scope scope() {
-        return new Transitions.Scope(job().id(), index);
     }
 
     boolean includes(Attempt attempt) {

@@ -30,8 +30,10 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BiPredicate;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -189,12 +191,22 @@ public final class SharedJob {
     /** Cancels one task, or with null the job, and returns how many tasks that is. */
     public int cancel(@Nullable Integer index) {
         int unsettled = refresh().unsettled();
-        if (index == null) {
-            if (unsettled > 0) {
-                Requests.add(directory.requests(), true, null);
-            }
-            return unsettled;
+        if (index == null && unsettled > 0) {
+            Requests.add(directory.requests(), true, null);
         }
+        return index == null ? unsettled : cancelTask(index);
+    }
+
+    /** Cancels the tasks that {@code chosen} accepts by their index and state, and counts them. */
+    public int cancelEach(BiPredicate<Integer, TaskState> chosen) {
+        refresh();
+        return IntStream.range(0, manifest.tasks())
+                .filter(index -> !knownState(index).isSettled() && chosen.test(index, knownState(index)))
+                .map(this::cancelTask)
+                .sum();
+    }
+
+    private int cancelTask(int index) {
         while (!ledger.hasSucceeded(index) && !ledger.known(index).state().isSettled()) {
             TaskRecord known = ledger.known(index);
             Attempt attempt = known.attempt();
@@ -225,12 +237,14 @@ public final class SharedJob {
         return new Counts(byState);
     }
 
-    /** Queues one task, or with null every task, that did not succeed. Returns how many that is. */
-    public int retry(@Nullable Integer only) {
+    /** Queues the chosen tasks, or with null all, that did not succeed. Returns how many that is. */
+    public int retry(@Nullable BiPredicate<Integer, TaskState> only) {
         checkRetry(only);
         int before = ledger.counts().of(TaskState.QUEUED);
         new TreeMap<>(ledger.open()).forEach((index, record) -> {
-            if (record.state().isSettled() && !record.state().isDone() && (only == null || only.equals(index))) {
+            if (record.state().isSettled()
+                    && !record.state().isDone()
+                    && (only == null || only.test(index, record.state()))) {
                 ledger.append(index, record.next(author, RetryState.FRESH, record.attempt()));
             }
         });
@@ -243,7 +257,7 @@ public final class SharedJob {
     }
 
     /** Refuses what {@link #retry} would refuse. */
-    public void checkRetry(@Nullable Integer only) {
+    public void checkRetry(@Nullable BiPredicate<Integer, TaskState> only) {
         refresh();
         if (only != null && ledger.requests().cancelled()) {
             throw new UsageException("the whole job was cancelled; retry " + directory.name() + " itself");

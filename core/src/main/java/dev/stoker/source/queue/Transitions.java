@@ -2,6 +2,9 @@ package dev.stoker.source.queue;
 
 import dev.stoker.model.Counts;
 import dev.stoker.model.Job;
+import dev.stoker.model.Limits;
+import dev.stoker.model.Span;
+import dev.stoker.model.StopReason;
 import dev.stoker.model.TaskId;
 import dev.stoker.model.TaskState;
 import java.util.ArrayDeque;
@@ -16,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Changes of state that users ask for, and the end of a job. Each is called inside a transaction. */
 public final class Transitions {
+    private static final int LARGE_RANGE = 100_000;
     private static final Set<TaskState> WAITING = EnumSet.of(TaskState.QUEUED, TaskState.HELD);
     private static final Set<TaskState> UNSUCCESSFUL =
             EnumSet.of(TaskState.FAILED, TaskState.TIMED_OUT, TaskState.CANCELLED, TaskState.SKIPPED, TaskState.LOST);
@@ -25,18 +29,18 @@ public final class Transitions {
     private final TaskStore tasks;
     private final MetricStore metrics;
 
-    /** A whole job, or one task of it. */
-    public record Scope(long job, @Nullable Integer index) {
+    /** The tasks of a job that are in one of {@code states}, and in one of {@code spans} unless that is null. */
+    public record Scope(long job, @Nullable List<Span> spans, Set<TaskState> states) {
         public static Scope of(long job) {
-            return new Scope(job, null);
+            return new Scope(job, null, EnumSet.allOf(TaskState.class));
         }
 
-        int first() {
-            return index == null ? 0 : index;
+        List<Span> bounds() {
+            return spans == null ? List.of(new Span(0, Limits.TASKS)) : spans;
         }
 
-        int last() {
-            return index == null ? Integer.MAX_VALUE : index;
+        List<TaskState> among(Set<TaskState> wanted) {
+            return wanted.stream().filter(states::contains).toList();
         }
     }
 
@@ -49,16 +53,10 @@ public final class Transitions {
 
     /** Cancels what waits and asks what runs to stop. Returns how many tasks that is. */
     public int cancel(Scope scope) {
-        if (scope.index == null) {
+        if (scope.equals(Scope.of(scope.job))) {
             jobs.endStream(scope.job);
         }
-        return move(scope, WAITING, TaskState.CANCELLED)
-                + database.update(
-                        "UPDATE attempts SET stop = 'CANCELLED' WHERE job = ?1 AND ending IS NULL AND idx IN"
-                                + " (SELECT idx FROM tasks WHERE state = 'running' AND job = ?1 AND idx BETWEEN ?2 AND ?3)",
-                        scope.job,
-                        scope.first(),
-                        scope.last());
+        return move(scope, WAITING, TaskState.CANCELLED) + stop(scope, StopReason.CANCELLED);
     }
 
     public int hold(Scope scope) {
@@ -71,13 +69,15 @@ public final class Transitions {
 
     /** Queues what did not succeed, with all its retries. */
     public int retry(Scope scope) {
-        for (TaskState state : UNSUCCESSFUL) {
-            database.update(
-                    "UPDATE tasks SET failures = 0, mishaps = 0 WHERE state = ? AND job = ? AND idx BETWEEN ? AND ?",
-                    state,
-                    scope.job,
-                    scope.first(),
-                    scope.last());
+        for (TaskState state : scope.among(UNSUCCESSFUL)) {
+            for (Span span : scope.bounds()) {
+                database.update(
+                        "UPDATE tasks SET failures = 0, mishaps = 0 WHERE state = ? AND job = ? AND idx BETWEEN ? AND ?",
+                        state,
+                        scope.job,
+                        span.first(),
+                        span.last());
+            }
         }
         int queued = move(scope, UNSUCCESSFUL, TaskState.QUEUED);
         if (queued > 0) {
@@ -126,6 +126,8 @@ public final class Transitions {
             boolean notifies = !found.spec().policy().notifyCommand().isEmpty();
             database.update(
                     "UPDATE jobs SET finished_at = ?, waiting = '', notify_due = ? WHERE id = ?", now, notifies, id);
+            // A job that is retried is no longer paused.
+            database.update("DELETE FROM counters WHERE name LIKE ?", "pause " + id + " %");
             List<Map.Entry<Long, Boolean>> dependents = database.list(
                     "SELECT job, needs_success FROM dependencies WHERE parent = ?",
                     row -> Map.entry(row.getLong(1), row.getBoolean(2)),
@@ -146,7 +148,7 @@ public final class Transitions {
      * runs is moved, so that it has one owner.
      */
     public boolean inherit(TaskId heir, TaskId earlier) {
-        touch(heir.job(), heir.index());
+        touch(heir.job(), Span.of(heir.index()));
         int changed = database.update(
                 "UPDATE tasks SET state = earlier.state, not_before = 0, attempts = CASE WHEN earlier.attempts > tasks.attempts"
                         + " THEN earlier.attempts ELSE tasks.attempts + 1 END FROM (SELECT state, attempts FROM tasks WHERE job = ? AND idx = ?) earlier"
@@ -192,30 +194,64 @@ public final class Transitions {
         move(Scope.of(job), WAITING, TaskState.SKIPPED);
     }
 
+    /** Only a cancellation replaces an earlier reason. */
+    private int stop(Scope scope, StopReason reason) {
+        int count = 0;
+        for (Span span : scope.states.contains(TaskState.RUNNING) ? scope.bounds() : List.<Span>of()) {
+            count += database.update(
+                    "UPDATE attempts SET stop = ?4 WHERE job = ?1 AND ending IS NULL AND (stop IS NULL OR ?4 = 'CANCELLED') AND idx IN"
+                            + " (SELECT idx FROM tasks WHERE state = 'running' AND job = ?1 AND idx BETWEEN ?2 AND ?3)",
+                    scope.job,
+                    span.first(),
+                    span.last(),
+                    reason.name());
+        }
+        return count;
+    }
+
     private int move(Scope scope, Set<TaskState> from, TaskState to) {
         int before = jobs.counts(scope.job).of(to);
-        if (scope.index != null) {
-            touch(scope.job, scope.index);
-        } else if (from.contains(tasks.rest(scope.job))) {
-            database.update("UPDATE jobs SET rest = ? WHERE id = ?", to, scope.job);
+        if (scope.among(from).contains(tasks.rest(scope.job))) {
+            moveUntouched(scope, to);
         }
-        for (TaskState state : from) {
-            database.update(
-                    "UPDATE tasks SET state = ?, not_before = 0 WHERE state = ? AND job = ? AND idx BETWEEN ? AND ?",
-                    to,
-                    state,
-                    scope.job,
-                    scope.first(),
-                    scope.last());
+        for (TaskState state : scope.among(from)) {
+            for (Span span : scope.bounds()) {
+                database.update(
+                        "UPDATE tasks SET state = ?, not_before = 0 WHERE state = ? AND job = ? AND idx BETWEEN ? AND ?",
+                        to,
+                        state,
+                        scope.job,
+                        span.first(),
+                        span.last());
+            }
         }
         return jobs.counts(scope.job).of(to) - before;
     }
 
-    /** Gives a task a row of its own. */
-    private void touch(long job, int index) {
+    /** Of a range that is most of a large job, the tasks outside get the rows. A job that rests as held would hold their retries too. */
+    private void moveUntouched(Scope scope, TaskState to) {
+        List<Span> spans = scope.spans;
+        if (spans != null) {
+            int total = jobs.get(scope.job).tasks();
+            if (to == TaskState.HELD
+                    || spans.size() != 1
+                    || spans.getFirst().size() < Math.max(LARGE_RANGE, total / 2)) {
+                spans.forEach(span -> touch(scope.job, span));
+                return;
+            }
+            touch(scope.job, new Span(0, spans.getFirst().first() - 1));
+            touch(scope.job, new Span(spans.getFirst().last() + 1, total - 1));
+        }
+        database.update("UPDATE jobs SET rest = ? WHERE id = ?", to, scope.job);
+    }
+
+    /** Gives tasks rows of their own. */
+    private void touch(long job, Span span) {
         database.update(
-                "INSERT INTO tasks (job, idx, state) SELECT id, ?2, rest FROM jobs WHERE id = ?1 ON CONFLICT DO NOTHING",
+                "WITH RECURSIVE n (i) AS (SELECT CAST(?2 AS int) WHERE ?2 <= ?3 UNION ALL SELECT i + 1 FROM n WHERE i < ?3)"
+                        + " INSERT INTO tasks (job, idx, state) SELECT id, i, rest FROM jobs, n WHERE id = ?1 ON CONFLICT DO NOTHING",
                 job,
-                index);
+                span.first(),
+                span.last());
     }
 }

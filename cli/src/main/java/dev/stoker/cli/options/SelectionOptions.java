@@ -1,0 +1,48 @@
+package dev.stoker.cli.options;
+
+import dev.stoker.model.TaskState;
+import dev.stoker.model.UsageException;
+import dev.stoker.model.Where;
+import dev.stoker.service.job.Inspector;
+import dev.stoker.service.job.Selection;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Which tasks a verb acts on. */
+public final class SelectionOptions {
+    @Parameters(
+            arity = "0..*",
+            paramLabel = "JOB|TASK",
+            description = "Ids, names, last, or tasks like 12.3 and 12.8..11.")
+    List<String> references = new ArrayList<>();
+
+    @Option(names = "--state", split = ",", paramLabel = "STATE", description = "Only tasks in these states.")
+    List<String> states = new ArrayList<>();
+
+    @Option(
+            names = "--where",
+            paramLabel = "CONDITION",
+            description = "Only tasks with such a parameter or metric: lr=1e-3, seed=1..3 or 'loss>2'.")
+    List<String> conditions = new ArrayList<>();
+
+    @Option(names = "--all", description = "Every job of the queue that has not ended.")
+    boolean all;
+
+    /** Refuses a bad one before anything is changed. */
+    public List<Selection> read(Inspector inspector) {
+        if (all != references.isEmpty()) {
+            throw new UsageException(all ? "give --all or name jobs, not both" : "name a job or a task, or give --all");
+        }
+        Set<TaskState> wanted = states.stream().map(TaskState::of).collect(Collectors.toSet());
+        Where where = Where.parse(conditions);
+        return all
+                ? Selection.unfinished(inspector, wanted, where)
+                : references.stream()
+                        .map(reference -> Selection.of(inspector, reference).narrowed(wanted, where))
+                        .toList();
+    }
+}
