@@ -67,6 +67,7 @@ class ArchitectureTest {
         "service, submit, home admission snapshot daemon job",
         "service, hold, home admission machine submit",
         "service, run, home admission site daemon job submit",
+        "service, repeat, home admission snapshot site daemon job submit run",
         "service, pool, home admission site daemon submit run",
         "service, dropin, home admission snapshot site submit run pool",
         "service, embed, home admission daemon job submit hold",

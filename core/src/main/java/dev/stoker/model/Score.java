@@ -9,9 +9,9 @@ public record Score(int index, TaskState state, TaskMetrics metrics) {
         return metrics.last().get(metric);
     }
 
-    /** The value that tasks are ranked by: the last one of a task that ran to its end, unless it is NaN. */
+    /** The value that tasks are ranked by: the last one of a task that ran to its end, if it is finite. */
     public @Nullable Double result(String metric) {
         Double value = last(metric);
-        return state == TaskState.SUCCEEDED && value != null && !value.isNaN() ? value : null;
+        return state == TaskState.SUCCEEDED && value != null && Double.isFinite(value) ? value : null;
     }
 }
