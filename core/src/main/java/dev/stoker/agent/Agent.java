@@ -13,6 +13,7 @@ import dev.stoker.os.FileBell;
 import dev.stoker.os.Moment;
 import dev.stoker.os.Poll;
 import dev.stoker.os.Processes;
+import dev.stoker.pause.Driver;
 import dev.stoker.plan.WaitReason;
 import dev.stoker.process.Orphans;
 import dev.stoker.source.Source;
@@ -49,6 +50,7 @@ public final class Agent implements AutoCloseable {
     private final Dispatcher dispatcher;
     private final Sampler.Subscription readings;
     private final UsageMonitor monitor;
+    private final PauseTools pauseTools;
     private Collection<WaitReason> waits = List.of();
     private @Nullable String trouble;
     private boolean starting = true;
@@ -66,6 +68,7 @@ public final class Agent implements AutoCloseable {
         requests = FileBell.listen(requestBell);
         dispatcher = new Dispatcher(source, allocator, journals, listener, executions);
         monitor = new UsageMonitor(allocator.sampler(), listener);
+        pauseTools = new PauseTools(allocator, executions, new Driver(), bell::ring);
         readings = allocator.sampler().subscribe(bell::ring);
         source.beImpatient();
     }
@@ -223,6 +226,7 @@ public final class Agent implements AutoCloseable {
             execution.skipGrace(now);
         }
         execution.advance(orphans, now);
+        advancePause(execution, now);
         execution.takeNotices().forEach(listener::notice);
         execution.metrics().follow(execution.isGone(), bell::ring, now);
         if (!execution.isGone()) {
@@ -235,6 +239,16 @@ public final class Agent implements AutoCloseable {
             allocator.vacate(execution.hold());
             // Storing its result may take long, or fail.
             execution.slot().post().letLapse();
+        }
+    }
+
+    private void advancePause(Execution execution, Moment now) {
+        try {
+            if (execution.pauser().advance(pauseTools, now)) {
+                turnAt = now;
+            }
+        } catch (StorageException e) {
+            report(String.valueOf(e.getMessage()));
         }
     }
 

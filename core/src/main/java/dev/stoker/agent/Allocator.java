@@ -181,13 +181,13 @@ public final class Allocator implements AutoCloseable {
     public Plan allocate(
             List<Demand> demands, List<Occupant> own, Map<Long, Map<String, String>> setAside, Consumer<Plan> propose) {
         planned = null;
-        if (demands.isEmpty() && own.stream().allMatch(occupant -> occupant.yieldsAbove() == Occupant.NEVER_YIELDS)) {
+        if (demands.isEmpty() && own.stream().allMatch(occupant -> occupant.givesWayAbove() == Occupant.NEVER_YIELDS)) {
             vacated.clear();
             awaitedSince = null;
             lockedOutSince = null;
             lastWaits = Map.of();
             board.showWaiters(List.of());
-            return new Plan(List.of(), Set.of(), Map.of());
+            return Plan.idle(Map.of());
         }
         if (isReadingStale()) {
             return putOff(demands);
@@ -310,7 +310,7 @@ public final class Allocator implements AutoCloseable {
     private Plan putOff(List<Demand> demands) {
         Map<Long, WaitReason> waits = new HashMap<>(lastWaits);
         waits.keySet().retainAll(demands.stream().map(Demand::job).collect(Collectors.toSet()));
-        return new Plan(List.of(), Set.of(), waits);
+        return Plan.idle(waits);
     }
 
     private Snapshot.Host host() {
@@ -377,6 +377,6 @@ public final class Allocator implements AutoCloseable {
         demands.forEach(demand -> waits.put(demand.job(), new WaitReason.Unavailable(cause)));
         lastWaits = waits;
         board.showWaiters(List.of());
-        return new Plan(List.of(), Set.of(), waits);
+        return Plan.idle(waits);
     }
 }

@@ -1,6 +1,7 @@
 package dev.stoker.agent;
 
 import dev.stoker.model.Attempt;
+import dev.stoker.model.Pause;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Units;
 import dev.stoker.os.Moment;
@@ -10,12 +11,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** What the agent learns of an attempt after claiming it: the code that it runs, and its incidents. */
+/** What the agent learns of an attempt after claiming it: the code that it runs, its incidents and its pauses. */
 final class AttemptNotes {
     private static final long CODE_LOOK = 3;
 
     private Attempt attempt;
     private boolean unsaved;
+    private boolean pauseUnsaved;
     private Moment saveAt = Moment.LONG_AGO;
     private Supplier<Optional<String>> code;
 
@@ -51,6 +53,18 @@ final class AttemptNotes {
                 .withKilled(leftovers.stream().map(Processes.Stat::name).toList())));
     }
 
+    Pause pause() {
+        return attempt.pause();
+    }
+
+    void paused(Pause pause) {
+        pauseUnsaved |= change(attempt.with(pause));
+    }
+
+    boolean isPauseSaved() {
+        return !pauseUnsaved;
+    }
+
     void shift(long step) {
         change(attempt.shifted(step));
     }
@@ -71,9 +85,10 @@ final class AttemptNotes {
                 source.annotate(current);
                 return false;
             });
+            pauseUnsaved = false;
         } catch (StorageException e) {
             // The agent's turns report the trouble, and the ending carries the notes too.
-            saveAt = now.plus(5 * Units.SECOND);
+            saveAt = now.plus((pauseUnsaved ? 1 : 5) * Units.SECOND);
         }
     }
 

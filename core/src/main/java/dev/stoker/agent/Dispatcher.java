@@ -11,6 +11,8 @@ import dev.stoker.model.Job;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.JobSpec;
 import dev.stoker.model.Outcome;
+import dev.stoker.model.Pause;
+import dev.stoker.model.PauseRequests;
 import dev.stoker.model.Policy;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.StorageException;
@@ -64,9 +66,10 @@ final class Dispatcher {
         private final List<Slot> idle = new ArrayList<>();
         private final List<Proposal> proposals = new ArrayList<>();
         private final List<Start> started = new ArrayList<>();
+        private final List<Execution> returning = new ArrayList<>();
         private final List<Runnable> actions = new ArrayList<>();
         private final long now;
-        private Plan plan = new Plan(List.of(), Set.of(), Map.of());
+        private Plan plan = Plan.idle(Map.of());
         private @Nullable String trouble;
         private boolean again;
 
@@ -162,6 +165,7 @@ final class Dispatcher {
         // Ahead of the reports, so that no device waits for them.
         List<Start> confirmed = confirm(turn);
         confirmed.forEach(start -> executions.add(start.execution));
+        turn.returning.forEach(execution -> reseat(execution, turn));
         confirmed.reversed().forEach(start -> admit(start.execution, start.placement));
         turn.actions.forEach(Runnable::run);
         confirmed.forEach(start -> announce(start.execution));
@@ -214,8 +218,32 @@ final class Dispatcher {
         return confirmed;
     }
 
+    /** Gives a paused task its devices back, in the same way. */
+    private void reseat(Execution execution, Turn turn) {
+        long memory = execution.pauser().state().memory();
+        try {
+            execution.show(true, memory);
+            if (allocator
+                    .collisions(
+                            List.of(execution.hold()),
+                            executions.stream().map(Execution::hold).toList())
+                    .isEmpty()) {
+                execution.pauser().seat();
+            } else {
+                execution.show(false, memory);
+                turn.again = true;
+            }
+        } catch (StorageException e) {
+            turn.trouble = e.getMessage();
+        }
+    }
+
     private void reload(Turn turn, List<Execution> leaving) {
         roster.reload().forEach(job -> turn.actions.add(() -> listener.concluded(job)));
+        PauseRequests pauses = source.pauses();
+        roster.all()
+                .forEach(served ->
+                        served.setPaused(pauses.jobs().contains(served.job().id())));
         Map<Long, Execution> known = new HashMap<>();
         executions.forEach(execution -> known.put(execution.attempt().id(), execution));
         for (Attempt attempt : source.running()) {
@@ -224,6 +252,8 @@ final class Dispatcher {
                 continue;
             }
             Execution execution = Objects.requireNonNullElseGet(known.get(attempt.id()), () -> adopt(attempt, turn));
+            execution.pauser().request(pauses.cover(attempt));
+            execution.followLimits();
             StopReason stop = attempt.stop();
             if (stop != null) {
                 turn.actions.add(() -> execution.stop(stop, Moment.now()));
@@ -267,11 +297,22 @@ final class Dispatcher {
         demands.forEach(demand ->
                 setAside.put(demand.job(), roster.get(demand.job()).health().setAside(Machine.uptime())));
         List<Occupant> occupants = executions.stream().map(Execution::occupant).toList();
+        // Also while nothing starts, since an agent that drains waits for them.
+        Returns returns = new Returns(allocator, executions);
         turn.plan = allocator.allocate(
-                demands, occupants, setAside, plan -> plan.placements().forEach(placement -> propose(placement, turn)));
+                Stream.concat(returns.demands().stream(), demands.stream()).toList(),
+                occupants,
+                setAside,
+                plan -> plan.placements().stream()
+                        .filter(placement -> !Demand.isReturning(placement.job()))
+                        .forEach(placement -> propose(placement, turn)));
+        turn.returning.addAll(returns.placedBy(turn.plan));
         turn.idle.forEach(slot -> slot.post().withdraw());
         turn.proposals.forEach(proposal -> claim(proposal, turn));
         for (Execution execution : executions) {
+            if (turn.plan.paused().contains(execution.attempt().id())) {
+                turn.actions.add(execution.pauser()::giveWay);
+            }
             if (turn.plan.preempted().contains(execution.attempt().id())
                     && source.mayPreempt(execution.attempt(), turn.now)) {
                 source.noteStop(execution.attempt(), StopReason.PREEMPTED);
@@ -318,7 +359,8 @@ final class Dispatcher {
                 slot.keeper().id(),
                 served.code().expected(job.spec().origin()),
                 Incidents.NONE,
-                turn.now - allocator.clock().origin());
+                turn.now - allocator.clock().origin(),
+                Pause.NONE);
         turn.proposals.add(new Proposal(placement, slot, location));
         slot.post().showBriefly(hold(served, location, turn.now));
     }

@@ -7,6 +7,7 @@ import dev.stoker.model.Hold;
 import dev.stoker.model.Inventory;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.Outcome;
+import dev.stoker.model.Pause;
 import dev.stoker.model.Policy;
 import dev.stoker.model.RetryState;
 import dev.stoker.model.StopReason;
@@ -54,8 +55,12 @@ final class Execution {
     private final MetricWatch metrics;
     private final TaskProcesses family;
     private final Overseer overseer;
-    private final TimeLimits limits;
+    private TimeLimits limits;
     private final Moment startedAt;
+    private final Pauser pauser;
+    /** What it was given, which it holds unless it is paused. */
+    private Hold seat;
+
     private Hold hold;
     private boolean shared;
     private @Nullable Client mps;
@@ -78,13 +83,15 @@ final class Execution {
         this.attempt = attempt;
         this.point = point;
         this.slot = slot;
-        this.hold = hold;
+        seat = hold;
         shared = isShare(hold.booking());
         meter = new Meter(attempt.location(), before);
         notes = new AttemptNotes(attempt);
         metrics = new MetricWatch(attempt, slot.job(), slot.spec().policy());
         family = new TaskProcesses(attempt.location().keeper());
         overseer = new Overseer(attempt, slot.keeper(), family);
+        pauser = new Pauser(this, family, attempt.pause(), overseer::tell);
+        this.hold = held(seat, pauser.isSeated(), attempt.pause().memory());
         limits = slot.spec().policy().limits();
         logGrewAt = Moment.now();
         startedAt = logGrewAt.plus(-Recovery.age(attempt));
@@ -109,16 +116,38 @@ final class Execution {
         return slot;
     }
 
+    /** What it holds now. */
     Hold hold() {
         return hold;
+    }
+
+    Hold seat() {
+        return seat;
+    }
+
+    Pauser pauser() {
+        return pauser;
+    }
+
+    /** Its hold with or without its devices, and with more host memory. A paused task keeps its cores and its port. */
+    Hold holdIf(boolean seated, long moreMemory) {
+        return held(seat, seated, moreMemory);
+    }
+
+    /** Shows {@link #holdIf} on the board. If the board cannot be written, nothing changes. */
+    void show(boolean seated, long moreMemory) {
+        Hold changed = holdIf(seated, moreMemory);
+        slot.post().show(changed);
+        hold = changed;
     }
 
     /** Replaces what the attempt holds, and shows that on the board. If the board cannot be written, nothing changes. */
     void rebook(Booking booking) {
         Hold changed =
-                new Hold(hold.party(), booking, hold.ids(), hold.since(), hold.until(), hold.mark(), hold.port());
-        slot.post().show(changed);
-        hold = changed;
+                new Hold(seat.party(), booking, seat.ids(), seat.since(), seat.until(), seat.mark(), seat.port());
+        slot.post().show(held(changed, true, 0));
+        seat = changed;
+        hold = holdIf(true, 0);
         shared |= isShare(booking);
     }
 
@@ -127,7 +156,21 @@ final class Execution {
         attempt = attempt.shifted(step);
         notes.shift(step);
         hold = hold.shifted(step);
+        seat = seat.shifted(step);
         endedAtWall += outcome == null ? 0 : step;
+    }
+
+    /** Takes the limits that its job has now, and shows colleagues when it will end at the latest. */
+    void followLimits() {
+        TimeLimits latest = slot.job().policy().limits();
+        if (!latest.equals(limits)) {
+            limits = latest;
+            long until = latest.longest() == 0 ? 0 : seat.since() + latest.longest();
+            seat = new Hold(seat.party(), seat.booking(), seat.ids(), seat.since(), until, seat.mark(), seat.port());
+            if (!gone) {
+                show(pauser.isSeated(), notes.pause().memory());
+            }
+        }
     }
 
     /** Whether others could join it on its devices at any time. */
@@ -170,9 +213,19 @@ final class Execution {
     }
 
     Occupant occupant() {
-        Policy policy = slot.spec().policy();
+        Policy policy = slot.job().policy();
         int yieldsAbove = policy.has(JobSettings.PREEMPTIBLE) ? slot.job().job().priority() : Occupant.NEVER_YIELDS;
-        return new Occupant(hold, true, attempt.id(), yieldsAbove, isStopping(), Roster.takesCpuSlot(slot.spec()));
+        int pausesAbove = policy.has(JobSettings.PAUSABLE) && pauser.mayGiveWay()
+                ? slot.job().job().priority()
+                : Occupant.NEVER_YIELDS;
+        return new Occupant(
+                hold,
+                true,
+                attempt.id(),
+                yieldsAbove,
+                isStopping() || pauser.isLeaving(),
+                pauser.isSeated() && Roster.takesCpuSlot(slot.spec()),
+                pausesAbove);
     }
 
     Optional<Client> mps() {
@@ -229,7 +282,11 @@ final class Execution {
         if (isStopping()) {
             return null;
         }
-        if (limits.timeout() > 0 && now.hasReached(startedAt.plus(limits.timeout()))) {
+        if (notes.pause().isActive()) {
+            logGrewAt = now;
+            return null;
+        }
+        if (limits.timeout() > 0 && now.hasReached(timeoutAt())) {
             return StopReason.TIMED_OUT;
         }
         if (limits.stall() > 0 && starter == null) {
@@ -307,8 +364,9 @@ final class Execution {
     /** When {@link #overrun} or {@link #advance} next has something to do. */
     Moment dueAt(Moment now) {
         Moment due = notes.dueAt(now).orEarlier(metrics.dueAt()).orEarlier(gone ? Moment.NEVER : lookAt);
-        if (!isStopping() && limits.timeout() > 0) {
-            due = due.orEarlier(startedAt.plus(limits.timeout()));
+        due = due.orEarlier(pauser.dueAt());
+        if (!isStopping() && limits.timeout() > 0 && !notes.pause().isActive()) {
+            due = due.orEarlier(timeoutAt());
         }
         return !isStopping() && limits.stall() > 0 ? due.orEarlier(now.plus(Math.max(10, limits.stall() / 4))) : due;
     }
@@ -316,9 +374,12 @@ final class Execution {
     /** How the attempt ended, before its place is taken into account. */
     Outcome outcome() {
         Outcome reported = Objects.requireNonNull(outcome);
-        return stop != null && interrupted && !(reported instanceof Outcome.NotStarted)
-                ? new Outcome.Stopped(stop)
-                : reported;
+        return notes.pause()
+                .judge(
+                        stop != null && interrupted && !(reported instanceof Outcome.NotStarted)
+                                ? new Outcome.Stopped(stop)
+                                : reported,
+                        slot.job().policy().retries());
     }
 
     Ending ending(Outcome judged) {
@@ -352,7 +413,33 @@ final class Execution {
         if (outcome instanceof Outcome.Exited && !interrupted) {
             notes.killed(family.members());
         }
-        return family.signal(signal);
+        // Continued to handle a TERM, it might use devices that are now somebody else's.
+        boolean isOffDevices = !pauser.isSeated() && !seat.booking().devices().isEmpty();
+        return family.signal(isOffDevices ? Processes.KILL : signal);
+    }
+
+    private Moment timeoutAt() {
+        return startedAt.plus(limits.timeout() + notes.pause().before());
+    }
+
+    private Hold held(Hold given, boolean seated, long moreMemory) {
+        Pause pause = notes.pause();
+        if (seated && pause.equals(Pause.NONE)) {
+            return given;
+        }
+        Booking all = given.booking();
+        Booking booking = seated
+                ? new Booking(all.devices(), all.thousandths(), all.vram(), all.cpus(), all.memory() + moreMemory)
+                : new Booking(List.of(), 0, 0, all.cpus(), all.memory() + moreMemory);
+        long until = given.until() == 0 || pause.isActive() ? 0 : given.until() + pause.before();
+        return new Hold(
+                given.party(),
+                booking,
+                seated ? given.ids() : List.of(),
+                given.since(),
+                until,
+                given.mark(),
+                given.port());
     }
 
     private static boolean isShare(Booking booking) {

@@ -73,7 +73,7 @@ final class OutcomeRecorder {
 
     static boolean isFailure(Execution execution) {
         return execution.outcome() instanceof Outcome.Exited exited
-                && !execution.slot().spec().policy().retries().successCodes().contains(exited.code());
+                && !execution.slot().job().policy().retries().successCodes().contains(exited.code());
     }
 
     private void saveMetrics(Execution execution, Attempt attempt, Ending ending) {

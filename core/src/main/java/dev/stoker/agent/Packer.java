@@ -111,6 +111,7 @@ final class Packer {
     private boolean isPacked(Execution execution) {
         Booking booking = execution.hold().booking();
         return execution.slot().spec().needs().learnsVram()
+                && !execution.pauser().state().isActive()
                 && !booking.devices().isEmpty()
                 && booking.devices().stream().noneMatch(Device::isOpaqueKey)
                 && (!booking.isExclusive()

@@ -49,9 +49,12 @@ public final class Recovery {
             Journal journal = Journal.in(journals, keeper.mark());
             Outcome reported = journal.outcome(attempt);
             StopReason stop = attempt.stop();
-            Outcome outcome = stop == null || reported instanceof Outcome.NotStarted
-                    ? judge(job, attempt, reported)
-                    : new Outcome.Stopped(stop);
+            Outcome outcome = attempt.pause()
+                    .judge(
+                            stop == null || reported instanceof Outcome.NotStarted
+                                    ? judge(job, attempt, reported)
+                                    : new Outcome.Stopped(stop),
+                            job.spec().policy().retries());
             long now = clock.now();
             Ending ending = new Ending(outcome, journal.endOf(attempt, reported, now), Usage.UNKNOWN);
             MetricReader.Report report = report(job, attempt);

@@ -126,6 +126,11 @@ final class Roster {
         if (ready == 0) {
             return false;
         }
+        if (served.isPaused()) {
+            served.explain(new WaitReason.AtLimit(
+                    "the job is paused; `stoker unpause " + served.job().reference() + "` lets it go on"));
+            return false;
+        }
         try {
             demands.add(demand(served, ready));
         } catch (DriverException e) {

@@ -39,6 +39,7 @@ final class ServedJob {
     private @Nullable Map<String, String> environment;
     private @Nullable List<String> deviceKeys;
     private Optional<WaitReason> reason = Optional.empty();
+    private boolean paused;
     private boolean explained;
     private boolean mpsNoticeTaken;
     private boolean missingNoticeTaken;
@@ -124,6 +125,15 @@ final class ServedJob {
         job = latest;
         deviceKeys = null;
         stale = true;
+    }
+
+    /** Whether a user has paused the whole job, so that it starts nothing. */
+    boolean isPaused() {
+        return paused;
+    }
+
+    void setPaused(boolean value) {
+        paused = value;
     }
 
     /** The source may have tasks that are not in hand. */

@@ -50,7 +50,9 @@ final class UsageMonitor {
         }
         reportFaults(sample.inventory());
         for (Execution execution : executions) {
-            execution.meter().observe(sample);
+            if (!execution.pauser().state().isActive()) {
+                execution.meter().observe(sample);
+            }
             List<String> others = execution.meter().trespass(sample.inventory());
             if (execution.notes().usedOtherGpus(others)) {
                 Attempt attempt = execution.attempt();
@@ -80,7 +82,7 @@ final class UsageMonitor {
                 keepers.stream().map(KeeperId::pid).collect(Collectors.toSet()));
         for (Execution execution : executions) {
             Long bytes = resident.get(execution.hold().mark());
-            if (bytes != null) {
+            if (bytes != null && !execution.pauser().state().isActive()) {
                 execution.meter().observeResident(bytes);
             }
         }

@@ -210,7 +210,9 @@ public final class Board {
                 Set<Long> holders = beacons.holders(above, device);
                 ownMarks.values().forEach(mark -> holders.remove(Beacons.shortened(mark)));
                 view.holds.stream()
-                        .filter(hold -> hold.booking().devices().contains(device))
+                        // A task that was adopted and then paused keeps the beacons of its first agent.
+                        .filter(hold -> hold.booking().devices().isEmpty()
+                                || hold.booking().devices().contains(device))
                         .forEach(hold -> holders.remove(Beacons.shortened(hold.mark())));
                 if (!holders.isEmpty()) {
                     held.add(device);

@@ -6,8 +6,10 @@ import dev.stoker.model.Ending;
 import dev.stoker.model.Incidents;
 import dev.stoker.model.KeeperId;
 import dev.stoker.model.Outcome;
+import dev.stoker.model.Pause;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.Usage;
+import java.util.stream.Collectors;
 
 /** The stored form of the parts of an attempt. */
 public final class AttemptJson {
@@ -42,6 +44,9 @@ public final class AttemptJson {
                 .put("ticks", location.keeper().startTicks())
                 .put("mark", location.keeper().mark())
                 .put("uptime", location.uptime());
+        if (!location.pause().equals(Pause.NONE)) {
+            json.put("pause", of(location.pause()));
+        }
         Incidents incidents = location.incidents();
         // The queues find the few attempts that have incidents by this field's name.
         return incidents.isEmpty()
@@ -60,7 +65,8 @@ public final class AttemptJson {
                 new KeeperId(json.string("boot"), json.integer("pid"), json.number("ticks"), json.number("mark")),
                 json.string("code"),
                 json.has("incidents") ? incidents(json.object("incidents")) : Incidents.NONE,
-                json.has("uptime") ? json.number("uptime") : 0);
+                json.has("uptime") ? json.number("uptime") : 0,
+                json.has("pause") ? pause(json.object("pause")) : Pause.NONE);
     }
 
     public static Json of(Ending ending) {
@@ -117,5 +123,30 @@ public final class AttemptJson {
             return new Outcome.Lost(json.string("lost"));
         }
         return json.flag("not_started") ? new Outcome.NotStarted() : new Outcome.Exited(json.integer("code"));
+    }
+
+    private static Json of(Pause pause) {
+        Json room = new Json();
+        pause.room().forEach(room::put);
+        return new Json()
+                .put("phase", pause.phase())
+                .put("since", pause.since())
+                .put("before", pause.before())
+                .put("pids", pause.pids())
+                .put("room", room)
+                .put("memory", pause.memory())
+                .put("note", pause.note());
+    }
+
+    private static Pause pause(Json json) {
+        Json room = json.object("room");
+        return new Pause(
+                json.choice("phase", Pause.Phase.class),
+                json.number("since"),
+                json.number("before"),
+                json.integers("pids"),
+                room.keys().stream().collect(Collectors.toMap(device -> device, room::number)),
+                json.number("memory"),
+                json.string("note"));
     }
 }

@@ -37,9 +37,11 @@ public record Attempt(
             KeeperId keeper,
             String code,
             Incidents incidents,
-            long uptime) {
+            long uptime,
+            Pause pause) {
+
         public Location(String host, Booking booking, List<String> gpus, int port, KeeperId keeper, String code) {
-            this(host, booking, gpus, port, keeper, code, Incidents.NONE, 0);
+            this(host, booking, gpus, port, keeper, code, Incidents.NONE, 0, Pause.NONE);
         }
 
         public String gpuList() {
@@ -69,11 +71,19 @@ public record Attempt(
     }
 
     public Attempt with(Incidents incidents) {
-        return noting(location.code, incidents);
+        return noting(location.code, incidents, location.pause);
+    }
+
+    public Pause pause() {
+        return location.pause;
+    }
+
+    public Attempt with(Pause pause) {
+        return noting(location.code, location.incidents, pause);
     }
 
     public Attempt withCode(String code) {
-        return noting(code, location.incidents);
+        return noting(code, location.incidents, location.pause);
     }
 
     /** Whether users should hear of it however its task ends: it had an incident, or it was lost. */
@@ -89,7 +99,7 @@ public record Attempt(
         return ending == null ? null : ending.outcome().exitCode();
     }
 
-    private Attempt noting(String code, Incidents incidents) {
+    private Attempt noting(String code, Incidents incidents, Pause pause) {
         Location noted = new Location(
                 location.host,
                 location.booking,
@@ -98,7 +108,8 @@ public record Attempt(
                 location.keeper,
                 code,
                 incidents,
-                location.uptime);
+                location.uptime,
+                pause);
         return new Attempt(id, task, number, startedAt, noted, log, stop, ending);
     }
 }

@@ -76,7 +76,7 @@ public sealed interface Outcome {
                     case CANCELLED -> TaskState.CANCELLED;
                     case PRUNED -> TaskState.PRUNED;
                     case TIMED_OUT, STALLED -> TaskState.TIMED_OUT;
-                    case PREEMPTED, HANDED_BACK, OUT_OF_TIME -> TaskState.QUEUED;
+                    case PREEMPTED, HANDED_BACK, OUT_OF_TIME, REQUEUED -> TaskState.QUEUED;
                 };
         };
     }

@@ -8,7 +8,8 @@ public enum StopReason {
     PREEMPTED("gave way to a job of higher priority"),
     HANDED_BACK("handed back by a machine that left"),
     OUT_OF_TIME("outlasted its allocation"),
-    PRUNED("pruned");
+    PRUNED("pruned"),
+    REQUEUED("requeued on request");
 
     private final String words;
 

@@ -11,7 +11,7 @@ import java.util.Map;
 
 /**
  * A JVM that makes calls which may hang or crash, and writes each reply as a line of JSON. It must leave when its
- * stdin ends, so that it never outlives this process.
+ * stdin ends, or at a deadline of its own, so that it does not linger after this process.
  */
 public final class ChildJvm implements AutoCloseable {
     private final int pid;
@@ -21,6 +21,11 @@ public final class ChildJvm implements AutoCloseable {
 
     /** {@code command} is a main class and its arguments. */
     public ChildJvm(List<String> command, Map<String, String> variables, long mark) {
+        this(command, variables, mark, List.of());
+    }
+
+    /** The child also keeps these descriptors open, and with them their locks. */
+    public ChildJvm(List<String> command, Map<String, String> variables, long mark, List<Fd> kept) {
         List<String> words = new ArrayList<>(Self.java(command.getFirst()));
         words.addAll(1, List.of("-XX:+SuppressFatalErrorMessage", "-XX:-CreateCoredumpOnCrash"));
         words.addAll(command.subList(1, command.size()));
@@ -32,7 +37,11 @@ public final class ChildJvm implements AutoCloseable {
         replies = out.reader();
         try (Fd stdin = in.reader();
                 Fd stdout = out.writer()) {
-            pid = Marks.spawn(new Spawn(words, environment).pass(0, stdin).pass(1, stdout), mark);
+            Spawn child = new Spawn(words, environment).pass(0, stdin).pass(1, stdout);
+            for (int i = 0; i < kept.size(); i++) {
+                child.pass(3 + i, kept.get(i));
+            }
+            pid = Marks.spawn(child, mark);
         } catch (StorageException e) {
             requests.close();
             replies.close();

@@ -21,6 +21,7 @@ public final class Processes {
     public static final int KILL = 9;
     public static final int TERM = 15;
     public static final int CONT = 18;
+    public static final int STOP = 19;
     public static final int SIGNALLED = 128;
 
     private static final CFunction KILL_CALL = CFunction.libc("kill");

@@ -30,6 +30,7 @@ final class Card {
     private @Nullable Hold reservation;
     private @Nullable Obstacle promise;
     private long promisedFrom;
+    private boolean admitsReturning;
 
     Card(Device device, Reading reading) {
         this.device = device;
@@ -56,6 +57,15 @@ final class Card {
     void promise(Party party, long from) {
         promise = new Obstacle(Obstacle.Kind.PROMISED, describe(party));
         promisedFrom = from;
+    }
+
+    /** The demand that it is kept for lacks cores or host memory, which a paused task keeps until it has returned. */
+    void admitReturning() {
+        admitsReturning = true;
+    }
+
+    long usedMemory() {
+        return reading.memory() == null ? 0 : reading.memory().used();
     }
 
     boolean isPromised() {
@@ -115,7 +125,7 @@ final class Card {
         }
         boolean fillsGap =
                 demand.longest() > 0 && promisedFrom != UNKNOWN_END && now + demand.longest() <= promisedFrom;
-        if (promise != null && !fillsGap) {
+        if (promise != null && !fillsGap && !(admitsReturning && Demand.isReturning(demand.job()))) {
             return promise;
         }
         if (!isExclusiveFor(demand) && lacksMemory(demand.needs())) {

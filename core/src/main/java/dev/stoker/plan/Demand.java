@@ -6,7 +6,7 @@ import dev.stoker.model.Waiter;
 /**
  * A waiter with what only its own agent knows.
  *
- * @param job its id, or {@link #FOREIGN} for another agent's waiter
+ * @param job its id, {@link #FOREIGN} for another agent's waiter, or one from {@link #ofReturning}
  * @param parallel the job's {@code -j}, or 0
  * @param cpuSlots how many tasks without a device or a {@code -j} may run when this one starts, or 0 for any number
  * @param longest the time for which a task can hold its devices, or 0 if there is no bound
@@ -18,6 +18,15 @@ public record Demand(
 
     public static Demand foreign(Waiter waiter) {
         return new Demand(FOREIGN, waiter, 0, 0, 0, false, Sharing.BY_BOOKINGS);
+    }
+
+    /** What stands for the job in the demand of a paused attempt for the devices that it left. */
+    public static long ofReturning(long attempt) {
+        return FOREIGN - attempt;
+    }
+
+    public static boolean isReturning(long job) {
+        return job < FOREIGN;
     }
 
     public Needs needs() {

@@ -52,4 +52,9 @@ final class HostLedger {
         }
         return null;
     }
+
+    /** Whether there are cores and memory for these needs, once {@code taken} more bytes are booked. */
+    boolean fits(Needs needs, long taken) {
+        return needs.cpus() <= freeCores.size() && (needs.memory() == 0 || needs.memory() + taken <= freeMemory);
+    }
 }

@@ -27,7 +27,8 @@ public final class Planner {
     private final List<Occupant> undisturbed;
     private final HostLedger host;
     private final Line line;
-    private final Plan plan = new Plan(new ArrayList<>(), new LinkedHashSet<>(), new LinkedHashMap<>());
+    private final Plan plan =
+            new Plan(new ArrayList<>(), new LinkedHashSet<>(), new LinkedHashSet<>(), new LinkedHashMap<>());
     private boolean allowancePromised;
 
     private record Blocked(Device device, Obstacle obstacle) {}
@@ -129,8 +130,10 @@ public final class Planner {
         WaitReason lack = host.lack(demand);
         if (lack != null) {
             preemptForHost(demand);
+            pauseForCpuSlot(demand);
             // Otherwise it could lack devices and cores by turns, for ever.
             promise(demand, freeInTime);
+            freeInTime.stream().filter(Card::isPromised).forEach(Card::admitReturning);
             return lack;
         }
         List<Card> chosen = Picker.pick(open, demand.needs());
@@ -221,13 +224,14 @@ public final class Planner {
 
     /** Makes room only if all the devices that the task needs can be had that way. */
     private boolean preempt(Demand demand, List<Card> freeInTime, List<Card> open) {
-        if (snapshot.occupants().stream().noneMatch(occupant -> occupant.yieldsTo(demand.waiter()))) {
+        if (snapshot.occupants().stream()
+                .noneMatch(occupant -> occupant.yieldsTo(demand.waiter()) || pauses(occupant, demand))) {
             return false;
         }
         Map<Card, List<Occupant>> victims = new LinkedHashMap<>();
         for (Card card : freeInTime) {
             List<Occupant> staying = new ArrayList<>(card.occupants());
-            staying.removeIf(occupant -> occupant.leaving() || plan.preempted().contains(occupant.attempt()));
+            staying.removeIf(occupant -> occupant.leaving() || isEvicted(occupant));
             List<Occupant> evicted = new ArrayList<>();
             for (Occupant occupant : yielding(staying, demand)) {
                 if (!card.fitsBeside(staying, demand)) {
@@ -248,7 +252,9 @@ public final class Planner {
                 .limit(demand.needs().deviceCount())
                 .forEach(entry -> {
                     entry.getKey().promise(demand.waiter().party(), Card.UNKNOWN_END);
-                    entry.getValue().forEach(victim -> plan.preempted().add(victim.attempt()));
+                    entry.getValue()
+                            .forEach(victim ->
+                                    (pauses(victim, demand) ? plan.paused() : plan.preempted()).add(victim.attempt()));
                 });
         return true;
     }
@@ -264,6 +270,7 @@ public final class Planner {
         }
         Needs needs = demand.needs();
         yielding(undisturbed, demand).stream()
+                .filter(occupant -> occupant.yieldsTo(demand.waiter()) && !pausesForSlot(occupant, demand))
                 .filter(occupant -> (demand.cpuSlots() > 0 && occupant.takesCpuSlot())
                         || (needs.cpus() > 0 && !occupant.booking().cpus().isEmpty())
                         || (needs.memory() > 0 && occupant.booking().memory() > 0))
@@ -274,11 +281,48 @@ public final class Planner {
                 });
     }
 
+    /** A paused task keeps its cores and its host memory, so its CPU slot is all that it can give. */
+    private void pauseForCpuSlot(Demand demand) {
+        if (demand.cpuSlots() == 0
+                || undisturbed.stream().anyMatch(Occupant::leaving)
+                || undisturbed.stream()
+                                .filter(occupant -> occupant.takesCpuSlot() && !pausesForSlot(occupant, demand))
+                                .count()
+                        >= demand.cpuSlots()) {
+            return;
+        }
+        yielding(undisturbed, demand).stream()
+                .filter(occupant -> pausesForSlot(occupant, demand))
+                .findFirst()
+                .ifPresent(victim -> {
+                    undisturbed.remove(victim);
+                    plan.paused().add(victim.attempt());
+                });
+    }
+
+    private boolean pausesForSlot(Occupant occupant, Demand demand) {
+        return demand.cpuSlots() > 0 && occupant.takesCpuSlot() && pauses(occupant, demand);
+    }
+
+    /** A pause is no use if the demand would then lack cores, or the host memory that the pause takes. */
+    private boolean pauses(Occupant occupant, Demand demand) {
+        return occupant.pausesFor(demand.waiter())
+                && host.fits(
+                        demand.needs(),
+                        occupant.booking().devices().stream()
+                                .mapToLong(key -> card(key).usedMemory())
+                                .sum());
+    }
+
+    private boolean isEvicted(Occupant occupant) {
+        return plan.preempted().contains(occupant.attempt()) || plan.paused().contains(occupant.attempt());
+    }
+
     /** The lowest priority first, and among equals the youngest, which loses least. */
-    private static List<Occupant> yielding(List<Occupant> occupants, Demand demand) {
+    private List<Occupant> yielding(List<Occupant> occupants, Demand demand) {
         return occupants.stream()
-                .filter(occupant -> occupant.yieldsTo(demand.waiter()))
-                .sorted(Comparator.comparingInt(Occupant::yieldsAbove)
+                .filter(occupant -> occupant.yieldsTo(demand.waiter()) || pauses(occupant, demand))
+                .sorted(Comparator.comparingInt(Occupant::givesWayAbove)
                         .thenComparingLong(occupant -> -occupant.hold().since()))
                 .toList();
     }

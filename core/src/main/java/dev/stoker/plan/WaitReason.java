@@ -50,7 +50,7 @@ public sealed interface WaitReason {
     record Preempting() implements WaitReason {
         @Override
         public String describe() {
-            return "a preemptible task is making way for it";
+            return "a preemptible or pausable task is making way for it";
         }
     }
 

@@ -145,19 +145,29 @@ public final class TaskProcesses {
         return process.session() > 1 && process.session() != Processes.session(Self.pid());
     }
 
-    /** Signals each member once, and says whether there was any. */
+    /** Signals each member once, and says whether there was any. A stopped one is continued, so that it gets the signal. */
     public boolean signal(int signal) {
+        Set<Integer> targets = targets();
+        for (int target : targets) {
+            Processes.signal(target, signal);
+            Processes.signal(target, Processes.CONT);
+        }
+        return !targets.isEmpty();
+    }
+
+    /** Stops every member. */
+    public void freeze() {
+        targets().forEach(target -> Processes.signal(target, Processes.STOP));
+    }
+
+    private Set<Integer> targets() {
         List<Processes.Stat> members = members();
         // A signal to a group also reaches a child that is being forked at that moment.
         Set<Integer> targets = new LinkedHashSet<>();
         for (Processes.Stat member : members) {
             targets.add(keeper.pid() != 0 ? -member.group() : member.pid());
         }
-        for (int target : targets) {
-            Processes.signal(target, signal);
-            Processes.signal(target, Processes.CONT);
-        }
-        return !members.isEmpty();
+        return targets;
     }
 
     /** The resident bytes of each of these marks' processes, added up. */

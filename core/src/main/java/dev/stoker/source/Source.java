@@ -5,6 +5,7 @@ import dev.stoker.model.Curve;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Job;
 import dev.stoker.model.Outcome;
+import dev.stoker.model.PauseRequests;
 import dev.stoker.model.RetryState;
 import dev.stoker.model.Score;
 import dev.stoker.model.StopReason;
@@ -54,6 +55,9 @@ public interface Source {
     /** The running attempts of those jobs, with any stored request to stop. Call it right after {@link #jobs}. */
     List<Attempt> running();
 
+    /** What users have paused. Call it right after {@link #jobs}. */
+    PauseRequests pauses();
+
     Backlog backlog(Job job, int most, long now);
 
     Work.Point point(Job job, int index);
@@ -81,7 +85,7 @@ public interface Source {
 
     void noteStop(Attempt attempt, StopReason reason);
 
-    /** Stores the code and the incidents of a running attempt, if it still owns its task. */
+    /** Stores the code, the incidents and the pause of a running attempt, if it still owns its task. */
     void annotate(Attempt attempt);
 
     /** Stores an ending, with the attempt's code and incidents. Null if the attempt no longer owns its task. */

@@ -298,7 +298,7 @@ final class Guarantees {
                 timeout > 0 && (run == null || world.now() - attempt.location().uptime() >= timeout);
             case PREEMPTED -> policy.has(JobSettings.PREEMPTIBLE);
             case PRUNED -> run != null && hasFallenBehind(run);
-            case HANDED_BACK, OUT_OF_TIME, STALLED -> false;
+            case HANDED_BACK, OUT_OF_TIME, STALLED, REQUEUED -> false;
         };
     }
 

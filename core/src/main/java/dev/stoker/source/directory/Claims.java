@@ -4,6 +4,7 @@ import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
 import dev.stoker.model.Curve;
 import dev.stoker.model.Ending;
+import dev.stoker.model.PauseRequests;
 import dev.stoker.model.Retries;
 import dev.stoker.model.RetryState;
 import dev.stoker.model.Score;
@@ -51,6 +52,11 @@ public interface Claims {
     /** Why an attempt of this agent's should end, if it should. */
     @Nullable
     StopReason stopRequest(Attempt attempt);
+
+    /** What users have paused, if the layout has a place for that. */
+    default PauseRequests pauses() {
+        return PauseRequests.NONE;
+    }
 
     String log(int index, int number);
 

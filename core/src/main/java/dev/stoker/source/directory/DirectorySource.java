@@ -7,6 +7,7 @@ import dev.stoker.model.Ending;
 import dev.stoker.model.Inputs;
 import dev.stoker.model.Job;
 import dev.stoker.model.Outcome;
+import dev.stoker.model.PauseRequests;
 import dev.stoker.model.RetryState;
 import dev.stoker.model.Score;
 import dev.stoker.model.StopReason;
@@ -115,6 +116,11 @@ public final class DirectorySource implements Source, AutoCloseable {
                 .filter(attempt -> !finishedNow.contains(attempt))
                 .map(attempt -> attempt.stopping(claims.stopRequest(attempt)))
                 .toList();
+    }
+
+    @Override
+    public PauseRequests pauses() {
+        return claims.pauses();
     }
 
     @Override

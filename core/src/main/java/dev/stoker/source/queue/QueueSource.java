@@ -4,6 +4,7 @@ import dev.stoker.model.Attempt;
 import dev.stoker.model.Curve;
 import dev.stoker.model.Inputs;
 import dev.stoker.model.Job;
+import dev.stoker.model.PauseRequests;
 import dev.stoker.model.Score;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.TaskId;
@@ -118,5 +119,10 @@ public abstract class QueueSource implements Source {
 
     private long storedRevision() {
         return database.number("SELECT value FROM counters WHERE name = 'revision'");
+    }
+
+    @Override
+    public PauseRequests pauses() {
+        return new PauseStore(queue).read();
     }
 }

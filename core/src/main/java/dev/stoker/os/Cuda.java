@@ -1,8 +1,6 @@
-package dev.stoker.bench;
+package dev.stoker.os;
 
 import dev.stoker.model.StokerException;
-import dev.stoker.os.CFunction;
-import dev.stoker.os.Libraries;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -15,20 +13,22 @@ import java.util.Arrays;
 import java.util.HexFormat;
 
 /** Calls into CUDA's driver API. Symbols carry their version suffix: a plain name is the oldest ABI. */
-final class Cuda {
+public final class Cuda {
 
     /** Integers and pointers each take a word, in registers and on the stack, on x86-64 and on Arm. */
     private static final int MOST_ARGUMENTS = 11;
+
+    private static final String LIBRARY = "libcuda.so.1";
 
     private final SymbolLookup library;
     private final MethodHandle call;
 
     /** Stands for the argument through which a call returns its value. */
-    static final long OUT = Long.MIN_VALUE;
+    public static final long OUT = Long.MIN_VALUE;
 
     @SuppressWarnings("restricted")
-    Cuda() {
-        library = Libraries.ofDriver("libcuda.so.1")
+    public Cuda() {
+        library = Libraries.ofDriver(LIBRARY)
                 .orElseThrow(() -> new StokerException("libcuda.so.1, which is part of NVIDIA's driver, was not found;"
                         + " in a container, NVIDIA_DRIVER_CAPABILITIES must include compute"));
         MemoryLayout[] words = new MemoryLayout[MOST_ARGUMENTS];
@@ -39,28 +39,42 @@ final class Cuda {
         call("cuInit", 0);
     }
 
-    void call(String function, long... arguments) {
+    public void call(String function, long... arguments) {
         int code = invoke(function, arguments);
         if (code != 0) {
-            throw new StokerException(function + " failed: " + describe(code));
+            throw failure(function, code);
         }
     }
 
     /** What a call writes at {@link #OUT}: a handle or an address, or in the lower half an int or a float. */
-    long value(String function, long... arguments) {
+    public long value(String function, long... arguments) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment out = arena.allocate(ValueLayout.JAVA_LONG);
-            call(
-                    function,
-                    Arrays.stream(arguments)
-                            .map(argument -> argument == OUT ? out.address() : argument)
-                            .toArray());
+            call(function, pointingAt(out, arguments));
             return out.get(ValueLayout.JAVA_LONG, 0);
         }
     }
 
+    /** The code of a call whose value at {@link #OUT} does not matter. */
+    public int status(String function, long... arguments) {
+        try (Arena arena = Arena.ofConfined()) {
+            return invoke(function, pointingAt(arena.allocate(ValueLayout.JAVA_LONG), arguments));
+        }
+    }
+
+    public StokerException failure(String function, int code) {
+        return new StokerException(function + " failed: " + describe(code));
+    }
+
+    /** Whether there is a driver, and it has this function. */
+    public static boolean offers(String function) {
+        return Libraries.ofDriver(LIBRARY)
+                .flatMap(found -> found.find(function))
+                .isPresent();
+    }
+
     /** The device that NVML knows by this UUID. */
-    int device(String uuid) {
+    public int device(String uuid) {
         long count = value("cuDeviceGetCount", OUT);
         for (int ordinal = 0; ordinal < count; ordinal++) {
             int device = (int) value("cuDeviceGet", OUT, ordinal);
@@ -100,5 +114,11 @@ final class Cuda {
         } catch (Throwable e) {
             throw new IllegalStateException(e);
         }
+    }
+
+    private static long[] pointingAt(MemorySegment out, long... arguments) {
+        return Arrays.stream(arguments)
+                .map(argument -> argument == OUT ? out.address() : argument)
+                .toArray();
     }
 }
