@@ -3,12 +3,16 @@
  *
  * Device memory is host memory, kernels are imitated by name, and time is counted from the work and the card's rate.
  * It refuses what the driver refuses. With -DCHECK_HEADER, the compiler holds its functions against CUDA's own cuda.h.
+ * With -DBEFORE_570 it lacks the checkpoint calls.
  */
+#include <dirent.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #ifdef CHECK_HEADER
@@ -24,6 +28,9 @@ typedef struct CUfunc_st *CUfunction;
 typedef struct CUevent_st *CUevent;
 typedef struct CUstream_st *CUstream;
 typedef struct { char bytes[16]; } CUuuid;
+typedef int CUprocessState;
+typedef struct { uint64_t words[8]; } CUcheckpointLockArgs, CUcheckpointCheckpointArgs, CUcheckpointRestoreArgs,
+    CUcheckpointUnlockArgs;
 #define SAME(name, value) enum { name = value };
 #endif
 
@@ -34,6 +41,9 @@ SAME(CUDA_ERROR_NOT_FOUND, 500) SAME(CUDA_ERROR_NOT_READY, 600) SAME(CUDA_ERROR_
 SAME(CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED, 704) SAME(CUDA_ERROR_PEER_ACCESS_NOT_ENABLED, 705)
 SAME(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16) SAME(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38)
 SAME(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75) SAME(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)
+SAME(CUDA_ERROR_OPERATING_SYSTEM, 304) SAME(CUDA_ERROR_ILLEGAL_STATE, 401) SAME(CUDA_ERROR_NOT_SUPPORTED, 801)
+SAME(CU_PROCESS_STATE_RUNNING, 0) SAME(CU_PROCESS_STATE_LOCKED, 1) SAME(CU_PROCESS_STATE_CHECKPOINTED, 2)
+SAME(CU_PROCESS_STATE_FAILED, 3)
 SAME(CU_JIT_ERROR_LOG_BUFFER, 5) SAME(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)
 
 enum { MOST = 16, TEXT = 256, MIB = 1 << 20, LANES = 32, SUMS = 16, LANE_WORDS = 24 };
@@ -400,3 +410,141 @@ CUresult cuEventElapsedTime(float *millis, CUevent start, CUevent end) {
     *millis = end->at - start->at;
     return CUDA_SUCCESS;
 }
+
+#ifndef BEFORE_570
+/* A process uses CUDA if a visible card lists it in processes/, or keeps its entry in checkpointed/. */
+
+static const char *entry_of(char *out, CUcontext card, const char *folder, int pid) {
+    char name[TEXT];
+    sprintf(name, "%s/%d", folder, pid);
+    return setting(out, card->folder, name);
+}
+
+/* The first line of a file in /proc/PID. Empty if the process is gone. */
+static const char *of_process(char *out, int pid, const char *name) {
+    char file[TEXT];
+    sprintf(file, "/proc/%d/%s", pid, name);
+    FILE *in = fopen(file, "re");
+    if (!in || !fgets(out, TEXT, in)) *out = 0;
+    if (in) fclose(in);
+    return out;
+}
+
+static char run_state(int pid) {
+    char stat[TEXT];
+    const char *end = strrchr(of_process(stat, pid, "stat"), ')');
+    return end ? end[2] : 'X';
+}
+
+static void path_of(char *out, CUcontext card, const char *folder, int pid) {
+    int length = sprintf(out, "%s/%s/%s", getenv("STANDIN_GPUS"), card->folder, folder);
+    mkdir(out, 0777);
+    sprintf(out + length, "/%d", pid);
+}
+
+static void move(int pid, const char *from, const char *to) {
+    for (CUcontext card = cards; card < cards + count; card++) {
+        char old[PATH_MAX], new[PATH_MAX];
+        path_of(old, card, from, pid);
+        path_of(new, card, to, pid);
+        rename(old, new);
+    }
+}
+
+static int state_of(int pid) {
+    char value[TEXT];
+    return entry_of(value, cards, "states", pid) ? atoi(value) : CU_PROCESS_STATE_RUNNING;
+}
+
+static CUresult become(int pid, int state) {
+    char file[PATH_MAX], name[TEXT], value[TEXT];
+    path_of(file, cards, "states", pid);
+    sprintf(name, "states/%d", pid);
+    sprintf(value, "%d", state);
+    put(cards, name, value);
+    if (state == CU_PROCESS_STATE_RUNNING) unlink(file);
+    return CUDA_SUCCESS;
+}
+
+/* A thread of the process does the work, so a call waits for as long as that is stopped. */
+static CUresult reach(int pid, const char *function) {
+    NEED(count > 0, CUDA_ERROR_NOT_INITIALIZED);
+    NEED(run_state(pid) != 'X', CUDA_ERROR_OPERATING_SYSTEM);
+    char value[TEXT];
+    int found = 0;
+    for (CUcontext card = cards; card < cards + count; card++) {
+        found |= entry_of(value, card, "processes", pid) || entry_of(value, card, "checkpointed", pid);
+    }
+    NEED(found && run_state(pid) != 'Z', CUDA_ERROR_NOT_INITIALIZED);
+    while (run_state(pid) == 'T') usleep(20000);
+    return trouble(cards, function);
+}
+
+static CUresult begin(int pid, const char *function, int state, const void *arguments, size_t used) {
+    TRY(reach(pid, function));
+    for (size_t i = used; arguments && i < 64; i++) NEED(((const char *) arguments)[i] == 0, CUDA_ERROR_INVALID_VALUE);
+    return state_of(pid) == state ? CUDA_SUCCESS : CUDA_ERROR_ILLEGAL_STATE;
+}
+
+static double free_mebibytes(CUcontext card) {
+    char folder[PATH_MAX], value[TEXT];
+    double left = number(card, "memory", 81920) - number(card, "used", 0) - number(card, "reserved", 0);
+    sprintf(folder, "%s/%s/processes", getenv("STANDIN_GPUS"), card->folder);
+    DIR *listing = opendir(folder);
+    for (struct dirent *each; listing && (each = readdir(listing));) {
+        int pid = atoi(each->d_name);
+        if (!strchr("XZ", run_state(pid)) && entry_of(value, card, "processes", pid)) left -= atof(value);
+    }
+    if (listing) closedir(listing);
+    return left;
+}
+
+CUresult cuCheckpointProcessGetRestoreThreadId(int pid, int *thread) {
+    TRY(reach(pid, __func__));
+    *thread = pid;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCheckpointProcessGetState(int pid, CUprocessState *state) {
+    TRY(reach(pid, __func__));
+    *state = state_of(pid);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCheckpointProcessLock(int pid, CUcheckpointLockArgs *arguments) {
+    TRY(begin(pid, __func__, CU_PROCESS_STATE_RUNNING, arguments, 4));
+    return become(pid, CU_PROCESS_STATE_LOCKED);
+}
+
+/* A process with "nccl" in its name does not survive the attempt. */
+CUresult cuCheckpointProcessCheckpoint(int pid, CUcheckpointCheckpointArgs *arguments) {
+    TRY(begin(pid, __func__, CU_PROCESS_STATE_LOCKED, arguments, 0));
+    char name[TEXT];
+    if (strstr(of_process(name, pid, "comm"), "nccl")) {
+        kill(pid, SIGKILL);
+        return CUDA_ERROR_NOT_SUPPORTED;
+    }
+    move(pid, "processes", "checkpointed");
+    return become(pid, CU_PROCESS_STATE_CHECKPOINTED);
+}
+
+/* One that runs out of memory cannot be repeated. */
+CUresult cuCheckpointProcessRestore(int pid, CUcheckpointRestoreArgs *arguments) {
+    NEED(state_of(pid) != CU_PROCESS_STATE_FAILED, CUDA_ERROR_OPERATING_SYSTEM);
+    TRY(begin(pid, __func__, CU_PROCESS_STATE_CHECKPOINTED, arguments, 0));
+    for (CUcontext card = cards; card < cards + count; card++) {
+        char value[TEXT];
+        if (entry_of(value, card, "checkpointed", pid) && atof(value) > free_mebibytes(card)) {
+            become(pid, CU_PROCESS_STATE_FAILED);
+            return CUDA_ERROR_OUT_OF_MEMORY;
+        }
+    }
+    move(pid, "checkpointed", "processes");
+    return become(pid, CU_PROCESS_STATE_LOCKED);
+}
+
+CUresult cuCheckpointProcessUnlock(int pid, CUcheckpointUnlockArgs *arguments) {
+    TRY(begin(pid, __func__, CU_PROCESS_STATE_LOCKED, arguments, 0));
+    return become(pid, CU_PROCESS_STATE_RUNNING);
+}
+#endif

@@ -7,7 +7,7 @@ import picocli.CommandLine.ParameterException;
 /** The exit codes that scripts rely on. */
 public final class ExitCode {
     public static final int SUCCESS = 0;
-    static final int UNSUCCESSFUL = 1;
+    public static final int UNSUCCESSFUL = 1;
     public static final int USAGE = 2;
     static final int CANNOT_GO_ON = 3;
     public static final int EXEC_FAILED = 125;

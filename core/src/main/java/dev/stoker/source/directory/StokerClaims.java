@@ -6,6 +6,7 @@ import dev.stoker.model.Curve;
 import dev.stoker.model.Ending;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.Outcome;
+import dev.stoker.model.PauseRequests;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Retries;
 import dev.stoker.model.RetryState;
@@ -216,7 +217,15 @@ public final class StokerClaims implements Claims {
 
     @Override
     public @Nullable StopReason stopRequest(Attempt attempt) {
-        return ledger.requests().stops(attempt) ? StopReason.CANCELLED : null;
+        if (ledger.requests().stops(attempt)) {
+            return StopReason.CANCELLED;
+        }
+        return ledger.requests().requeued().contains(attempt.id()) ? StopReason.REQUEUED : null;
+    }
+
+    @Override
+    public PauseRequests pauses() {
+        return ledger.requests().pauses();
     }
 
     @Override
