@@ -52,7 +52,7 @@ function showBest(best) {
       shown.metric !== shown.objective?.metric && el("span.end", null, shown.metric)),
     best.length ? best.map((task) => el("li", { "data-key": task.task, "data-task": task.task, "data-rank": task.rank },
       el("span.rank", null, String(task.rank)),
-      button("button.plain.name.clip", task.task, () => openTask(task.task)),
+      button("button.plain.name.clip", `task ${task.task}`, () => openTask(task.task)),
       el("strong", null, valueText(task)),
       el("span.params", null, params(task)))) : el("li.empty", null, "No task has run to its end yet."));
 }
