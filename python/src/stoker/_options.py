@@ -10,7 +10,7 @@ from datetime import timedelta
 # These hold another program's options.
 FOREIGN = frozenset({"sbatch", "ssh", "aws"})
 # Their values have commas of their own, so each gets a flag to itself.
-REPEATED = frozenset({"metric", "random", "where"})
+REPEATED = frozenset({"metric", "random", "where", "mount", "runtime_option"})
 
 
 def flags(options: Mapping[str, object]) -> list[str]:

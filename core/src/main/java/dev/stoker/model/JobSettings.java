@@ -90,8 +90,25 @@ public final class JobSettings {
                     .essential()
                     .help("A bash line to run before each task, in its shell, like 'module load cuda'."
                             + " With --pool: before each agent instead."));
-    public static final Setting<String> IMAGE =
-            in(POLICY, Setting.text("image", "REF").essential().help("Runs each task in a container of this image."));
+    public static final Setting<String> IMAGE = in(
+            POLICY,
+            Setting.text("image", "REF")
+                    .essential()
+                    .help(
+                            "Runs each task in a container of this image: a file or folder for Apptainer, or a name for Podman or Docker."));
+    public static final Setting<String> RUNTIME = in(
+            POLICY,
+            Setting.text("runtime", "NAME")
+                    .help(
+                            "What runs --image: apptainer, singularity, podman or docker. Default: the first that has the image."));
+    public static final Setting<List<String>> MOUNT = in(
+            POLICY,
+            Setting.texts("mount", "PATH[:INSIDE][:ro]")
+                    .help("Shows this file or folder in the container of --image too."));
+    public static final Setting<List<String>> RUNTIME_OPTION = in(
+            POLICY,
+            Setting.texts("runtime-option", "OPTION")
+                    .help("One more argument for the runtime of --image, as in --runtime-option=--memory=32g."));
     public static final Setting<Integer> RETRIES = in(
             POLICY,
             Setting.whole("retries", 0, 1_000_000)
