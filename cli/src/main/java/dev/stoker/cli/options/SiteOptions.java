@@ -167,7 +167,7 @@ public final class SiteOptions {
         String name = flag.spec.longestName();
         if (kind == null || !flag.kinds.contains(kind)) {
             throw new UsageException(
-                    kind == null || name.equals(MAX_HAND_BACKS.name())
+                    kind == null
                             ? name + " goes with --pool" + (flag.kinds.size() == 1 ? " " + flag.kinds.getFirst() : "")
                             : name + " is for a pool of the kind " + String.join(" or ", flag.kinds) + ", not " + kind);
         }

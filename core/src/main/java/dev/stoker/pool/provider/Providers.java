@@ -10,8 +10,15 @@ import java.util.Optional;
 
 /** The list of the kinds of pool. */
 public final class Providers {
-    public static final List<ProviderKind> KINDS =
-            List.of(SbatchOptions.KIND, Ray.Config.KIND, Ssh.Config.KIND, Ec2.Config.KIND, Scripts.Config.KIND);
+    public static final List<ProviderKind> KINDS = List.of(
+            SbatchOptions.KIND,
+            BatchOptions.kind(new GridEngine()),
+            BatchOptions.kind(new Pbs()),
+            BatchOptions.kind(new Lsf()),
+            Ray.Config.KIND,
+            Ssh.Config.KIND,
+            Ec2.Config.KIND,
+            Scripts.Config.KIND);
 
     private Providers() {}
 

@@ -8,7 +8,6 @@ import dev.stoker.os.OsPaths;
 import dev.stoker.os.Self;
 import dev.stoker.pool.BatchSystem;
 import dev.stoker.pool.Launch;
-import dev.stoker.process.LogTail;
 import dev.stoker.source.directory.SharedFiles;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -31,12 +30,9 @@ final class Slurm implements BatchSystem {
     private static final long DEADLINE = 30 * Units.SECOND;
     private static final int MOST_NODES = 65_536;
     private static final Pattern CLUSTER = Pattern.compile("(?m)^ClusterName\\s*=\\s*(\\S+)");
-    private static final String NO_ANSWER_WORDS =
-            "timed out|zero bytes|receive failure|unexpected (missing socket|message)";
-    private static final String PASSING_WORDS =
-            "Submit\\w*Limit|MaxJobs|temporarily|unable to contact|standby mode|try again";
-    private static final Pattern NO_ANSWER = Pattern.compile(NO_ANSWER_WORDS, Pattern.CASE_INSENSITIVE);
-    private static final Pattern PASSING = Pattern.compile(PASSING_WORDS, Pattern.CASE_INSENSITIVE);
+    private static final SubmitErrors ERRORS = new SubmitErrors(
+            "timed out|zero bytes|receive failure|unexpected (missing socket|message)",
+            "Submit\\w*Limit|MaxJobs|temporarily|unable to contact|standby mode|try again");
 
     /** Errors in the options. {@code sbatch --test-only} also fails when nodes are down, where a real job would wait. */
     private static final Pattern MISTAKEN = Pattern.compile("(?i)invalid|unrecognized");
@@ -67,7 +63,7 @@ final class Slurm implements BatchSystem {
 
     @Override
     public Start start(String tag, int number) {
-        Path log = logFile(tag);
+        Path log = new AllocationOutput(files, tag).file();
         SlurmScripts scripts = writeScripts(Integer.toString(number), number);
         List<String> arguments = new ArrayList<>(List.of("--parsable", "--requeue", "--open-mode=append"));
         if (options.value("--output", "-o").isEmpty()) {
@@ -75,18 +71,11 @@ final class Slurm implements BatchSystem {
         }
         arguments.addAll(options.words());
         arguments.addAll(List.of("--job-name=" + tag, OsPaths.text(scripts.batch())));
-        Captured result = run("sbatch", arguments, SBATCH_DEADLINE);
-        if (result.succeeded()) {
-            return new Start.Accepted();
+        Start start = ERRORS.judge(run("sbatch", arguments, SBATCH_DEADLINE));
+        if (start instanceof Start.Later || start instanceof Start.Refused) {
+            scripts.discard();
         }
-        if (result.code() == Captured.TIMED_OUT
-                || NO_ANSWER.matcher(result.stderr()).find()) {
-            return new Start.Unknown(result.complaint());
-        }
-        scripts.discard();
-        return PASSING.matcher(result.stderr()).find()
-                ? new Start.Later(result.complaint())
-                : new Start.Refused(result.complaint());
+        return start;
     }
 
     @Override
@@ -189,7 +178,7 @@ final class Slurm implements BatchSystem {
 
     @Override
     public String log(String tag) {
-        return String.join("\n", LogTail.lines(OsPaths.text(logFile(tag)), 20));
+        return new AllocationOutput(files, tag).tail();
     }
 
     /** The clusters that the options name, or else the one that the commands talk to by default. */
@@ -210,14 +199,10 @@ final class Slurm implements BatchSystem {
         program("sbatch");
     }
 
-    private Path logFile(String tag) {
-        return files.resolve(tag.substring(tag.lastIndexOf('-') + 1) + ".log");
-    }
-
     private SlurmScripts writeScripts(String name, int number) {
         SlurmScripts scripts = new SlurmScripts(SharedFiles.folder(files), name);
         String programs = program("sbatch").replaceFirst("/[^/]*$", "");
-        scripts.write(options, launch, number, programs, NO_ANSWER_WORDS + "|" + PASSING_WORDS);
+        scripts.write(options, launch, number, programs, ERRORS.noAnswer() + "|" + ERRORS.passing());
         return scripts;
     }
 

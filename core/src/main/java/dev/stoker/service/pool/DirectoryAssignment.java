@@ -237,12 +237,16 @@ public final class DirectoryAssignment implements PoolAgent.Assignment {
         if (!Files.isDirectory(OsPaths.of(spec.origin().runDirectory()))) {
             throw new UsageException("it has no " + spec.origin().runDirectory() + ", where the tasks run");
         }
+        if (spec.needs().deviceCount() > 0
+                && "".equals(host.workspace.environment().get("CUDA_VISIBLE_DEVICES"))) {
+            throw lacksGpu(host);
+        }
         JobSpec inAllocation =
                 spec.withTerms(spec.devices(), spec.needs(), spec.policy().with(Policy.Trait.IN_ALLOCATION));
         DirectoryJoin join = new DirectoryJoin(
                 host.workspace, new DirectorySubmission(setup.directory(), setup.manifest(), inAllocation));
         if (join.admission().terms().policy().has(Policy.Trait.CPU_STANDS_IN)) {
-            throw new UsageException("it has no GPU; " + host.config.adviceWithoutGpu() + ", or give -g 0");
+            throw lacksGpu(host);
         }
         TimeLimits limits = spec.policy().limits();
         host.learnTimeLimit(limits.grace());
@@ -279,5 +283,9 @@ public final class DirectoryAssignment implements PoolAgent.Assignment {
                 durations.removeFirst();
             }
         }
+    }
+
+    private static UsageException lacksGpu(PoolAgent host) {
+        return new UsageException("it has no GPU; " + host.config.adviceWithoutGpu() + ", or give -g 0");
     }
 }
