@@ -110,7 +110,7 @@ class ScriptPoolIT extends ProviderContract {
             delimiter = '|',
             quoteCharacter = '`',
             value = {
-                "--pool k8s | the kinds are slurm, sge, pbs, lsf, ray, ssh, ec2",
+                "--pool k8s | the kinds are slurm, sge, pbs, lsf, ray, kubernetes, ssh, ec2, script",
                 "--hosts a | --hosts goes with --pool ssh",
                 "--pool ray --spot | --spot is for a pool of the kind ec2, not ray",
                 "--pool ssh | needs --hosts",

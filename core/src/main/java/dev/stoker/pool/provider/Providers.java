@@ -16,6 +16,7 @@ public final class Providers {
             BatchOptions.kind(new Pbs()),
             BatchOptions.kind(new Lsf()),
             Ray.Config.KIND,
+            KubernetesConfig.KIND,
             Ssh.Config.KIND,
             Ec2.Config.KIND,
             Scripts.Config.KIND);
