@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from datetime import timedelta
 
 # These hold another program's options.
-FOREIGN = frozenset({"sbatch", "ssh", "aws"})
+FOREIGN = frozenset({"sbatch", "qsub", "bsub", "kubectl", "ssh", "aws"})
 # Their values have commas of their own, so each gets a flag to itself.
 REPEATED = frozenset({"metric", "random", "where", "mount", "runtime_option"})
 
