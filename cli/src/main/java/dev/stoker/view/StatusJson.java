@@ -8,15 +8,19 @@ import dev.stoker.model.Goal;
 import dev.stoker.model.Incidents;
 import dev.stoker.model.Job;
 import dev.stoker.model.Origin;
+import dev.stoker.model.Pause;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Usage;
 import dev.stoker.service.job.DirectoryJob;
 import dev.stoker.service.job.Inspector;
+import dev.stoker.service.job.JobFilter;
 import dev.stoker.service.job.JobHandle;
 import dev.stoker.service.job.JobStatus;
 import dev.stoker.service.job.SearchOutcome;
+import dev.stoker.service.job.Selection;
 import dev.stoker.service.job.Target;
+import dev.stoker.service.job.TimeLeft;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -29,29 +33,33 @@ public final class StatusJson {
     private final Inspector inspector;
     private final Console console;
     private final Set<TaskState> states;
+    private final JobFilter filter;
 
-    public StatusJson(Inspector inspector, Console console, Set<TaskState> states) {
+    public StatusJson(Inspector inspector, Console console, Set<TaskState> states, JobFilter filter) {
+        this.filter = filter;
         this.inspector = inspector;
         this.console = console;
         this.states = states;
     }
 
-    public void print(@Nullable Target target) {
+    public void print(@Nullable Selection chosen) {
         inspector.settled();
-        if (target == null) {
-            List<Json> jobs = inspector.jobs(Integer.MAX_VALUE, states).stream()
+        if (chosen == null) {
+            List<Json> jobs = inspector.jobs(Integer.MAX_VALUE, states, filter).stream()
                     .map(StatusJson::job)
                     .toList();
             console.line(Json.forUsers(new Json().put("jobs", jobs)));
             return;
         }
+        Target target = StatusView.target(chosen);
         JobStatus status = target.handle().status();
         printWithList(console, detail(status).put("best", best(status)), "tasks", list -> {
             if (target.index() != null) {
                 list.add(single(target.handle(), target.task()));
             } else {
                 Set<Long> silent = status.handle().silent();
-                status.handle().visit(states, task -> list.add(task(task, silent)));
+                (chosen.isWhole() ? Selection.of(status.handle().whole()) : chosen)
+                        .visit(states, task -> list.add(task(task, silent)));
             }
         });
     }
@@ -90,7 +98,8 @@ public final class StatusJson {
                 .put("edited", origin.commit().isEmpty() ? null : Boolean.valueOf(origin.edited()))
                 .put("submitted_at", Phrases.timestamp(job.createdAt()))
                 .put("ended_at", Phrases.timestamp(job.finishedAt()))
-                .put("waiting", status.counts().of(TaskState.QUEUED) > 0 ? status.whyWaiting() : null);
+                .put("waiting", status.counts().of(TaskState.QUEUED) > 0 ? status.whyWaiting() : null)
+                .put("time_left", Phrases.seconds(TimeLeft.of(status).orElse(null)));
     }
 
     /** A job as it is shown alone, without its tasks. */
@@ -111,7 +120,6 @@ public final class StatusJson {
                                         .put("state", allocation.state())
                                         .put("reason", Phrases.orNull(allocation.reason())))
                                 .toList())
-                .put("time_left", Phrases.seconds(machines.timeLeft()))
                 .put(
                         "machines",
                         machines.all().stream()
@@ -136,6 +144,7 @@ public final class StatusJson {
         Attempt latest = task.latest();
         Ending ending = latest == null ? null : latest.ending();
         Incidents incidents = latest == null ? Incidents.NONE : latest.incidents();
+        Pause pause = latest == null || ending != null ? Pause.NONE : latest.pause();
         Usage usage = ending == null ? Usage.UNKNOWN : ending.usage();
         return new Json()
                 .put("id", task.id().toString())
@@ -159,7 +168,14 @@ public final class StatusJson {
                         "code",
                         latest == null ? null : Phrases.orNull(latest.location().code()))
                 .put("killed", incidents.killed())
-                .put("other_gpus", incidents.otherGpus());
+                .put("other_gpus", incidents.otherGpus())
+                .put("pause", pause.phase().label())
+                .put("pause_note", Phrases.orNull(pause.note()))
+                .put(
+                        "paused_time",
+                        latest == null
+                                ? null
+                                : Phrases.seconds(latest.pause().total(latest.elapsed(System.currentTimeMillis()))));
     }
 
     private static @Nullable Json best(JobStatus status) {

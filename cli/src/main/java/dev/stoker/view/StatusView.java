@@ -5,15 +5,19 @@ import dev.stoker.model.Counts;
 import dev.stoker.model.Goal;
 import dev.stoker.model.Job;
 import dev.stoker.model.Origin;
+import dev.stoker.model.Span;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.service.job.DirectoryJob;
 import dev.stoker.service.job.Inspector;
+import dev.stoker.service.job.JobFilter;
 import dev.stoker.service.job.JobHandle;
 import dev.stoker.service.job.JobStatus;
+import dev.stoker.service.job.Selection;
 import dev.stoker.service.job.Target;
+import dev.stoker.service.job.TimeLeft;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumSet;
@@ -21,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -37,28 +42,37 @@ public final class StatusView {
     private final Inspector inspector;
     private final Style style;
     private final Set<TaskState> states;
+    private final JobFilter filter;
     private final boolean all;
     private Set<Long> silent = Set.of();
 
-    public StatusView(Inspector inspector, Style style, Set<TaskState> states, boolean all) {
+    public StatusView(Inspector inspector, Style style, Set<TaskState> states, JobFilter filter, boolean all) {
+        this.filter = filter;
         this.inspector = inspector;
         this.style = style;
         this.states = states;
         this.all = all;
     }
 
-    public void render(@Nullable Target target, Sink<String> lines) {
+    /** The one task that is chosen, or else its job. */
+    public static Target target(Selection chosen) {
+        return new Target(
+                chosen.handle(),
+                chosen.span().filter(span -> span.size() == 1).map(Span::first).orElse(null));
+    }
+
+    public void render(@Nullable Selection chosen, Sink<String> lines) {
         inspector.settled();
         silent = inspector.silent();
-        if (target == null) {
+        if (chosen == null) {
             jobs(lines);
         } else {
-            tasks(target, lines);
+            tasks(chosen, lines);
         }
     }
 
     private void jobs(Sink<String> lines) {
-        List<JobStatus> found = inspector.jobs(all ? Integer.MAX_VALUE : LATEST_JOBS, states);
+        List<JobStatus> found = inspector.jobs(all ? Integer.MAX_VALUE : LATEST_JOBS, states, filter);
         if (found.isEmpty()) {
             lines.add(
                     inspector.jobCount() == 0
@@ -67,7 +81,10 @@ public final class StatusView {
             return;
         }
         Table table = new Table(
-                style, style.columns(), lines, List.of("JOB", "STATE", "DONE", "RUNNING", "FAILED", "AGE", "NAME"));
+                style,
+                style.columns(),
+                lines,
+                List.of("JOB", "STATE", "DONE", "RUNNING", "FAILED", "AGE", "LEFT", "NAME"));
         int shown = 0;
         for (int i = 0; i < found.size(); i++) {
             JobStatus status = found.get(i);
@@ -80,8 +97,9 @@ public final class StatusView {
             }
         }
         table.finish();
-        if (!all && shown < inspector.jobCount()) {
-            lines.add(style.dim(Text.count(inspector.jobCount() - shown, "more job") + "; --all shows them"));
+        long total = filter.isNone() ? inspector.jobCount() : found.size();
+        if (!all && shown < total) {
+            lines.add(style.dim(Text.count(total - shown, "more job") + "; --all shows them"));
         }
         noteSilence(lines);
         Stream.of(true, false)
@@ -102,10 +120,14 @@ public final class StatusView {
                 Integer.toString(counts.failures()),
                 Units.duration(
                         Math.max(1, (System.currentTimeMillis() - job.createdAt()) / Units.SECOND) * Units.SECOND),
+                TimeLeft.of(status)
+                        .map(left -> (counts.of(TaskState.RUNNING) == 0 ? "wait+" : "") + roughly(left))
+                        .orElse(Phrases.UNKNOWN),
                 Text.printable(job.spec().label()));
     }
 
-    private void tasks(Target target, Sink<String> lines) {
+    private void tasks(Selection chosen, Sink<String> lines) {
+        Target target = target(chosen);
         JobStatus status = target.handle().status();
         JobHandle job = status.handle();
         heading(status, lines);
@@ -122,6 +144,8 @@ public final class StatusView {
         List<Task> sample = new ArrayList<>();
         if (target.index() != null) {
             table.add(row(job, target.task()));
+        } else if (!chosen.isWhole()) {
+            someTasks(chosen, table);
         } else if (all || matching <= MOST_ROWS) {
             job.visit(states, task -> table.add(row(job, task)));
         } else {
@@ -140,6 +164,21 @@ public final class StatusView {
         table.finish();
     }
 
+    private void someTasks(Selection chosen, Table table) {
+        AtomicInteger rows = new AtomicInteger();
+        chosen.visit(
+                states, task -> (rows.incrementAndGet() <= MOST_ROWS || all) && table.add(row(chosen.handle(), task)));
+        if (rows.get() == 0) {
+            table.add(List.of(style.dim("no such tasks")));
+        } else if (rows.get() > MOST_ROWS && !all) {
+            table.add(List.of(style.dim("more tasks follow; --all shows them")));
+        }
+    }
+
+    private static String roughly(long millis) {
+        return Units.duration(Math.ceilDiv(Math.max(1, millis), Units.SECOND) * Units.SECOND);
+    }
+
     private void heading(JobStatus status, Sink<String> lines) {
         Job job = status.job();
         Origin origin = job.spec().origin();
@@ -150,7 +189,11 @@ public final class StatusView {
         wrap(
                 status.counts().describe()
                         + (job.streaming() ? ", and more may come" : "")
-                        + (job.priority() == 0 ? "" : "; priority " + job.priority()),
+                        + (job.priority() == 0 ? "" : "; priority " + job.priority())
+                        + TimeLeft.of(status)
+                                .map(left -> "; about " + roughly(left) + " left"
+                                        + (status.counts().of(TaskState.RUNNING) == 0 ? " once it runs" : ""))
+                                .orElse(""),
                 lines);
         wrap(
                 "Runs in " + origin.runDirectory()
@@ -164,9 +207,8 @@ public final class StatusView {
     }
 
     private void machines(DirectoryJob.Machines machines, Counts counts, Sink<String> lines) {
-        Long left = machines.timeLeft();
-        lines.add((counts.total() - counts.unsettled()) * 100L / counts.total() + "% settled"
-                + (left == null ? "" : ", about " + Units.duration(left) + " left"));
+
+        lines.add((counts.total() - counts.unsettled()) * 100L / counts.total() + "% settled");
         machines.allocations()
                 .forEach(allocation -> lines.add(Text.printable(allocation.noun() + " " + allocation.id() + " is "
                         + allocation.state() + (allocation.reason().isEmpty() ? "" : ": " + allocation.reason()))));
@@ -197,14 +239,26 @@ public final class StatusView {
         String devices = latest == null ? "" : job.devices(latest);
         return List.of(
                 task.id().brief(),
-                latest != null && silent.contains(latest.id())
-                        ? style.paint(TaskState.LOST, "silent")
-                        : style.state(task.state()),
+                state(task),
                 Objects.toString(latest == null ? null : latest.exitCode(), Phrases.UNKNOWN),
                 Integer.toString(task.attempts()),
                 devices.isEmpty() ? Phrases.UNKNOWN : Style.fit(Text.printable(devices), 15),
                 latest == null ? Phrases.UNKNOWN : Units.duration(latest.elapsed(System.currentTimeMillis())),
                 Text.printable(task.label(job.job().spec().work())));
+    }
+
+    private String state(Task task) {
+        Attempt latest = task.latest();
+        if (latest != null && silent.contains(latest.id())) {
+            return style.paint(TaskState.LOST, "silent");
+        }
+        return latest != null
+                        && task.state() == TaskState.RUNNING
+                        && latest.pause().isActive()
+                ? style.paint(
+                        TaskState.HELD,
+                        Objects.requireNonNull(latest.pause().phase().label()))
+                : style.state(task.state());
     }
 
     private void noteSilence(Sink<String> lines) {

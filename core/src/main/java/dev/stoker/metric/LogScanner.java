@@ -9,10 +9,6 @@ import java.util.regex.Pattern;
 
 /** Finds one metric in a log. A progress bar draws the same value again and again, which makes one point. */
 final class LogScanner {
-    /** How many characters an expression may look at: so many at once, and so many more for each that it is given. */
-    private static final long MOST_CREDIT = 30_000_000;
-
-    private static final long CREDIT_PER_CHARACTER = 2000;
     private static final int LONGEST_EXCERPT = 40;
 
     /** The elapsed time of a tqdm bar, as in {@code 3/10 [00:04<00:09, 1.2it/s, loss=0.3]}. */
@@ -23,44 +19,8 @@ final class LogScanner {
     private final Problems problems;
     private List<Double> inLine = List.of();
     private List<Double> inBar = List.of();
-    private long credit = MOST_CREDIT;
+    private final MatchBudget budget = new MatchBudget();
     private boolean inDoubt;
-
-    private static final class TooSlow extends RuntimeException {
-        private static final long serialVersionUID = 1L;
-    }
-
-    /** A running match cannot be interrupted, other than by the text that it reads. */
-    private final class Metered implements CharSequence {
-        private final String text;
-
-        Metered(String text) {
-            this.text = text;
-        }
-
-        @Override
-        public char charAt(int index) {
-            if (--credit < 0) {
-                throw new TooSlow();
-            }
-            return text.charAt(index);
-        }
-
-        @Override
-        public int length() {
-            return text.length();
-        }
-
-        @Override
-        public CharSequence subSequence(int start, int end) {
-            return text.substring(start, end);
-        }
-
-        @Override
-        public String toString() {
-            return text;
-        }
-    }
 
     LogScanner(MetricPattern metric, Series series, Problems problems) {
         this.metric = metric;
@@ -97,10 +57,9 @@ final class LogScanner {
     }
 
     private List<Double> values(String text) {
-        credit = Math.min(MOST_CREDIT, credit + CREDIT_PER_CHARACTER * text.length());
         List<Double> values = new ArrayList<>();
         try {
-            Matcher match = metric.pattern().matcher(new Metered(text));
+            Matcher match = budget.matcher(metric.pattern(), text);
             while (match.find()) {
                 String found = match.group(MetricPattern.group(match));
                 Double value = found == null ? null : MetricPattern.value(found);
@@ -114,12 +73,12 @@ final class LogScanner {
                 }
             }
             return values;
-        } catch (TooSlow | StackOverflowError e) {
+        } catch (MatchBudget.TooSlow | StackOverflowError e) {
             inDoubt = true;
             problems.add(
                     "slow " + name(),
                     "printed a line that was not searched, because the expression of --metric " + name() + " "
-                            + (e instanceof TooSlow
+                            + (e instanceof MatchBudget.TooSlow
                                     ? "is too slow; avoid a leading .* and nested repetition"
                                     : "nests too deeply; write [ab]* for (a|b)*"));
             return List.of();

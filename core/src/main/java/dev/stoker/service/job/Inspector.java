@@ -6,6 +6,8 @@ import dev.stoker.model.StokerException;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.Disk;
+import dev.stoker.os.OsPaths;
+import dev.stoker.os.Self;
 import dev.stoker.service.daemon.QueueOperations;
 import dev.stoker.service.home.Workspace;
 import dev.stoker.source.directory.SharedDirectory;
@@ -34,6 +36,10 @@ public final class Inspector {
         this.workspace = workspace;
     }
 
+    public Workspace workspace() {
+        return workspace;
+    }
+
     /** First stores the results of tasks that ended while they had no agent. */
     public Inspector settled() {
         QueueOperations.of(workspace).settle();
@@ -43,6 +49,16 @@ public final class Inspector {
     /** By id, by name, as {@code last}, or by its shared directory. */
     public JobHandle job(String reference) {
         return find(reference).orElseThrow(() -> unknown(reference));
+    }
+
+    /** As {@link #job}, with advice for one who names a task. */
+    public JobHandle wholeJob(String reference) {
+        Target target = target(reference);
+        if (target.index() != null) {
+            throw new UsageException(reference + " is a task; name its job, "
+                    + target.job().reference() + ". `stoker why` shows a task, and `stoker retry` runs one again");
+        }
+        return target.handle();
     }
 
     public JobHandle handle(Job job) {
@@ -77,10 +93,29 @@ public final class Inspector {
 
     /** Those of {@link #inQueue} and {@link #ofPools} that have tasks in these states. */
     public List<JobStatus> jobs(int latest, Set<TaskState> states) {
-        return Stream.concat(inQueue(latest).stream(), ofPools().stream())
+        return jobs(latest, states, JobFilter.NONE);
+    }
+
+    /** A filter looks at all jobs, whatever {@code latest} is. */
+    public List<JobStatus> jobs(int latest, Set<TaskState> states, JobFilter filter) {
+        List<JobStatus> queued =
+                filter.isNone() ? inQueue(latest) : accepted(filter, Long.MAX_VALUE, Integer.MAX_VALUE);
+        return Stream.concat(queued.stream(), ofPools().stream().filter(status -> filter.accepts(status.job())))
                 .filter(status -> states.contains(status.state())
                         || states.stream().anyMatch(state -> status.counts().of(state) > 0))
                 .toList();
+    }
+
+    /** The latest jobs of the queue that the filter accepts and whose id is below {@code before}, oldest first. */
+    List<JobStatus> accepted(JobFilter filter, long before, int most) {
+        return workspace
+                .queue()
+                .reading(() -> workspace.jobs().before(before, Integer.MAX_VALUE).reversed().stream()
+                        .filter(filter::accepts)
+                        .limit(most)
+                        .map(job -> QueueJob.assess(workspace, job))
+                        .toList()
+                        .reversed());
     }
 
     public long jobCount() {
@@ -101,7 +136,10 @@ public final class Inspector {
 
     /** The jobs that pools have put under the working directory, which any login node can see. */
     List<JobStatus> ofPools() {
-        Path parent = Path.of("/proc/self/cwd", SharedDirectory.DEFAULT_PARENT);
+        // This process may be in a directory that is gone, which has no name any more.
+        Path parent = Self.hasCaller()
+                ? OsPaths.of(SharedDirectory.DEFAULT_PARENT)
+                : Path.of("/proc/self/cwd", SharedDirectory.DEFAULT_PARENT);
         List<JobStatus> found = new ArrayList<>();
         for (Path directory : Disk.list(parent).stream().sorted().toList()) {
             try {

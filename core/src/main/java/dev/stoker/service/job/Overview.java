@@ -36,6 +36,18 @@ public final class Overview {
         return Stream.concat(inspector.inQueue(latest).stream(), shared()).toList();
     }
 
+    /** The latest that the filter accepts. With {@code before} above 0, only jobs of the queue with a lower id. */
+    public List<JobStatus> jobs(JobFilter filter, long before, int latest) {
+        if (filter.isNone()) {
+            return before == 0 ? jobs(latest) : inspector.jobsBefore(before, latest);
+        }
+        List<JobStatus> queued = inspector.accepted(filter, before == 0 ? Long.MAX_VALUE : before, latest);
+        return before != 0
+                ? queued
+                : Stream.concat(queued.stream(), shared().filter(status -> filter.accepts(status.job())))
+                        .toList();
+    }
+
     public List<Job> sharedJobs() {
         return shared().map(JobStatus::job).toList();
     }
