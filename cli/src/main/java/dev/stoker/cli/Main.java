@@ -27,6 +27,7 @@ import dev.stoker.cli.gpu.ReserveVerb;
 import dev.stoker.cli.job.ChangeVerb;
 import dev.stoker.cli.job.CleanVerb;
 import dev.stoker.cli.job.LogsVerb;
+import dev.stoker.cli.job.PauseVerb;
 import dev.stoker.cli.job.PriorityVerb;
 import dev.stoker.cli.job.ResultsVerb;
 import dev.stoker.cli.job.RetryVerb;
@@ -72,9 +73,9 @@ public final class Main {
             Map.entry("rm", "cancel or clean"),
             Map.entry("add", "submit"),
             Map.entry("tail", "logs"),
-            Map.entry("pause", "hold"),
+            Map.entry("suspend", "pause"),
             Map.entry("restart", "retry"),
-            Map.entry("resume", "unhold or retry"));
+            Map.entry("resume", "unpause, unhold or retry"));
 
     private Main() {}
 
@@ -250,6 +251,8 @@ public final class Main {
         verbs.put("retry", RetryVerb::new);
         verbs.put("hold", ChangeVerb.HoldBack::new);
         verbs.put("unhold", ChangeVerb.Unhold::new);
+        verbs.put("pause", PauseVerb.Off::new);
+        verbs.put("unpause", PauseVerb.On::new);
         verbs.put("priority", PriorityVerb::new);
         verbs.put("results", ResultsVerb::new);
         verbs.put("gpus", GpusVerb::new);

@@ -5,6 +5,7 @@ import dev.stoker.model.TaskState;
 import dev.stoker.model.UsageException;
 import dev.stoker.model.Where;
 import dev.stoker.service.job.Inspector;
+import dev.stoker.service.job.Pausing;
 import dev.stoker.service.job.Retry;
 import dev.stoker.service.job.Selection;
 import dev.stoker.service.job.Target;
@@ -26,6 +27,8 @@ final class SteeringRoutes {
         verb(routes, "cancel", Selection::cancel);
         verb(routes, "hold", Selection::hold);
         verb(routes, "unhold", Selection::unhold);
+        verb(routes, "pause", chosen -> new Pausing(chosen, true).request());
+        verb(routes, "unpause", chosen -> new Pausing(chosen, false).request());
         route(routes, "retry", this::retry);
     }
 

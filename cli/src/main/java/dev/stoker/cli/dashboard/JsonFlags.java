@@ -132,4 +132,9 @@ final class JsonFlags implements RequestParser {
             case null, default -> throw new UsageException("\"" + field + "\" takes text, numbers, true or false");
         };
     }
+
+    public SettingValues settings(Json body, List<Setting<?>> allowed) {
+        requireKnown(body, allowed.stream().map(Setting::field).toList());
+        return SettingValues.read(allowed, setting -> text(body, setting.field(), setting::join));
+    }
 }

@@ -210,7 +210,7 @@ public abstract sealed class JobHandle permits QueueJob, DirectoryJob {
                     + "` runs it again regardless";
         }
         return attempt.stop() == null
-                ? ""
+                ? attempt.pause().describe()
                 : "it is being ended: " + attempt.stop().words();
     }
 

@@ -264,7 +264,7 @@ public record DirectorySubmission(SharedDirectory directory, Manifest manifest, 
         }
     }
 
-    private static void refuseQueueFeatures(JobRequest job) {
+    public static void refuseQueueFeatures(JobRequest job) {
         Map<String, Boolean> features = new TreeMap<>(Map.of(
                 "--priority",
                 job.get(JobSettings.PRIORITY) != 0,

@@ -299,7 +299,7 @@ public final class Submission implements AutoCloseable {
         }
     }
 
-    private static void checkName(String name) {
+    public static void checkName(String name) {
         if (name.equals("last") || name.matches("\\d+(\\.\\d+)?")) {
             throw new UsageException("--name " + name + " would be mistaken for another job or task; choose another");
         }
