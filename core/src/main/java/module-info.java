@@ -55,6 +55,8 @@ module dev.stoker.core {
             dev.stoker.cli;
     exports dev.stoker.service.pool to
             dev.stoker.cli;
+    exports dev.stoker.service.repeat to
+            dev.stoker.cli;
     exports dev.stoker.service.report to
             dev.stoker.cli;
     exports dev.stoker.service.results to

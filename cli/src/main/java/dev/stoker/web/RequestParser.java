@@ -1,6 +1,8 @@
 package dev.stoker.web;
 
 import dev.stoker.json.Json;
+import dev.stoker.model.Setting;
+import dev.stoker.model.SettingValues;
 import dev.stoker.service.hold.Reservations;
 import dev.stoker.service.home.Workspace;
 import dev.stoker.service.submit.JobRequest;
@@ -9,6 +11,9 @@ import java.util.List;
 /** Reads the bodies of requests. The command line implements this, since the fields are its flags. */
 public interface RequestParser {
     JobRequest job(Json body);
+
+    /** For a body that may hold only these settings. */
+    SettingValues settings(Json body, List<Setting<?>> allowed);
 
     /** Reserves at once or not at all. */
     List<Reservations.Reserved> reserve(Workspace workspace, Json body);

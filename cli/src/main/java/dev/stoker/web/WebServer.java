@@ -84,6 +84,7 @@ public final class WebServer implements AutoCloseable {
         new JobRoutes(workspaces, directories, bodies).addTo(routes);
         new SummaryRoute(workspaces, directories).addTo(routes);
         new ResultRoutes(workspaces).addTo(routes);
+        new HistoryRoutes(workspaces, bodies).addTo(routes);
         new CurveRoutes(workspaces).addTo(routes);
         new GpuRoutes(workspaces, history, directories, bodies).addTo(routes);
         new Metrics(workspaces, directories).addTo(routes);

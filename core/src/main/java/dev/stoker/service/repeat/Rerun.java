@@ -1,0 +1,246 @@
+package dev.stoker.service.repeat;
+
+import dev.stoker.model.Job;
+import dev.stoker.model.JobSettings;
+import dev.stoker.model.JobSpec;
+import dev.stoker.model.Origin;
+import dev.stoker.model.Policy;
+import dev.stoker.model.RunSettings;
+import dev.stoker.model.Setting;
+import dev.stoker.model.SettingValues;
+import dev.stoker.model.UsageException;
+import dev.stoker.service.admission.Admission;
+import dev.stoker.service.admission.Levers;
+import dev.stoker.service.daemon.QueueOperations;
+import dev.stoker.service.home.AgentSettings;
+import dev.stoker.service.home.Notifier;
+import dev.stoker.service.home.Workspace;
+import dev.stoker.service.snapshot.Snapshots;
+import dev.stoker.service.submit.Submission;
+import dev.stoker.source.InputSpool;
+import dev.stoker.source.queue.JobStore;
+import dev.stoker.source.queue.Lineage;
+import dev.stoker.source.queue.Queue;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** Submits stored jobs again as new ones, from what was stored: all of them, or none. */
+public final class Rerun {
+    private final Workspace workspace;
+    private final Lineage lineage;
+    private final List<Copy> copies = new ArrayList<>();
+    /** For a job that is not repeated because a rerun of it is: that rerun. */
+    private final Map<Long, Long> successors = new HashMap<>();
+
+    /** A new job and the one that it repeats. */
+    public record Repeated(Job job, Job original) {}
+
+    private record Copy(Job original, JobStore.Draft draft, Admission admission) {}
+
+    private Rerun(Workspace workspace) {
+        this.workspace = workspace;
+        lineage = new Lineage(workspace.queue());
+    }
+
+    /** The settings that a rerun can have otherwise than its original. */
+    public static List<Setting<?>> settings() {
+        return Stream.concat(JobSettings.changeable().stream(), Stream.of(JobSettings.NAME, JobSettings.PRIORITY))
+                .toList();
+    }
+
+    /**
+     * Returns the new jobs, each after those that it waits for.
+     *
+     * @param changes are for the named job alone
+     * @param downstream whether the jobs that come after it, however indirectly, are repeated too
+     */
+    public static List<Repeated> of(Workspace workspace, Job job, SettingValues changes, boolean downstream) {
+        if (job.isShared()) {
+            return List.of(new Repeated(DirectoryRerun.start(new StoredJob(workspace, job), changes), job));
+        }
+        Rerun rerun = new Rerun(workspace);
+        workspace.board();
+        List<Repeated> repeated;
+        try {
+            for (Job each : downstream ? rerun.withFollowers(job) : List.of(job)) {
+                rerun.prepare(each, each.id() == job.id() ? changes : SettingValues.NONE);
+            }
+            repeated = workspace.queue().request(rerun::store);
+        } catch (UsageException e) {
+            rerun.copies.forEach(copy ->
+                    Snapshots.discard(workspace.home(), copy.draft.spec().origin()));
+            throw e;
+        }
+        for (int i = 0; i < repeated.size(); i++) {
+            rerun.start(repeated.get(i), rerun.copies.get(i).admission);
+        }
+        Notifier.runDue(workspace);
+        return repeated;
+    }
+
+    /** Without those on jobs that have been removed. */
+    static List<JobStore.Dependency> remainingDependencies(StoredJob stored, Consumer<String> caveats) {
+        JobStore jobs = stored.workspace.jobs();
+        List<JobStore.Dependency> remaining = new ArrayList<>();
+        for (JobStore.Dependency dependency : jobs.dependencies(stored.job.id())) {
+            if (jobs.find(dependency.parent()).isPresent()) {
+                remaining.add(dependency);
+            } else {
+                caveats.accept("job " + stored.job.id() + " came after job " + dependency.parent()
+                        + ", which has been removed and is not waited for");
+            }
+        }
+        return remaining;
+    }
+
+    static String name(Job job, SettingValues changes) {
+        Submission.checkName(changes.get(JobSettings.NAME));
+        return changes.has(JobSettings.NAME)
+                ? changes.get(JobSettings.NAME)
+                : job.spec().name();
+    }
+
+    private List<Job> withFollowers(Job first) {
+        Set<Long> found = new TreeSet<>(Set.of(first.id()));
+        Deque<Long> pending = new ArrayDeque<>(found);
+        while (!pending.isEmpty()) {
+            lineage.followers(pending.removeFirst()).stream().filter(found::add).forEach(pending::add);
+        }
+        // A stage that was rerun by itself follows twice, and two copies would write the same files.
+        for (long job : found) {
+            lineage.original(job)
+                    .filter(original -> original != first.id() && found.contains(original))
+                    .ifPresent(original -> {
+                        long earlier = standIn(original);
+                        if (earlier != job) {
+                            successors.put(earlier, job);
+                        }
+                    });
+        }
+        successors
+                .keySet()
+                .forEach(job -> workspace.note(
+                        "job " + job + " is left out, because job " + standIn(job) + " is a later run of it"));
+        found.removeAll(successors.keySet());
+        return parentsFirst(found).stream().map(workspace.jobs()::get).toList();
+    }
+
+    /** With {@code --resume}, a job can come to wait for one with a higher id. */
+    private List<Long> parentsFirst(Set<Long> jobs) {
+        Set<Long> left = new TreeSet<>(jobs);
+        List<Long> ordered = new ArrayList<>();
+        while (!left.isEmpty()) {
+            long next = left.stream()
+                    .filter(job -> workspace.jobs().dependencies(job).stream()
+                            .noneMatch(dependency -> left.contains(standIn(dependency.parent()))))
+                    .findFirst()
+                    .orElseThrow(() ->
+                            new UsageException("the jobs " + left + " wait for each other; rerun them one by one"));
+            left.remove(next);
+            ordered.add(next);
+        }
+        return ordered;
+    }
+
+    private long standIn(long job) {
+        Long later = successors.get(job);
+        return later == null ? job : standIn(later);
+    }
+
+    private void prepare(Job job, SettingValues changes) {
+        StoredJob stored = new StoredJob(workspace, job);
+        stored.requireRepeatable();
+        String name = name(job, changes);
+        // No environment: the submitter's CUDA_VISIBLE_DEVICES is already in the job's devices.
+        Admission admission = Admission.forQueue(
+                workspace, stored.terms().with(changes), AgentSettings.stored(workspace.localQueue()), Map.of());
+        Origin origin = stored.originNow();
+        Consumer<String> warn = caveat -> workspace.note("warning: " + caveat);
+        stored.differences(origin).forEach(warn);
+        if (!job.isFinished()) {
+            warn.accept("job " + job.id() + " has not ended, and goes on; `stoker cancel " + job.id() + "` ends it");
+        }
+        List<JobStore.Dependency> after = remainingDependencies(stored, warn);
+        Map<String, String> environment = workspace.jobs().environment(job.id());
+        JobSpec old = job.spec();
+        RunSettings terms = admission.terms();
+        JobSpec spec = new JobSpec(
+                name,
+                old.title(),
+                old.work(),
+                old.origin().isSnapshot() ? Snapshots.freeze(workspace, origin) : origin,
+                terms.devices(),
+                terms.needs(),
+                terms.policy());
+        int priority = changes.has(JobSettings.PRIORITY) ? changes.get(JobSettings.PRIORITY) : job.priority();
+        copies.add(new Copy(
+                job,
+                new JobStore.Draft(spec, environment, lineage.digest(job.id()), job.tasks(), priority, false, after),
+                admission));
+    }
+
+    private List<Repeated> store() {
+        Queue queue = workspace.queue();
+        long now = System.currentTimeMillis();
+        Map<Long, Long> newIds = new HashMap<>();
+        List<Repeated> repeated = new ArrayList<>();
+        for (Copy copy : copies) {
+            // It refuses a job that has been removed meanwhile, whose lines are gone.
+            long original = queue.jobs().get(copy.original.id()).id();
+            JobStore.Draft draft = copy.draft;
+            List<JobStore.Dependency> after = draft.after().stream()
+                    .map(dependency -> new JobStore.Dependency(
+                            newIds.getOrDefault(standIn(dependency.parent()), dependency.parent()),
+                            dependency.needsSuccess()))
+                    .toList();
+            long id;
+            try (InputSpool none = new InputSpool(workspace.home()::directory)) {
+                id = queue.jobs()
+                        .create(
+                                new JobStore.Draft(
+                                        draft.spec(),
+                                        draft.environment(),
+                                        draft.digest(),
+                                        draft.tasks(),
+                                        draft.priority(),
+                                        false,
+                                        after),
+                                none,
+                                now);
+            }
+            lineage.repeat(original, id);
+            queue.jobs().endStream(id);
+            queue.transitions().applyDependencies(id);
+            queue.transitions().conclude(id, now);
+            newIds.put(original, id);
+            repeated.add(new Repeated(queue.jobs().get(id), copy.original));
+        }
+        return repeated;
+    }
+
+    private void start(Repeated repeated, Admission admission) {
+        Job job = repeated.job;
+        Origin origin = job.spec().origin();
+        workspace.note("job " + job.id() + " repeats job " + repeated.original.id()
+                + (origin.isSnapshot() ? " in a new snapshot, where new files land: " + origin.runDirectory() : ""));
+        workspace
+                .queue()
+                .transitions()
+                .failedParent(job.id())
+                .ifPresent(parent -> workspace.note("job " + job.id() + " is skipped, because job " + parent
+                        + " did not succeed; `stoker rerun " + parent + " --downstream` repeats both"));
+        if (admission.terms().policy().has(Policy.Trait.CPU_STANDS_IN)) {
+            workspace.note("job " + job.id() + " will run on " + admission.describe());
+        }
+        Levers.tell(workspace, job, admission);
+        QueueOperations.of(workspace).ensureAgent(job);
+    }
+}
