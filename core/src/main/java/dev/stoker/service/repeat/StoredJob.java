@@ -85,10 +85,12 @@ public final class StoredJob {
     Stream<String> records(Inputs.Kind kind) {
         Work work = work();
         long points = work.shuffle() == null ? job.tasks() : work.shuffle().size();
-        long count = switch (kind) {
-            case LINES -> work.template() == null ? points / work.points(1) : 0;
-            case ROWS -> work.columns().isEmpty() ? 0 : work.rows();
-        };
+        long count = 0;
+        if (kind == Inputs.Kind.LINES && work.template() == null) {
+            count = points / work.points(1);
+        } else if (kind == Inputs.Kind.ROWS && !work.columns().isEmpty()) {
+            count = work.rows();
+        }
         return IntStream.range(0, (int) count).mapToObj(position -> inputs.get(kind, position));
     }
 
