@@ -37,7 +37,7 @@ HTTPS = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.requ
 @dataclass
 class Container:
     unshare: subprocess.Popen[bytes]
-    kill_at: float | None = None
+    warned_at: float | None = None
 
     def send(self, number: int) -> bool:
         """Signals the pod's first process alone, as a runtime does. False if that is not there."""
@@ -129,6 +129,7 @@ def start(pod: Object) -> Container:
 def supervise(pod: Object, container: Container) -> None:
     metadata = pod["metadata"]
     pressure = "pressure" in metadata.get("annotations", {})
+    grace = metadata.get("deletionGracePeriodSeconds", 0)
     code = container.unshare.poll()
     if code is not None:
         ended = {"exitCode": code if code >= 0 else 128 - code, "reason": "Error" if code else "Completed"}
@@ -138,10 +139,10 @@ def supervise(pod: Object, container: Container) -> None:
             "conditions": [{"type": "DisruptionTarget", "status": "True", "reason": "TerminationByKubelet"}],
         }
         report(pod, "Failed" if code else "Succeeded", {"terminated": ended}, **(eviction if pressure else {}))
-    elif pressure or (container.kill_at is not None and time.monotonic() > container.kill_at):
+    elif pressure or (container.warned_at is not None and time.monotonic() > container.warned_at + grace):
         container.send(signal.SIGKILL)
-    elif "deletionTimestamp" in metadata and container.kill_at is None and container.send(signal.SIGTERM):
-        container.kill_at = time.monotonic() + metadata["deletionGracePeriodSeconds"]
+    elif "deletionTimestamp" in metadata and container.warned_at is None and container.send(signal.SIGTERM):
+        container.warned_at = time.monotonic()
     elif pod["status"]["phase"] == "Pending":
         report(pod, "Running", {"running": {}})
 

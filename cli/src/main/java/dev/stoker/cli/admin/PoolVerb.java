@@ -25,6 +25,7 @@ import picocli.CommandLine.Option;
             "%nExamples:",
             "  stoker pool ssh --hosts gpu1,gpu2,gpu3",
             "  stoker pool ray --ray-address http://head:8265 --gpus-per-agent 2",
+            "  stoker pool kubernetes --agent-image lab/train --pod-template pod.yaml",
             "  stoker pool ec2 --launch-template gpu --spot --max-agents 8"
         })
 public final class PoolVerb implements Verb {

@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 /** Somebody who types the manual's examples, on a machine with four stand-in GPUs and no network but loopback. */
 public final class Newcomer implements AutoCloseable {
     private static final List<String> OWN_PROGRAMS = List.of("python", "torchrun", "jupyter", "solver", "mail", "curl");
-    private static final List<String> REMOTE_PROGRAMS = List.of("ssh", "aws", "sbatch", "squeue", "scancel");
+    private static final List<String> REMOTE_PROGRAMS = List.of("ssh", "aws", "kubectl", "sbatch", "squeue", "scancel");
     private static final Pattern QUEUE = Pattern.compile("postgresql://(?:(\\w+)@)?db/lab");
 
     /** Fails on a placeholder that was not filled in. */

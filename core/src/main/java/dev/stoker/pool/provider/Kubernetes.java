@@ -137,8 +137,8 @@ final class Kubernetes implements Provider {
                         .filter(pod -> (pod.hasEnded() || pod.isDeleted())
                                 && !pod.mishap().isEmpty()
                                 && told.add(job.tag()))
-                        .ifPresent(pod ->
-                                notices.accept("Kubernetes has ended the pod " + pod.name() + ": " + pod.mishap()));
+                        .ifPresent(
+                                pod -> notices.accept("Kubernetes ends the pod " + pod.name() + ": " + pod.mishap()));
             } else if (job.job().isPresent() && job.hasEnded() && !job.hasFailedPod()) {
                 delete(job.tag());
             }

@@ -163,8 +163,9 @@ final class KubernetesConfig implements ProviderConfig {
         static TemplateFile read(Kubectl kubectl, String name) {
             Path file = OsPaths.of(name);
             try {
-                if (!Files.isRegularFile(file) || file.toFile().length() > Limits.JSON_BYTES) {
-                    throw new UsageException("there is no such file of at most 1 MiB");
+                long size = Files.isRegularFile(file) ? file.toFile().length() : -1;
+                if (size < 0 || size > Limits.JSON_BYTES) {
+                    throw new UsageException(size < 0 ? "there is no such file" : "it is larger than 1 MiB");
                 }
                 // The flag's value is a list in CSV.
                 String quoted = '"' + OsPaths.text(file).replace("\"", "\"\"") + '"';

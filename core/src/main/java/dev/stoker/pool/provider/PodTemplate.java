@@ -37,8 +37,12 @@ record PodTemplate(Json pod) {
     /** How long an ended Job stays, so that its log can be read. */
     private static final long KEPT = 10 * Units.MINUTE;
 
-    /** A user that the image does not know has no home, and the agent keeps its state there. */
-    private static final String PRELUDE = "[[ -w ${HOME-} ]] || { HOME=$(mktemp -d) && export HOME; } || exit; ";
+    /**
+     * A container's first process ignores TERM unless it has a trap, so a pod evicted during --setup would go on to take
+     * tasks. And a user that the image does not know has no home, where the agent keeps its state.
+     */
+    private static final String PRELUDE =
+            "trap 'exit 143' TERM; [[ -w ${HOME-} ]] || { HOME=$(mktemp -d) && export HOME; } || exit; ";
 
     static PodTemplate plain() {
         return new PodTemplate(new Json().put("spec", new Json().put("containers", List.of(new Json()))));

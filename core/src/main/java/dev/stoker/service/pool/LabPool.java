@@ -60,8 +60,8 @@ public final class LabPool implements PoolDriver.Workload {
     /** Checks the provider. {@link #keep} and {@link #cancel} take over from any earlier pool of the same kind and place. */
     public LabPool(Workspace workspace, PoolRequest asked) {
         this.workspace = workspace;
-        PoolRequest request = asked.withDefaults(Needs.ONE_DEVICE, "");
         lab = workspace.lab();
+        PoolRequest request = asked.withDefaults(Needs.ONE_DEVICE, "");
         String place = request.config().place(workspace.environment());
         String folder = request.config().kind().name() + "-"
                 + Text.digest(Text.encode(place)).substring(0, 10);
