@@ -1,7 +1,7 @@
 package dev.stoker.pool.provider;
 
-import static dev.stoker.pool.provider.Kubectl.part;
-import static dev.stoker.pool.provider.Kubectl.text;
+import static dev.stoker.pool.kubernetes.Fields.part;
+import static dev.stoker.pool.kubernetes.Fields.text;
 
 import dev.stoker.json.Json;
 import dev.stoker.model.StorageException;
@@ -13,6 +13,9 @@ import dev.stoker.pool.AllocationLog;
 import dev.stoker.pool.Launch;
 import dev.stoker.pool.Provider;
 import dev.stoker.pool.ProviderConfig;
+import dev.stoker.pool.kubernetes.Fields;
+import dev.stoker.pool.kubernetes.KubernetesJob;
+import dev.stoker.pool.kubernetes.PodTemplate;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -87,7 +90,7 @@ final class Kubernetes implements Provider {
     public List<Allocation> list() {
         try {
             Map<String, KubernetesJob> jobs = new TreeMap<>(Comparator.comparingInt(allocationLog::number));
-            Kubectl.list(kubectl.ask("get", "jobs.batch,pods", selector(), "--output=json"), "items").stream()
+            Fields.list(kubectl.ask("get", "jobs.batch,pods", selector(), "--output=json"), "items").stream()
                     .collect(Collectors.groupingBy(each -> text(part(each, "metadata", "labels"), TAG_LABEL)))
                     .forEach((tag, objects) -> {
                         if (allocationLog.isOwn(tag)) {
@@ -219,12 +222,11 @@ final class Kubernetes implements Provider {
         try {
             Json events = kubectl.ask(
                     "get", "events", "--field-selector=involvedObject.kind=Job,reason=FailedCreate", "--output=json");
-            Kubectl.list(events, "items").stream()
+            Fields.list(events, "items").stream()
                     .sorted(Comparator.comparing(event -> text(event, "lastTimestamp")))
                     .forEach(event -> refusals.put(
                             text(part(event, "involvedObject"), "uid"),
-                            Kubectl.oneLine(
-                                    NAMES.matcher(text(event, "message")).replaceAll(""))));
+                            Fields.oneLine(NAMES.matcher(text(event, "message")).replaceAll(""))));
         } catch (StorageException e) {
             // The user may have no right to read them, and the Job waits either way.
         }

@@ -1,8 +1,8 @@
 package dev.stoker.pool.provider;
 
-import static dev.stoker.pool.provider.Kubectl.list;
-import static dev.stoker.pool.provider.Kubectl.part;
-import static dev.stoker.pool.provider.Kubectl.text;
+import static dev.stoker.pool.kubernetes.Fields.list;
+import static dev.stoker.pool.kubernetes.Fields.part;
+import static dev.stoker.pool.kubernetes.Fields.text;
 
 import dev.stoker.json.Json;
 import dev.stoker.model.Limits;
@@ -19,6 +19,7 @@ import dev.stoker.pool.Provider;
 import dev.stoker.pool.ProviderConfig;
 import dev.stoker.pool.ProviderKind;
 import dev.stoker.pool.ProviderOption;
+import dev.stoker.pool.kubernetes.PodTemplate;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

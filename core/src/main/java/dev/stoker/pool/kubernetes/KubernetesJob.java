@@ -1,8 +1,8 @@
-package dev.stoker.pool.provider;
+package dev.stoker.pool.kubernetes;
 
-import static dev.stoker.pool.provider.Kubectl.list;
-import static dev.stoker.pool.provider.Kubectl.part;
-import static dev.stoker.pool.provider.Kubectl.text;
+import static dev.stoker.pool.kubernetes.Fields.list;
+import static dev.stoker.pool.kubernetes.Fields.part;
+import static dev.stoker.pool.kubernetes.Fields.text;
 
 import dev.stoker.json.Json;
 import dev.stoker.pool.Provider.Allocation;
@@ -15,34 +15,34 @@ import java.util.stream.Stream;
  * What a listing says of one allocation. A Job has no pod until one is admitted, and a pod outlives its deleted Job for
  * the grace period.
  */
-record KubernetesJob(String tag, Optional<Json> job, Optional<Pod> pod) {
-    /** @param container the name of the one that runs the agent. A cluster may add others to a pod. */
-    record Pod(Json object, String container) {
-        String name() {
+public record KubernetesJob(String tag, Optional<Json> job, Optional<Pod> pod) {
+    /** A cluster may add containers to a pod, so {@code container} names the one that runs the agent. */
+    public record Pod(Json object, String container) {
+        public String name() {
             return object.object("metadata").string("name");
         }
 
-        boolean isDeleted() {
+        public boolean isDeleted() {
             return object.object("metadata").has("deletionTimestamp");
         }
 
-        boolean hasEnded() {
+        public boolean hasEnded() {
             return phase().matches("Succeeded|Failed") || state().has("terminated");
         }
 
         /** Whether its node saw the agent's container end. The cluster also fails a pod whose node it has merely lost. */
-        boolean wasSeenToEnd() {
+        public boolean wasSeenToEnd() {
             return state().has("terminated")
                     && !text(part(state(), "terminated"), "reason").equals("ContainerStatusUnknown");
         }
 
         /** The cluster's own reason for ending it: a drain, a preemption, or a node that is lost or short of memory. */
-        Optional<Json> disruption() {
+        public Optional<Json> disruption() {
             return condition(status(), "DisruptionTarget", "True");
         }
 
         /** Why it ends, if not by the agent's own exit. */
-        String mishap() {
+        public String mishap() {
             Json exit = part(state(), "terminated");
             return Stream.of(
                             words(status()),
@@ -82,7 +82,7 @@ record KubernetesJob(String tag, Optional<Json> job, Optional<Pod> pod) {
     }
 
     /** From the objects that have the tag. A Job that was suspended and resumed can have an ended pod beside its new one. */
-    static KubernetesJob of(String tag, List<Json> objects, String container) {
+    public static KubernetesJob of(String tag, List<Json> objects, String container) {
         return new KubernetesJob(
                 tag,
                 objects.stream()
@@ -95,12 +95,12 @@ record KubernetesJob(String tag, Optional<Json> job, Optional<Pod> pod) {
     }
 
     /** Empty if the Job is deleted. */
-    String uid() {
+    public String uid() {
         return job.map(found -> text(part(found, "metadata"), "uid")).orElse("");
     }
 
     /** After a pod is deleted, the Job says whether another will come. */
-    boolean hasEnded() {
+    public boolean hasEnded() {
         if (pod.isPresent() && !(pod.get().hasEnded() && pod.get().isDeleted())) {
             return pod.get().hasEnded();
         }
@@ -112,7 +112,7 @@ record KubernetesJob(String tag, Optional<Json> job, Optional<Pod> pod) {
     }
 
     /** Nothing if it has ended. {@code refusal} says why the Job was given no pod. */
-    Optional<Allocation> allocation(String refusal) {
+    public Optional<Allocation> allocation(String refusal) {
         if (hasEnded()) {
             return Optional.empty();
         }
@@ -123,13 +123,13 @@ record KubernetesJob(String tag, Optional<Json> job, Optional<Pod> pod) {
     }
 
     /** Whether the pod was evicted or deleted. */
-    boolean wasTakenAway() {
+    public boolean wasTakenAway() {
         return pod.map(found -> found.isDeleted() || found.disruption().isPresent())
                 .orElse(true);
     }
 
     /** Whether the Job is worth keeping after its end: it has failed, and nothing of it runs any more. */
-    boolean hasFailedPod() {
+    public boolean hasFailedPod() {
         return pod.filter(found -> found.phase().equals("Failed")).isPresent();
     }
 
@@ -160,6 +160,6 @@ record KubernetesJob(String tag, Optional<Json> job, Optional<Pod> pod) {
     private static String words(Json cause) {
         String reason = text(cause, "reason");
         String message = text(cause, "message");
-        return Kubectl.oneLine(reason + (reason.isEmpty() || message.isEmpty() ? "" : ": ") + message);
+        return Fields.oneLine(reason + (reason.isEmpty() || message.isEmpty() ? "" : ": ") + message);
     }
 }

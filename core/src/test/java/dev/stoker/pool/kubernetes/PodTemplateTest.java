@@ -1,4 +1,4 @@
-package dev.stoker.pool.provider;
+package dev.stoker.pool.kubernetes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

@@ -1,8 +1,8 @@
-package dev.stoker.pool.provider;
+package dev.stoker.pool.kubernetes;
 
-import static dev.stoker.pool.provider.Kubectl.list;
-import static dev.stoker.pool.provider.Kubectl.part;
-import static dev.stoker.pool.provider.Kubectl.text;
+import static dev.stoker.pool.kubernetes.Fields.list;
+import static dev.stoker.pool.kubernetes.Fields.part;
+import static dev.stoker.pool.kubernetes.Fields.text;
 
 import dev.stoker.json.Json;
 import dev.stoker.model.Units;
@@ -21,7 +21,7 @@ import java.util.stream.Stream;
  *
  * @param pod its {@code metadata} and its {@code spec}, which has one container; never changed
  */
-record PodTemplate(Json pod) {
+public record PodTemplate(Json pod) {
     private static final String USUAL_GPU = "nvidia.com/gpu";
     private static final Pattern GPU = Pattern.compile("[^/]+/(gpu|gpu\\.shared|mig-.+)");
     private static final Pattern CPUS = Pattern.compile("(\\d{1,7}(?:\\.\\d+)?)(m?)");
@@ -44,18 +44,18 @@ record PodTemplate(Json pod) {
     private static final String PRELUDE =
             "trap 'exit 143' TERM; [[ -w ${HOME-} ]] || { HOME=$(mktemp -d) && export HOME; } || exit; ";
 
-    static PodTemplate plain() {
+    public static PodTemplate plain() {
         return new PodTemplate(new Json().put("spec", new Json().put("containers", List.of(new Json()))));
     }
 
     /** From a Pod or a PodTemplate as the user wrote it. */
-    static PodTemplate of(Json object) {
+    public static PodTemplate of(Json object) {
         Json pod = switch (text(object, "kind")) {
             case "Pod" -> object;
             case "PodTemplate" -> part(object, "template");
             default ->
                 throw new UsageException(
-                        "its kind must be Pod or PodTemplate, not " + Kubectl.oneLine(text(object, "kind")));
+                        "its kind must be Pod or PodTemplate, not " + Fields.oneLine(text(object, "kind")));
         };
         List<Json> containers = list(part(pod, "spec"), "containers");
         if (containers.size() != 1) {
@@ -77,29 +77,29 @@ record PodTemplate(Json pod) {
     }
 
     /** Everyone who may read a namespace's Jobs can read their command. */
-    static void refusePasswordIn(String setup) {
+    public static void refusePasswordIn(String setup) {
         if (PASSWORD_IN_LINE.matcher(setup).find()
                 || PASSWORD_IN_URL.matcher(setup).find()) {
             throw new UsageException("--setup holds a password, which would be written into each Job" + USE_A_SECRET);
         }
     }
 
-    String containerName() {
+    public String containerName() {
         return container(pod).has("name") ? container(pod).string("name") : "agent";
     }
 
-    String image() {
+    public String image() {
         return text(container(pod), "image");
     }
 
     /** The GPUs that the container's limits name. */
-    OptionalInt gpus() {
+    public OptionalInt gpus() {
         return gpuResource().stream()
                 .mapToInt(name -> {
                     String count = quantity("limits", name);
                     if (!count.matches("\\d{1,4}")) {
                         throw new UsageException("Kubernetes gives out whole GPUs, so " + name + " cannot be "
-                                + Kubectl.oneLine(count) + "; tasks share one with -g 0.5");
+                                + Fields.oneLine(count) + "; tasks share one with -g 0.5");
                     }
                     return Integer.parseInt(count);
                 })
@@ -107,7 +107,7 @@ record PodTemplate(Json pod) {
     }
 
     /** The CPUs that the container requests, rounded up. Kubernetes takes a limit without a request for both. */
-    OptionalInt cpus() {
+    public OptionalInt cpus() {
         String requested = quantity("requests", "cpu");
         Matcher cpus = CPUS.matcher(requested.isEmpty() ? quantity("limits", "cpu") : requested);
         return cpus.matches()
@@ -116,16 +116,16 @@ record PodTemplate(Json pod) {
                 : OptionalInt.empty();
     }
 
-    PodTemplate withImage(String image) {
+    public PodTemplate withImage(String image) {
         return changed(copy -> container(copy).put("image", image));
     }
 
-    PodTemplate withCpus(int cpus) {
+    public PodTemplate withCpus(int cpus) {
         return changed(copy -> made(container(copy), "resources", "requests").put("cpu", cpus));
     }
 
     /** The template's own choices win. */
-    PodTemplate runningAs(long user, long group) {
+    public PodTemplate runningAs(long user, long group) {
         return changed(copy -> {
             Json security = made(copy, "spec", "securityContext");
             putIfAbsent(security, "runAsUser", user);
@@ -134,7 +134,7 @@ record PodTemplate(Json pod) {
     }
 
     /** A Job whose one pod runs a bash line once. The pool decides whether another follows, and not Kubernetes. */
-    Json job(String name, Map<String, String> labels, String line, int gpus) {
+    public Json job(String name, Map<String, String> labels, String line, int gpus) {
         Json agent = changed(copy -> {
                     labels.forEach(made(copy, "metadata", "labels")::put);
                     Json spec = copy.object("spec").put("restartPolicy", "Never");
@@ -197,7 +197,7 @@ record PodTemplate(Json pod) {
         String value = variable.has("value") ? String.valueOf(variable.get("value")) : "";
         if ((name.endsWith("PASSWORD") && !value.isEmpty() && !value.startsWith("$("))
                 || PASSWORD_IN_URL.matcher(value).find()) {
-            throw new UsageException("its variable " + Kubectl.oneLine(name) + " holds a password" + USE_A_SECRET);
+            throw new UsageException("its variable " + Fields.oneLine(name) + " holds a password" + USE_A_SECRET);
         }
     }
 
