@@ -2,6 +2,7 @@ package dev.stoker.warm;
 
 import dev.stoker.model.Command;
 import dev.stoker.model.Job;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Text;
 import dev.stoker.os.Disk;
@@ -44,6 +45,9 @@ public final class WarmLauncher implements Launcher {
 
     /** Why none of the job's tasks could be forked warm; nothing if some may be. */
     public static Optional<String> obstacle(Job job) {
+        if (!job.spec().policy().get(JobSettings.IMAGE).isEmpty()) {
+            return Optional.of("each task has its own container");
+        }
         if (job.tasks() <= 1 && !job.streaming()) {
             return Optional.of("a single task gains nothing");
         }
