@@ -1,5 +1,6 @@
 package dev.stoker.pool.provider;
 
+import dev.stoker.model.Text;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Units;
 import dev.stoker.os.Captured;
@@ -34,9 +35,9 @@ final class BatchProvider implements BatchSystem {
     private final Map<String, String> environment;
     private final BatchCommands commands;
     private final Launch launch;
-    private final Owner owner;
+    private final Owner owner; private final Set<String> warnings = new HashSet<>();
     private List<Allocation> inError = List.of();
-    private boolean warned;
+    
 
     /** The pool that uses the provider: its folder for scripts and logs, which tags are its own, and where it prints. */
     record Owner(Supplier<Path> folder, Predicate<String> owns, Consumer<String> notices) {}
@@ -66,12 +67,9 @@ final class BatchProvider implements BatchSystem {
         Start start = dialect.facts().errors().judge(result);
         if (start instanceof Start.Later || start instanceof Start.Refused) {
             script.discard();
-        } else if (!warned
-                && result.succeeded()
-                && result.stderr().toLowerCase(Locale.ROOT).contains("warning")) {
-            warned = true;
-            owner.notices.accept(program + " says: " + result.complaint());
-        }
+        } else if (result.succeeded()) {
+Stream.of(result.stderr(), result.text()).flatMap(String::lines).filter(line -> line.toLowerCase(Locale.ROOT).contains("warning") && warnings.add(line))
+.forEach(line -> owner.notices.accept(program + " says: " + Text.printable(line))); }
         return start;
     }
 
@@ -87,7 +85,7 @@ final class BatchProvider implements BatchSystem {
                 Comparator.<Allocation>comparingInt(each -> each.id().length()).thenComparing(Allocation::id));
         // A job that has submitted its successor shares its name for a moment.
         Set<String> tags = new HashSet<>();
-        listed.reversed().removeIf(each -> owner.owns.test(each.tag()) && !tags.add(each.tag()));
+        listed.removeIf(each -> owner.owns.test(each.tag()) && !tags.add(each.tag()));
         listed.replaceAll(each -> isOwnInError(each)
                 ? new Allocation(
                         each.tag(), each.id(), each.pending(), each.state(), dialect.error(commands, each.id()))

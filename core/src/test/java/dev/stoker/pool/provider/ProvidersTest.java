@@ -14,6 +14,9 @@ class ProvidersTest {
     @ValueSource(
             strings = {
                 "{'kind':'slurm','options':['-t','10'],'template':'#!/bin/bash\\n{cmd}\\n'}",
+                "{'kind':'sge','options':['-l','gpu=1']}",
+                "{'kind':'pbs','options':[]}",
+                "{'kind':'lsf','options':['-W','10']}",
                 "{'kind':'ray','address':'http://head:8265'}",
                 "{'kind':'ray','address':'http://head:8265','cpus':8}",
                 "{'kind':'ssh','hosts':['a','b'],'options':['-J','gate']}",
