@@ -9,7 +9,8 @@
 # enter with nsenter. It stays in the foreground. In a PID namespace, killing it ends the daemons and all jobs.
 #
 # Settings:
-#   SGE_UP_INTERVAL=N    seconds between the scheduler's runs, in place of the default of 15
+#   SGE_UP_INTERVAL=N    seconds between the scheduler's runs (default 15), and between the node's reports (default
+#                        40), for which a requeued job waits
 #   SGE_UP_MAX_JOBS=N    the most jobs that a user may have
 set -euo pipefail
 umask 022
@@ -57,7 +58,7 @@ make_cell() {
   edit admin_user=none spooling_method=classic spooling_lib=libspoolc "spooling_params=$PWD/default/common;$PWD/qmaster" \
     "binary_path=$PWD/bin" "qmaster_spool_dir=$PWD/qmaster" <$shared/default-bootstrap >default/common/bootstrap
   edit "execd_spool_dir=$PWD/execd" mailer=/bin/true min_uid=0 min_gid=0 "max_u_jobs=${SGE_UP_MAX_JOBS:-0}" \
-    <$shared/default-configuration >default/common/configuration
+    "load_report_time=0:0:${SGE_UP_INTERVAL:-40}" <$shared/default-configuration >default/common/configuration
   spoolinit classic libspoolc "$PWD/default/common;$PWD/qmaster" init
   spooldefaults.bin complexes $shared/util/resources/centry
   spooldefaults.bin usersets $shared/util/resources/usersets

@@ -1,7 +1,7 @@
 package dev.stoker.pool.provider;
 
-import dev.stoker.model.Text;
 import dev.stoker.model.StorageException;
+import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.os.Captured;
 import dev.stoker.os.OsPaths;
@@ -35,9 +35,9 @@ final class BatchProvider implements BatchSystem {
     private final Map<String, String> environment;
     private final BatchCommands commands;
     private final Launch launch;
-    private final Owner owner; private final Set<String> warnings = new HashSet<>();
+    private final Owner owner;
+    private final Set<String> warnings = new HashSet<>();
     private List<Allocation> inError = List.of();
-    
 
     /** The pool that uses the provider: its folder for scripts and logs, which tags are its own, and where it prints. */
     record Owner(Supplier<Path> folder, Predicate<String> owns, Consumer<String> notices) {}
@@ -68,8 +68,11 @@ final class BatchProvider implements BatchSystem {
         if (start instanceof Start.Later || start instanceof Start.Refused) {
             script.discard();
         } else if (result.succeeded()) {
-Stream.of(result.stderr(), result.text()).flatMap(String::lines).filter(line -> line.toLowerCase(Locale.ROOT).contains("warning") && warnings.add(line))
-.forEach(line -> owner.notices.accept(program + " says: " + Text.printable(line))); }
+            Stream.of(result.stderr(), result.text())
+                    .flatMap(String::lines)
+                    .filter(line -> line.toLowerCase(Locale.ROOT).contains("warning") && warnings.add(line))
+                    .forEach(line -> owner.notices.accept(program + " says: " + Text.printable(line)));
+        }
         return start;
     }
 
