@@ -66,7 +66,7 @@ final class Colleagues {
             SimProcess self = world.self();
             // It cannot tell that the board has been removed.
             for (long end = world.now() + world.random.nextLong(500); world.now() < end && !host.boardRemoved; ) {
-                if (gpu.runs.stream().anyMatch(TaskRun::isAlive)) {
+                if (gpu.runs.stream().anyMatch(TaskRun::needsGpus)) {
                     throw new AssertionError("guarantee 2 is broken: " + self + " shares a GPU with " + gpu.runs);
                 }
                 world.await(50, () -> false);

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** Lets faults fall around each write to a queue, and has what was written checked once it is committed. */
 final class FaultySource implements InvocationHandler {
     private static final Set<String> WRITES =
-            Set.of("claim", "finish", "excuse", "noteStop", "saveMetrics", "conclude");
+            Set.of("claim", "finish", "excuse", "noteStop", "annotate", "saveMetrics", "conclude");
 
     private final World world;
     private final Source real;

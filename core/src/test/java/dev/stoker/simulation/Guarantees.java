@@ -135,15 +135,22 @@ final class Guarantees {
         for (TaskRun other : runsOf(new Subject(run.job, run.attempt.task().index()))) {
             require(4, other == run || !other.isAlive(), run, "is a second copy beside " + other);
         }
+        checkRoom(run);
+    }
+
+    /** For a task that starts, is continued or is restored. */
+    void checkRoom(TaskRun run) {
         for (Host.Gpu gpu : run.gpus) {
             gpu.runs.removeIf(other -> !other.isAlive());
             long working = gpu.runs.stream()
-                    .filter(other -> other.main.isAlive())
+                    .filter(other -> other.main.isAlive() && other.needsGpus())
                     .mapToLong(other -> other.job.share())
                     .sum();
             require(2, working <= Needs.WHOLE, run, "overfills GPU " + gpu.device.id() + ": " + gpu.runs);
-            long present =
-                    gpu.runs.stream().mapToLong(other -> other.job.share()).sum();
+            long present = gpu.runs.stream()
+                    .filter(TaskRun::needsGpus)
+                    .mapToLong(other -> other.job.share())
+                    .sum();
             require(5, present <= Needs.WHOLE, run, "got a GPU on which children of " + gpu.runs + " live");
         }
     }
@@ -276,7 +283,16 @@ final class Guarantees {
             case Outcome.Lost _ -> {
                 // An agent that was told that its commit failed ends the keepers that it has no use for.
                 boolean agentsLoss = keeper.agent.disturbed && (task.job.shared || run == null);
-                require(3, keeper.process().disturbed || agentsLoss, subject, "is lost, though its keeper was not hit");
+                boolean driversLoss = run != null
+                        && attempt.pause().isActive()
+                        && (run.cuda == CheckpointModel.State.FAILED
+                                || run.failedOnGpu
+                                || stoppedUnrecorded.contains(attempt.id()));
+                require(
+                        3,
+                        keeper.process().disturbed || agentsLoss || driversLoss,
+                        subject,
+                        "is lost, though its keeper was not hit");
             }
             case Outcome.Stopped(StopReason reason) ->
                 require(7, mayStop(task.job, attempt, reason), subject, "was stopped without cause: " + reason);
@@ -295,7 +311,7 @@ final class Guarantees {
         return switch (reason) {
             case CANCELLED -> job.cancelled;
             case TIMED_OUT ->
-                timeout > 0 && (run == null || world.now() - attempt.location().uptime() >= timeout);
+                timeout > 0 && (run == null || world.now() - attempt.location().uptime() - run.stoppedFor >= timeout);
             case PREEMPTED -> policy.has(JobSettings.PREEMPTIBLE);
             case PRUNED -> run != null && hasFallenBehind(run);
             case HANDED_BACK, OUT_OF_TIME, STALLED, REQUEUED -> false;

@@ -60,7 +60,7 @@ final class Host {
                 return Reading.faulted("it has fallen off the bus");
             }
             List<Reading.GpuProcess> users = runs.stream()
-                    .filter(TaskRun::isAlive)
+                    .filter(TaskRun::hasGpuMemory)
                     .map(run ->
                             new Reading.GpuProcess(run.main.pid, run.job.memoryUsed(), run.main.mark, "user", "task"))
                     .toList();

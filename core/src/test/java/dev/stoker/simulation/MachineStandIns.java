@@ -46,6 +46,11 @@ public final class MachineStandIns {
     }
 
     @Replaces(OS + "Machine")
+    public static long freeMemory() {
+        return 32 * Units.GIB;
+    }
+
+    @Replaces(OS + "Machine")
     public static long uptime() {
         return World.current().now();
     }

@@ -10,6 +10,7 @@ import dev.stoker.model.Ending;
 import dev.stoker.model.Hold;
 import dev.stoker.model.KeeperId;
 import dev.stoker.model.Outcome;
+import dev.stoker.model.Pause;
 import dev.stoker.model.Retries;
 import dev.stoker.model.RetryState;
 import dev.stoker.model.StopReason;
@@ -20,6 +21,7 @@ import dev.stoker.process.Bash;
 import dev.stoker.process.Journal;
 import dev.stoker.process.Keeper;
 import dev.stoker.process.Orphans;
+import dev.stoker.process.TaskProcesses;
 import dev.stoker.process.Watchdog;
 import dev.stoker.source.Source;
 import java.util.Collection;
@@ -56,6 +58,10 @@ public enum Plant {
     CHANGED_COMMAND,
     /** A preemption counts as a failure. */
     SPENT_RETRY,
+    /** A paused task keeps processes that run. */
+    UNSTOPPED_TASK,
+    /** Time in a pause counts towards the timeout. */
+    RUNNING_CLOCK,
     /** What a task prints just before it ends is not stored. */
     DROPPED_POINTS;
 
@@ -141,6 +147,18 @@ public enum Plant {
         if (!DROPPED_POINTS.isIn() || attempt.ending() == null) {
             source.saveMetrics(attempt, metrics, curves);
         }
+    }
+
+    @Replaces("dev.stoker.process.TaskProcesses")
+    public static void freeze(TaskProcesses family) {
+        if (!UNSTOPPED_TASK.isIn()) {
+            family.freeze();
+        }
+    }
+
+    @Replaces("dev.stoker.model.Pause")
+    public static long before(Pause pause) {
+        return RUNNING_CLOCK.isIn() ? 0 : pause.before();
     }
 
     private boolean isIn() {

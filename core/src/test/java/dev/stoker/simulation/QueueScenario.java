@@ -12,6 +12,7 @@ import dev.stoker.os.Disk;
 import dev.stoker.source.InputSpool;
 import dev.stoker.source.Source;
 import dev.stoker.source.queue.JobStore;
+import dev.stoker.source.queue.PauseStore;
 import dev.stoker.source.queue.Queue;
 import dev.stoker.source.queue.Transitions;
 import dev.stoker.source.sqlite.EmbeddedSource;
@@ -70,6 +71,13 @@ final class QueueScenario implements Scenario {
         if (world.oneIn(3)) {
             command(first, world.random.nextLong(FAULTY_TIME), first::cancel);
         }
+        if (world.oneIn(2)) {
+            long at = world.random.nextLong(FAULTY_TIME);
+            command(first, at, queue -> first.pause(queue, true));
+            command(first, at + world.random.nextLong(2000), queue -> first.pause(queue, false));
+            // Either command may be killed, or frozen until the other has ended.
+            command(first, 4 * FAULTY_TIME, queue -> first.pause(queue, false));
+        }
     }
 
     @Override
@@ -124,7 +132,10 @@ final class QueueScenario implements Scenario {
         }
 
         void submit(Queue queue, String name) {
-            Policy policy = Policy.DEFAULT.with(JobSettings.PREEMPTIBLE, world.oneIn(3));
+            Policy policy = Policy.DEFAULT
+                    .with(JobSettings.PREEMPTIBLE, world.oneIn(3))
+                    .with(JobSettings.PAUSABLE, world.oneIn(3))
+                    .with(JobSettings.URGENT, world.oneIn(4));
             SimJob job = new SimJob(world, name, world.random.nextInt(1, 4), SHAPES, policy);
             job.dependent = !jobs.isEmpty() && world.oneIn(5);
             boolean foreground = world.oneIn(5);
@@ -174,6 +185,13 @@ final class QueueScenario implements Scenario {
                             jobs.forEach(world.guarantees::written);
                         });
             }
+        }
+
+        void pause(Queue queue, boolean paused) {
+            request(
+                    queue,
+                    () -> jobs.forEach(job -> new PauseStore(queue).setJob(job.id, paused)),
+                    () -> world.note(paused ? "jobs paused" : "jobs unpaused", jobs));
         }
 
         /** What {@code status} does for jobs that have no agent. */

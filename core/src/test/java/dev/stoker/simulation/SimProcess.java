@@ -42,6 +42,7 @@ final class SimProcess {
     int group;
     IntConsumer onSignal = signal -> die();
     Runnable onDeath = () -> {};
+    Runnable onStopOrContinue = () -> {};
 
     /** Whether it cannot go on because of a lock that the simulation keeps. */
     BooleanSupplier isLockedOut = () -> false;
@@ -110,8 +111,12 @@ final class SimProcess {
     }
 
     void signal(int signal) {
-        stopped &= signal != Processes.CONT;
-        if (alive && signal != Processes.CONT) {
+        if (signal == Processes.STOP || signal == Processes.CONT) {
+            stopped = signal == Processes.STOP;
+            if (alive) {
+                onStopOrContinue.run();
+            }
+        } else if (alive) {
             onSignal.accept(signal);
         }
     }

@@ -41,7 +41,12 @@ class SimulationTest {
         scratch = Files.createTempDirectory(
                 Files.isWritable(memory) ? memory : Path.of(System.getProperty("java.io.tmpdir")),
                 "stoker-simulation-");
-        Class<?> type = new RedirectingLoader(JdkStandIns.class, MachineStandIns.class, FileStandIns.class, Plant.class)
+        Class<?> type = new RedirectingLoader(
+                        JdkStandIns.class,
+                        MachineStandIns.class,
+                        FileStandIns.class,
+                        CheckpointModel.class,
+                        Plant.class)
                 .loadClass(Simulation.class.getName());
         for (int i = 0; i < SIDE_BY_SIDE; i++) {
             SIMULATIONS.add((BiFunction<Long, String, List<String>>) type.getConstructor(Path.class, Map.class)
@@ -115,6 +120,11 @@ class SimulationTest {
                             "agent hung at its start",
                             "allocation of several nodes",
                             "task pruned",
+                            "task checkpointed",
+                            "task restored",
+                            "restore failed",
+                            "pause refused",
+                            "checkpointer killed",
                             "stored Lost",
                             "stored Displaced",
                             "stored Stopped",
@@ -145,6 +155,8 @@ class SimulationTest {
         "OVERLOOKED_CHILD,  guarantee 5",
         "CHANGED_COMMAND,   guarantee 6",
         "SPENT_RETRY,       guarantee 7",
+        "UNSTOPPED_TASK,    guarantee [25]",
+        "RUNNING_CLOCK,     guarantee 7",
         "DROPPED_POINTS,    guarantee 4"
     })
     void aPlantedFaultIsCaughtAndItsSeedPrinted(Plant plant, String verdict) {

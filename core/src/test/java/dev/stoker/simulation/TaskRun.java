@@ -31,6 +31,12 @@ final class TaskRun {
     long exitedAt;
     boolean signalled;
     boolean gpuDied;
+    boolean failedOnGpu;
+    CheckpointModel.State cuda = CheckpointModel.State.RUNNING;
+    /** For how long its first process has been stopped, up to when it was last continued. */
+    long stoppedFor;
+
+    private long stoppedAt;
 
     private final World world;
     private final List<SimProcess> processes = new ArrayList<>();
@@ -44,7 +50,9 @@ final class TaskRun {
 
         main = fork(hold);
         int ownCode = world.oneIn(5) ? world.random.nextInt(1, 100) : 0;
-        world.after(world.random.nextLong(5, 900), () -> exit(ownCode));
+        world.after(
+                world.random.nextLong(5, job.spec.policy().has(JobSettings.PAUSABLE) ? 4000 : 900),
+                () -> exitWhenAble(ownCode));
         if (job.spec.policy().has(JobSettings.PRUNE)) {
             reportLater();
         }
@@ -68,9 +76,21 @@ final class TaskRun {
         return processes.stream().anyMatch(SimProcess::isAlive);
     }
 
+    /** Whether it has memory on its GPUs, or a process that could take some. */
+    boolean needsGpus() {
+        return processes.stream().anyMatch(process -> process.isAlive() && !process.stopped) || hasGpuMemory();
+    }
+
+    boolean hasGpuMemory() {
+        return isAlive()
+                && (cuda == CheckpointModel.State.RUNNING || cuda == CheckpointModel.State.LOCKED)
+                && (main.isAlive() || processes.stream().anyMatch(process -> process.isAlive() && !process.stopped));
+    }
+
     void failOnBadGpu() {
         world.after(2, () -> {
-            if (main.isAlive()) {
+            if (isWorking()) {
+                failedOnGpu = true;
                 gpuDied = gpus.stream().anyMatch(gpu -> gpu.health == Host.Health.DEAD);
                 print("CUDA error: uncorrectable ECC error encountered");
                 exit(1);
@@ -80,9 +100,11 @@ final class TaskRun {
 
     private void reportLater() {
         world.after(world.random.nextLong(20, 300), () -> {
-            if (main.isAlive()) {
+            if (isWorking()) {
                 losses.add(world.oneIn(20) ? Double.NaN : world.random.nextInt(100));
                 print("loss: " + losses.getLast());
+            }
+            if (main.isAlive()) {
                 reportLater();
             }
         });
@@ -94,6 +116,28 @@ final class TaskRun {
                     Path.of(attempt.log()), line + "\n", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
+        }
+    }
+
+    private boolean isWorking() {
+        return main.isAlive() && !main.stopped && cuda == CheckpointModel.State.RUNNING;
+    }
+
+    private void exitWhenAble(int status) {
+        if (isWorking()) {
+            exit(status);
+        } else if (main.isAlive()) {
+            world.after(200, () -> exitWhenAble(status));
+        }
+    }
+
+    private void stoppedOrContinued(SimProcess process) {
+        if (process == main) {
+            stoppedFor += stoppedAt == 0 ? 0 : world.now() - stoppedAt;
+            stoppedAt = process.stopped ? world.now() : 0;
+        }
+        if (!process.stopped) {
+            world.guarantees.checkRoom(this);
         }
     }
 
@@ -122,6 +166,7 @@ final class TaskRun {
                 process.die();
             }
         };
+        process.onStopOrContinue = () -> stoppedOrContinued(process);
         processes.add(process);
         return process;
     }
