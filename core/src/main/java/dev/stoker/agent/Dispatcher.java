@@ -223,9 +223,13 @@ final class Dispatcher {
         long memory = execution.pauser().state().memory();
         try {
             execution.show(true, memory);
+            Hold shown = execution.hold();
+            // It has kept its port, and could take no other.
+            Hold proposed = new Hold(
+                    shown.party(), shown.booking(), shown.ids(), shown.since(), shown.until(), shown.mark(), 0);
             if (allocator
                     .collisions(
-                            List.of(execution.hold()),
+                            List.of(proposed),
                             executions.stream().map(Execution::hold).toList())
                     .isEmpty()) {
                 execution.pauser().seat();

@@ -1,6 +1,7 @@
 package dev.stoker.process;
 
 import dev.stoker.model.Command;
+import dev.stoker.model.Device;
 import java.util.List;
 import java.util.Map;
 
@@ -11,6 +12,14 @@ public interface Launcher extends AutoCloseable {
 
     /** What the keeper is to run in place of the task's command. */
     Command prepare(Command command, Map<String, String> environment);
+
+    /** What one task has been given. {@code variables} are those that its keeper adds to the job's. */
+    record Place(long mark, List<Device> devices, List<Integer> cpus, Map<String, String> variables) {}
+
+    /** What the keeper is to run around the arguments of the prepared command, which include its shell and set-up. */
+    default List<String> enclose(List<String> arguments, Map<String, String> environment, Place place) {
+        return arguments;
+    }
 
     /** What the user should hear of since the last call. */
     default List<String> notices() {

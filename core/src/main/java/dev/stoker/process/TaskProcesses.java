@@ -147,7 +147,8 @@ public final class TaskProcesses {
 
     /** Signals each member once, and says whether there was any. A stopped one is continued, so that it gets the signal. */
     public boolean signal(int signal) {
-        Set<Integer> targets = targets();
+        List<Processes.Stat> members = members();
+        Set<Integer> targets = targets(signal == Processes.TERM ? withoutImageMounts(members) : members);
         for (int target : targets) {
             Processes.signal(target, signal);
             Processes.signal(target, Processes.CONT);
@@ -157,11 +158,22 @@ public final class TaskProcesses {
 
     /** Stops every member. */
     public void freeze() {
-        targets().forEach(target -> Processes.signal(target, Processes.STOP));
+        targets(members()).forEach(target -> Processes.signal(target, Processes.STOP));
     }
 
-    private Set<Integer> targets() {
-        List<Processes.Stat> members = members();
+    /** Apptainer ends these by itself. A task that saves its state on TERM still needs the files of its image. */
+    private static List<Processes.Stat> withoutImageMounts(List<Processes.Stat> members) {
+        Set<Integer> runtimes = members.stream()
+                .filter(member -> member.name().startsWith("starter"))
+                .map(Processes.Stat::pid)
+                .collect(Collectors.toSet());
+        return members.stream()
+                .filter(member ->
+                        !runtimes.contains(member.parent()) || !member.name().matches(".*fuse.*|gocryptfs"))
+                .toList();
+    }
+
+    private Set<Integer> targets(List<Processes.Stat> members) {
         // A signal to a group also reaches a child that is being forked at that moment.
         Set<Integer> targets = new LinkedHashSet<>();
         for (Processes.Stat member : members) {
