@@ -1,10 +1,10 @@
 package dev.stoker.bench;
 
-import static dev.stoker.os.Cuda.OUT;
+import static dev.stoker.os.cuda.Cuda.OUT;
 
 import dev.stoker.model.StokerException;
 import dev.stoker.os.CFunction;
-import dev.stoker.os.Cuda;
+import dev.stoker.os.cuda.Cuda;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;

@@ -7,7 +7,7 @@ import dev.stoker.model.StokerException;
 import dev.stoker.model.Units;
 import dev.stoker.os.ChildJvm;
 import dev.stoker.os.Cores;
-import dev.stoker.os.Cuda;
+import dev.stoker.os.cuda.Cuda;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.LongSupplier;

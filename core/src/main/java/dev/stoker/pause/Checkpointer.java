@@ -2,10 +2,10 @@ package dev.stoker.pause;
 
 import dev.stoker.model.StokerException;
 import dev.stoker.os.ChildJvm;
-import dev.stoker.os.Cuda;
 import dev.stoker.os.Moment;
 import dev.stoker.os.Poll;
 import dev.stoker.os.Processes;
+import dev.stoker.os.cuda.Cuda;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

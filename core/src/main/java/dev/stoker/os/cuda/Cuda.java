@@ -1,6 +1,8 @@
-package dev.stoker.os;
+package dev.stoker.os.cuda;
 
 import dev.stoker.model.StokerException;
+import dev.stoker.os.CFunction;
+import dev.stoker.os.Libraries;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
