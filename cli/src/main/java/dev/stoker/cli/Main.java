@@ -24,14 +24,18 @@ import dev.stoker.cli.gpu.GpusVerb;
 import dev.stoker.cli.gpu.ReleaseVerb;
 import dev.stoker.cli.gpu.ReportVerb;
 import dev.stoker.cli.gpu.ReserveVerb;
+import dev.stoker.cli.job.AddVerb;
 import dev.stoker.cli.job.ChangeVerb;
 import dev.stoker.cli.job.CleanVerb;
 import dev.stoker.cli.job.LogsVerb;
 import dev.stoker.cli.job.PauseVerb;
 import dev.stoker.cli.job.PriorityVerb;
+import dev.stoker.cli.job.RerunVerb;
 import dev.stoker.cli.job.ResultsVerb;
 import dev.stoker.cli.job.RetryVerb;
 import dev.stoker.cli.job.RunVerb;
+import dev.stoker.cli.job.SetVerb;
+import dev.stoker.cli.job.ShowVerb;
 import dev.stoker.cli.job.StatusVerb;
 import dev.stoker.cli.job.SubmitVerb;
 import dev.stoker.cli.job.WaitVerb;
@@ -67,11 +71,9 @@ public final class Main {
             Map.entry("list", "status"),
             Map.entry("ps", "status"),
             Map.entry("jobs", "status"),
-            Map.entry("show", "status"),
             Map.entry("kill", "cancel"),
             Map.entry("stop", "cancel"),
             Map.entry("rm", "cancel or clean"),
-            Map.entry("add", "submit"),
             Map.entry("tail", "logs"),
             Map.entry("suspend", "pause"),
             Map.entry("restart", "retry"),
@@ -249,6 +251,11 @@ public final class Main {
         verbs.put("why", WhyVerb::new);
         verbs.put("cancel", ChangeVerb.Cancel::new);
         verbs.put("retry", RetryVerb::new);
+        verbs.put("show", ShowVerb::new);
+        verbs.put("rerun", RerunVerb::new);
+        verbs.put("requeue", ChangeVerb.Requeue::new);
+        verbs.put("set", SetVerb::new);
+        verbs.put("add", AddVerb::new);
         verbs.put("hold", ChangeVerb.HoldBack::new);
         verbs.put("unhold", ChangeVerb.Unhold::new);
         verbs.put("pause", PauseVerb.Off::new);

@@ -8,6 +8,7 @@ import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
 import dev.stoker.service.job.FailureReason;
 import dev.stoker.service.job.Inspector;
+import dev.stoker.service.job.JobFilter;
 import dev.stoker.service.job.JobHandle;
 import dev.stoker.service.job.JobStatus;
 import dev.stoker.service.job.LogPiece;
@@ -17,6 +18,8 @@ import dev.stoker.service.report.Timeline;
 import dev.stoker.service.submit.JobRequest;
 import dev.stoker.service.submit.Submission;
 import dev.stoker.view.StatusJson;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -39,7 +42,7 @@ final class JobRoutes {
     }
 
     void addTo(Routes routes) {
-        routes.add("GET /api/jobs?limit&before", reading(this::jobs));
+        routes.add("GET /api/jobs?limit&before&since&name", reading(this::jobs));
         routes.add("POST /api/jobs", this::submit);
         routes.add(
                 "GET /api/jobs/*",
@@ -48,7 +51,7 @@ final class JobRoutes {
         routes.add("GET /api/jobs/*/tasks?state&from&limit", reading(JobRoutes::tasks));
         routes.add("GET /api/tasks/*?attempt", reading(JobRoutes::task));
         routes.add("GET /api/tasks/*/log?attempt&offset", reading(JobRoutes::log));
-        new SteeringRoutes(workspaces).addTo(routes);
+        new SteeringRoutes(workspaces, bodies).addTo(routes);
     }
 
     static JobHandle job(Inspector inspector, Request request) {
@@ -67,8 +70,9 @@ final class JobRoutes {
     private Json jobs(Inspector inspector, Request request) {
         int limit = (int) request.number("limit", USUAL_PAGE, 0, Integer.MAX_VALUE);
         long before = request.number("before", 0, 1, 1L << 53);
-        List<JobStatus> jobs =
-                before == 0 ? new Overview(inspector, directories).jobs(limit) : inspector.jobsBefore(before, limit);
+        JobFilter filter =
+                JobFilter.parse(request.text("since"), request.text("name"), ZonedDateTime.now(ZoneId.systemDefault()));
+        List<JobStatus> jobs = new Overview(inspector, directories).jobs(filter, before, limit);
         return new Json().put("jobs", jobs.stream().map(StatusJson::job).toList());
     }
 

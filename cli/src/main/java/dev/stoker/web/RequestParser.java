@@ -5,6 +5,8 @@ import dev.stoker.model.Setting;
 import dev.stoker.model.SettingValues;
 import dev.stoker.service.hold.Reservations;
 import dev.stoker.service.home.Workspace;
+import dev.stoker.service.job.Amendment;
+import dev.stoker.service.submit.Extension;
 import dev.stoker.service.submit.JobRequest;
 import java.util.List;
 
@@ -14,6 +16,11 @@ public interface RequestParser {
 
     /** For a body that may hold only these settings. */
     SettingValues settings(Json body, List<Setting<?>> allowed);
+
+    /** For {@code set} and {@code retry}. */
+    Amendment amendment(Json body);
+
+    Extension.Request addition(Json body);
 
     /** Reserves at once or not at all. */
     List<Reservations.Reserved> reserve(Workspace workspace, Json body);

@@ -4,23 +4,28 @@ import dev.stoker.json.Json;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.UsageException;
 import dev.stoker.model.Where;
+import dev.stoker.service.job.Adjustment;
+import dev.stoker.service.job.Difference;
 import dev.stoker.service.job.Inspector;
 import dev.stoker.service.job.Pausing;
 import dev.stoker.service.job.Retry;
 import dev.stoker.service.job.Selection;
 import dev.stoker.service.job.Target;
+import dev.stoker.service.submit.Extension;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.ToIntFunction;
-import java.util.function.UnaryOperator;
 
 /** The verbs that change jobs and tasks. Each works on a job, on a task or a range, and on all unfinished jobs. */
 final class SteeringRoutes {
     private final Workspaces workspaces;
 
-    SteeringRoutes(Workspaces workspaces) {
+    private final RequestParser bodies;
+
+    SteeringRoutes(Workspaces workspaces, RequestParser bodies) {
         this.workspaces = workspaces;
+        this.bodies = bodies;
     }
 
     void addTo(Routes routes) {
@@ -29,7 +34,10 @@ final class SteeringRoutes {
         verb(routes, "unhold", Selection::unhold);
         verb(routes, "pause", chosen -> new Pausing(chosen, true).request());
         verb(routes, "unpause", chosen -> new Pausing(chosen, false).request());
+        verb(routes, "requeue", Selection::requeue);
         route(routes, "retry", this::retry);
+        route(routes, "set", (chosen, body) -> changes(Adjustment.set(chosen, bodies.amendment(body))));
+        routes.add("POST /api/jobs/*/add", this::add);
     }
 
     /** {@code change} returns how many tasks it concerned. */
@@ -73,14 +81,36 @@ final class SteeringRoutes {
     }
 
     private Json retry(List<Selection> chosen, Json body) {
-        if (!body.keys().isEmpty()) {
-            throw new UsageException("this route takes no fields");
-        }
-        return new Json()
+        Retry.Result result = Retry.of(chosen, bodies.amendment(body), false);
+        return changes(result.differences())
                 .put(
                         "tasks",
-                        Retry.of(chosen, UnaryOperator.identity(), false, null).stream()
-                                .mapToInt(Integer::intValue)
-                                .sum());
+                        result.counts().stream().mapToInt(Integer::intValue).sum());
+    }
+
+    private Reply add(Request request) {
+        Extension.Request more = bodies.addition(request.json());
+        return Reply.of(workspaces.change(workspace -> {
+            Extension.Added added =
+                    new Extension(workspace, JobRoutes.job(new Inspector(workspace).settled(), request), more).store();
+            return new Json()
+                    .put("tasks", added.tasks())
+                    .put("first", added.tasks() == 0 ? null : added.first())
+                    .put("left_out", added.known());
+        }));
+    }
+
+    private static Json changes(List<Difference> differences) {
+        return new Json()
+                .put(
+                        "changes",
+                        differences.stream()
+                                .map(each -> new Json()
+                                        .put("job", each.job())
+                                        .put("setting", each.setting().field())
+                                        .put("before", each.before())
+                                        .put("after", each.after())
+                                        .put("effect", each.effect().isEmpty() ? null : each.effect()))
+                                .toList());
     }
 }

@@ -22,6 +22,9 @@ final class SettingsJson {
     /** Every release refuses a trait that it does not know, and 0.1.0 shows its name. */
     private static final String ESSENTIAL = "NEEDS_A_NEWER_STOKER:";
 
+    /** The verb, which is as essential as a setting. */
+    static final String ADD = "add";
+
     private SettingsJson() {}
 
     static Json of(List<Setting<?>> settings, SettingValues values) {
@@ -49,8 +52,8 @@ final class SettingsJson {
         return of(policy, List.of());
     }
 
-    /** {@code alsoEssential} are settings outside the policy that the job uses, and that no release may pass over. */
-    static Json of(Policy policy, List<Setting<?>> alsoEssential) {
+    /** {@code alsoEssential} names what else the job uses, outside the policy, that no release may pass over. */
+    static Json of(Policy policy, List<String> alsoEssential) {
         List<String> traits = new ArrayList<>();
         AMONG_TRAITS.stream().filter(policy::has).forEach(toggle -> traits.add(traitName(toggle)));
         new TreeSet<>(policy.traits()).forEach(trait -> traits.add(trait.name()));
@@ -58,7 +61,7 @@ final class SettingsJson {
         JobSettings.policy().stream()
                 .filter(setting -> setting.isEssential() && json.has(setting.storedKey()))
                 .forEach(setting -> traits.add(ESSENTIAL + setting.flag()));
-        alsoEssential.forEach(setting -> traits.add(ESSENTIAL + setting.flag()));
+        alsoEssential.forEach(name -> traits.add(ESSENTIAL + name));
         return json.put("traits", traits);
     }
 
@@ -69,6 +72,7 @@ final class SettingsJson {
             values = values.with(toggle, names.remove(traitName(toggle)));
         }
         JobSettings.all().forEach(setting -> names.remove(ESSENTIAL + setting.flag()));
+        names.remove(ESSENTIAL + ADD);
         Set<Policy.Trait> traits = EnumSet.noneOf(Policy.Trait.class);
         names.forEach(name -> traits.add(Json.constant(Policy.Trait.class, name)));
         return new Policy(values, traits);

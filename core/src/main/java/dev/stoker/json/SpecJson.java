@@ -13,6 +13,7 @@ import dev.stoker.model.Origin;
 import dev.stoker.model.Shuffle;
 import dev.stoker.model.Work;
 import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -29,10 +30,7 @@ public final class SpecJson {
                 .put("origin", of(spec.origin()))
                 .put("devices", of(spec.devices()))
                 .put("needs", of(spec.needs()))
-                .put(
-                        "policy",
-                        SettingsJson.of(
-                                spec.policy(), spec.work().draws() == null ? List.of() : List.of(JobSettings.RANDOM)));
+                .put("policy", SettingsJson.of(spec.policy(), essentials(spec.work())));
     }
 
     public static JobSpec spec(Json json) {
@@ -59,6 +57,12 @@ public final class SpecJson {
         }
         if (work.draws() != null) {
             json.put("random", of(work.draws()));
+        }
+        if (work.addedFrom() != null) {
+            json.put("added_from", work.addedFrom());
+        }
+        if (work.leader() != null) {
+            json.put("leader", work.leader());
         }
         Shuffle shuffle = work.shuffle();
         return shuffle == null ? json : json.put("seed", shuffle.seed()).put("points", shuffle.size());
@@ -94,7 +98,24 @@ public final class SpecJson {
                 json.objects("axes", SpecJson::axis),
                 json.has("seed") ? new Shuffle(json.number("seed"), json.number("points")) : null,
                 json.flag("verbatim"),
-                json.has("random") ? draws(json.object("random")) : null);
+                json.has("random") ? draws(json.object("random")) : null,
+                json.has("added_from") ? json.integer("added_from") : null,
+                json.optionalNumber("leader"));
+    }
+
+    /** What the work uses that Stoker 0.1.0 would pass over, and so run other tasks. */
+    private static List<String> essentials(Work work) {
+        List<String> used = new ArrayList<>();
+        if (work.draws() != null) {
+            used.add(JobSettings.RANDOM.flag());
+        }
+        if (work.leader() != null) {
+            used.add(JobSettings.AFTER_EACH.flag());
+        }
+        if (work.addedFrom() != null) {
+            used.add(SettingsJson.ADD);
+        }
+        return used;
     }
 
     private static Json of(Draws draws) {

@@ -34,7 +34,7 @@ public record Draws(List<Law> laws, long seed, int count) {
     }
 
     /** The value of each parameter, in the order of the laws. */
-    Map<String, String> at(long position) {
+    public Map<String, String> at(long position) {
         long[] sizes = new long[laws.size()];
         boolean isGrid = true;
         for (Law law : laws) {

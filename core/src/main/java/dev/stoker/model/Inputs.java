@@ -9,7 +9,11 @@ public interface Inputs {
     /** The names are stored. */
     enum Kind {
         LINES,
-        ROWS
+        ROWS,
+        /** A task from {@code stoker add}: its line, or nothing for the job's template, and then each parameter's value. */
+        ADDED,
+        /** The arguments of each {@code stoker add}. */
+        ADDITIONS
     }
 
     String get(Kind kind, int position);

@@ -19,4 +19,8 @@ public record JobSpec(
     public JobSpec withTerms(DeviceChoice newDevices, Needs newNeeds, Policy newPolicy) {
         return new JobSpec(name, title, work, origin, newDevices, newNeeds, newPolicy);
     }
+
+    public JobSpec withWork(Work value) {
+        return new JobSpec(name, title, value, origin, devices, needs, policy);
+    }
 }

@@ -15,4 +15,8 @@ public record Span(int first, int last) {
     public String toString() {
         return first == last ? Integer.toString(first) : first + ".." + last;
     }
+
+    public boolean contains(int index) {
+        return first <= index && index <= last;
+    }
 }

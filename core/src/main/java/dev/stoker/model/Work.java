@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * @param shuffle the order of the points, or null for their own
  * @param verbatim whether its lines have no placeholders
  * @param draws the points of {@code --random}, if it has any
+ * @param addedFrom the index of the first task that was added later, if any was. Those are stored one by one
+ * @param leader the job of {@code --after-each}, whose points these are
  */
 public record Work(
         @Nullable Command template,
@@ -27,7 +29,19 @@ public record Work(
         List<Axis> axes,
         @Nullable Shuffle shuffle,
         boolean verbatim,
-        @Nullable Draws draws) {
+        @Nullable Draws draws,
+        @Nullable Integer addedFrom,
+        @Nullable Long leader) {
+    public Work(
+            @Nullable Command template,
+            List<String> columns,
+            int rows,
+            List<Axis> axes,
+            @Nullable Shuffle shuffle,
+            boolean verbatim,
+            @Nullable Draws draws) {
+        this(template, columns, rows, axes, shuffle, verbatim, draws, null, null);
+    }
 
     public Work(
             @Nullable Command template, List<String> columns, int rows, List<Axis> axes, @Nullable Shuffle shuffle) {
@@ -79,11 +93,26 @@ public record Work(
     }
 
     public Work withDraws(Draws drawn) {
-        return new Work(template, columns, rows, axes, shuffle, verbatim, drawn);
+        return new Work(template, columns, rows, axes, shuffle, verbatim, drawn, addedFrom, leader);
     }
 
     public Work withShuffle(Shuffle order) {
-        return new Work(template, columns, rows, axes, order, verbatim, draws);
+        return new Work(template, columns, rows, axes, order, verbatim, draws, addedFrom, leader);
+    }
+
+    /** For a job of so many tasks that is about to get more. */
+    public Work growingFrom(int tasks) {
+        return new Work(
+                template, columns, rows, axes, shuffle, verbatim, draws, addedFrom == null ? tasks : addedFrom, leader);
+    }
+
+    public Work withLeader(long job) {
+        return new Work(template, columns, rows, axes, shuffle, verbatim, draws, addedFrom, job);
+    }
+
+    /** The same points, with another command. */
+    public Work withTemplate(Command command) {
+        return new Work(command, columns, rows, axes, shuffle, false, draws, addedFrom, leader);
     }
 
     /** The number of points that this many lines make. A template counts as one line. */
@@ -101,6 +130,22 @@ public record Work(
     }
 
     public Point point(int index, Inputs inputs) {
+        return addedFrom == null || index < addedFrom
+                ? submittedPoint(index, inputs)
+                : addedPoint(inputs.get(Inputs.Kind.ADDED, index - addedFrom));
+    }
+
+    /** Reads a record of {@link Inputs.Kind#ADDED}. */
+    public Point addedPoint(String record) {
+        String[] cells = record.split(Inputs.CELL_SEPARATOR, -1);
+        Map<String, String> params = new LinkedHashMap<>();
+        names().forEach(name -> params.put(name, cells[params.size() + 1]));
+        return new Point(
+                template != null && (cells[0].isEmpty() || leader != null) ? template : line(cells[0]), params);
+    }
+
+    /** The point that the sweep itself has at this index, even beyond those that were sampled. */
+    public Point submittedPoint(int index, Inputs inputs) {
         long rest = shuffle == null ? index : shuffle.at(index);
         String[] gridValues = new String[axes.size()];
         for (int i = axes.size() - 1; i >= 0; i--) {
@@ -126,7 +171,10 @@ public record Work(
         if (template != null) {
             return new Point(template, params);
         }
-        String text = inputs.get(Inputs.Kind.LINES, (int) line);
-        return new Point(verbatim ? new Command.Verbatim(text) : new Command.Line(text), params);
+        return new Point(line(inputs.get(Inputs.Kind.LINES, (int) line)), params);
+    }
+
+    private Command line(String text) {
+        return verbatim ? new Command.Verbatim(text) : new Command.Line(text);
     }
 }

@@ -78,13 +78,16 @@ public final class AgentVerbs {
 
     @Command(
             name = "drain",
-            description = "Starts nothing new, and leaves when the running tasks end.",
+            description = "Starts nothing new, and leaves when the running tasks end. Only start takes that back.",
             footer = {"%nExample:", "  stoker agent drain"})
     static final class Drain implements Verb {
         @Override
         public int run(Invocation call) {
             call.console()
-                    .note(new AgentControl(call.workspace()).drain() ? "the agent is draining" : "no agent is running");
+                    .note(
+                            new AgentControl(call.workspace()).drain()
+                                    ? "the agent is draining"
+                                    : "no agent is running, and none starts before `stoker agent start`");
             return ExitCode.SUCCESS;
         }
     }

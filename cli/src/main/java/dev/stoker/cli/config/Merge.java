@@ -16,10 +16,13 @@ final class Merge {
     private static final String DEVICE_COUNT = "gpus-per-task";
     private static final Set<String> NEED_A_GPU = Set.of("vram", "gpu-model");
     private static final Set<String> NEED_THE_QUEUE =
-            Set.of("priority", "after", "after-any", "preemptible", "on", "snapshot");
+            Set.of("priority", "after", "after-any", "after-each", "preemptible", "on", "snapshot");
 
     private static final List<BiPredicate<Entry, Entry>> EXCLUSIONS = List.of(
             (one, other) -> one.key.equals("ids") && Set.of("gpus", "gpu-model").contains(other.key),
+            (one, other) -> one.key.equals("after-each")
+                    && Set.of(PARAM, "params", "chunks", "random", "samples", "shuffle")
+                            .contains(other.key),
             (one, other) -> one.key.equals("minimize") && other.key.equals("maximize"),
             (one, other) -> one.key.equals(DEVICE_COUNT)
                     && one.values.getLast().matches("0*\\.?0*")

@@ -9,9 +9,12 @@ import dev.stoker.model.Placeholders;
 import dev.stoker.model.Setting;
 import dev.stoker.model.SettingValues;
 import dev.stoker.model.Shell;
+import dev.stoker.model.Spelling;
 import dev.stoker.model.UsageException;
 import dev.stoker.service.hold.Reservations;
 import dev.stoker.service.home.Workspace;
+import dev.stoker.service.job.Amendment;
+import dev.stoker.service.submit.Extension;
 import dev.stoker.service.submit.JobRequest;
 import dev.stoker.service.submit.WorkRequest;
 import dev.stoker.web.RequestParser;
@@ -35,17 +38,7 @@ final class JsonFlags implements RequestParser {
                                 Stream.of("command", "params"),
                                 JobSettings.all().stream().map(Setting::field))
                         .toList());
-        Command command = switch (body.get("command")) {
-            case String line
-            when line.isBlank() -> throw new UsageException("\"command\" is empty; give it a bash line");
-            case String line -> new Command.Line(scalar("command", line));
-            case List<?> words
-            when !words.isEmpty() ->
-                new Command.Argv(
-                        words.stream().map(word -> scalar("command", word)).toList());
-            case null, default ->
-                throw new UsageException("\"command\" must be a bash line, or a list of a program and its arguments");
-        };
+        Command command = command(body);
         SettingValues given =
                 SettingValues.read(JobSettings.all(), setting -> text(body, setting.field(), setting::join));
         WorkRequest.Sweep sweep = WorkRequest.Sweep.of(axes(body.get("params")).toList(), null, given);
@@ -60,6 +53,59 @@ final class JsonFlags implements RequestParser {
                 .forEach(field -> Stream.ofNullable(text(body, field, values -> String.join(",", values)))
                         .forEach(text -> flags.add("--" + field.replace('_', '-') + "=" + text)));
         return parse(new ReserveVerb(), flags).reserve(workspace);
+    }
+
+    @Override
+    public Amendment amendment(Json body) {
+        requireKnown(
+                body,
+                Stream.concat(Stream.of("unset"), Amendment.settings().stream().map(Setting::field))
+                        .toList());
+        String named = text(body, "unset", names -> String.join(",", names));
+        List<String> unset = new ArrayList<>(named == null ? List.of() : List.of(named.split(",", -1)));
+        SettingValues given =
+                SettingValues.read(Amendment.settings(), setting -> text(body, setting.field(), setting::join));
+        // A switch that is false has been read as not given.
+        Amendment.settings().stream()
+                .filter(setting -> setting.label().isEmpty() && body.has(setting.field()) && !given.has(setting))
+                .forEach(setting -> unset.add(setting.field()));
+        return Amendment.of(given, unset);
+    }
+
+    @Override
+    public Extension.Request addition(Json body) {
+        requireKnown(body, List.of("command", "params", "samples", "repeat"));
+        List<Axis> axes = axes(body.get("params")).toList();
+        Command command = body.has("command") ? command(body) : null;
+        int samples = SettingValues.read(
+                        List.of(JobSettings.SAMPLES), setting -> text(body, setting.field(), setting::join))
+                .get(JobSettings.SAMPLES);
+        boolean repeats = switch (body.get("repeat")) {
+            case null -> false;
+            case Boolean flag -> flag;
+            default -> throw new UsageException("\"repeat\" is true or false");
+        };
+        List<String> words =
+                new ArrayList<>(samples == 0 ? List.of() : List.of("--samples", Integer.toString(samples)));
+        words.addAll(repeats ? List.of("--repeat") : List.of());
+        axes.forEach(axis -> words.addAll(List.of("-p", Spelling.of(axis).orElse(axis.name() + "=…"))));
+        words.addAll(command == null ? List.of() : List.of("-c", command.shellLine()));
+        return new Extension.Request(
+                new WorkRequest(command, "", false, false, WorkRequest.Sweep.over(axes)), samples, repeats, words);
+    }
+
+    private static Command command(Json body) {
+        return switch (body.get("command")) {
+            case String line
+            when line.isBlank() -> throw new UsageException("\"command\" is empty; give it a bash line");
+            case String line -> new Command.Line(scalar("command", line));
+            case List<?> words
+            when !words.isEmpty() ->
+                new Command.Argv(
+                        words.stream().map(word -> scalar("command", word)).toList());
+            case null, default ->
+                throw new UsageException("\"command\" must be a bash line, or a list of a program and its arguments");
+        };
     }
 
     private static <T> T parse(T verb, List<String> flags) {
@@ -133,6 +179,7 @@ final class JsonFlags implements RequestParser {
         };
     }
 
+    @Override
     public SettingValues settings(Json body, List<Setting<?>> allowed) {
         requireKnown(body, allowed.stream().map(Setting::field).toList());
         return SettingValues.read(allowed, setting -> text(body, setting.field(), setting::join));

@@ -80,4 +80,15 @@ public abstract class ChangeVerb implements Verb {
             return "queued " + Text.count(target.unhold(), "held task");
         }
     }
+
+    @Command(
+            name = "requeue",
+            description = "Ends running attempts, so that their tasks run again. It spends no retry.",
+            footer = {"%nExamples:", "  stoker requeue 12.3", "  stoker requeue sweep --where lr=1e-3"})
+    public static final class Requeue extends ChangeVerb {
+        @Override
+        String change(Selection target) {
+            return "requeueing " + Text.count(target.requeue(), "running task");
+        }
+    }
 }

@@ -3,20 +3,15 @@ package dev.stoker.cli.job;
 import dev.stoker.cli.base.ExitCode;
 import dev.stoker.cli.base.Invocation;
 import dev.stoker.cli.base.Verb;
+import dev.stoker.cli.options.AmendmentOptions;
 import dev.stoker.cli.options.SelectionOptions;
-import dev.stoker.cli.options.SettingFlags;
-import dev.stoker.model.JobSettings;
-import dev.stoker.model.SettingValues;
 import dev.stoker.model.Text;
-import dev.stoker.model.Values;
 import dev.stoker.service.job.Retry;
 import dev.stoker.service.job.Selection;
 import dev.stoker.service.job.Target;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -41,12 +36,8 @@ public final class RetryVerb implements Verb {
     @Option(names = "--resnapshot", description = "Runs in a new frozen copy of the git work tree.")
     boolean resnapshot;
 
-    @Option(names = "--priority", paramLabel = "N", description = "Among your own jobs, higher goes first.")
-    @Nullable
-    String priority;
-
     @Mixin
-    CommandSpec settings = SettingFlags.of(JobSettings.changeable());
+    AmendmentOptions amendment = new AmendmentOptions();
 
     @Override
     public int run(Invocation call) {
@@ -56,9 +47,9 @@ public final class RetryVerb implements Verb {
                 ? targets.stream().flatMap(target -> target.targets().stream()).toList()
                 : List.of();
 
-        Integer rank = priority == null ? null : Values.priority("--priority", priority);
-        SettingValues given = SettingFlags.given(settings);
-        List<Integer> counts = Retry.of(targets, terms -> terms.with(given), resnapshot, rank);
+        Retry.Result result = Retry.of(targets, amendment.read(), resnapshot);
+        result.differences().forEach(difference -> call.console().note(difference.describe()));
+        List<Integer> counts = result.counts();
         for (int i = 0; i < targets.size(); i++) {
             call.console().note(targets.get(i) + ": queued " + Text.count(counts.get(i), "task") + " again");
         }

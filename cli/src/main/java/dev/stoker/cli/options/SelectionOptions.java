@@ -14,6 +14,8 @@ import picocli.CommandLine.Parameters;
 
 /** Which tasks a verb acts on. */
 public final class SelectionOptions {
+    public static final String ALL = "Every job of the queue that has not ended.";
+
     @Parameters(
             arity = "0..*",
             paramLabel = "JOB|TASK",
@@ -29,20 +31,33 @@ public final class SelectionOptions {
             description = "Only tasks with such a parameter or metric: lr=1e-3, seed=1..3 or 'loss>2'.")
     List<String> conditions = new ArrayList<>();
 
-    @Option(names = "--all", description = "Every job of the queue that has not ended.")
+    @Option(names = "--all", description = ALL)
     boolean all;
 
     /** Refuses a bad one before anything is changed. */
     public List<Selection> read(Inspector inspector) {
+        return read(
+                inspector,
+                references,
+                all,
+                states.stream().map(TaskState::of).collect(Collectors.toSet()),
+                Where.parse(conditions));
+    }
+
+    /** For a verb that has no filters. */
+    public static List<Selection> read(Inspector inspector, List<String> references, boolean all) {
+        return read(inspector, references, all, Set.of(), Where.parse(List.of()));
+    }
+
+    private static List<Selection> read(
+            Inspector inspector, List<String> references, boolean all, Set<TaskState> states, Where where) {
         if (all != references.isEmpty()) {
-            throw new UsageException(all ? "give --all or name jobs, not both" : "name a job or a task, or give --all");
+            throw new UsageException(all ? "give --all or name jobs, not both" : "name a job, or give --all");
         }
-        Set<TaskState> wanted = states.stream().map(TaskState::of).collect(Collectors.toSet());
-        Where where = Where.parse(conditions);
         return all
-                ? Selection.unfinished(inspector, wanted, where)
+                ? Selection.unfinished(inspector, states, where)
                 : references.stream()
-                        .map(reference -> Selection.of(inspector, reference).narrowed(wanted, where))
+                        .map(reference -> Selection.of(inspector, reference).narrowed(states, where))
                         .toList();
     }
 }

@@ -65,6 +65,28 @@ public final class WorkOptions {
                         .noneMatch(given::has);
     }
 
+    /** For {@code add}, where values need no command. With {@code samples}, stdin is not read either. */
+    public WorkRequest addition(@Nullable List<String> program, boolean samples) {
+        return program == null && file == null && lines.isEmpty() && (samples || !params.isEmpty() || !tables.isEmpty())
+                ? WorkRequest.lines("", sweep(SettingValues.NONE))
+                : request(program, SettingValues.NONE);
+    }
+
+    /** These options, as they can be typed again. */
+    public List<String> words(@Nullable List<String> program) {
+        List<String> words = new ArrayList<>();
+        params.forEach(param -> words.addAll(List.of("-p", param)));
+        tables.forEach(table -> words.addAll(List.of("--params", table)));
+        lines.forEach(line -> words.addAll(List.of("-c", line)));
+        words.addAll(independent ? List.of("--lines") : List.of());
+        words.addAll(file == null ? List.of() : List.of(file));
+        if (program != null) {
+            words.add("--");
+            words.addAll(program);
+        }
+        return words;
+    }
+
     public WorkRequest request(@Nullable List<String> program, SettingValues given) {
         if (lines.size() + (file == null ? 0 : 1) + (program == null ? 0 : 1) > 1) {
             throw new UsageException("give just one of FILE, -c LINE and -- PROGRAM"
@@ -77,11 +99,7 @@ public final class WorkOptions {
         if (lines.stream().anyMatch(String::isBlank)) {
             throw new UsageException("-c is empty; give it a bash line");
         }
-        if (tables.size() > 1) {
-            throw new UsageException("--params takes one file; join the tables first");
-        }
-        WorkRequest.Sweep sweep = WorkRequest.Sweep.of(
-                params.stream().map(Axis::parse).toList(), tables.isEmpty() ? null : tables.getFirst(), given);
+        WorkRequest.Sweep sweep = sweep(given);
         if (program != null || !lines.isEmpty()) {
             if (independent) {
                 throw new UsageException("--lines goes with a FILE or a pipe of commands");
@@ -91,5 +109,13 @@ public final class WorkOptions {
         }
         WorkRequest request = WorkRequest.lines(Objects.requireNonNullElse(file, WorkRequest.STDIN), sweep);
         return independent ? request.asIndependent() : request;
+    }
+
+    private WorkRequest.Sweep sweep(SettingValues given) {
+        if (tables.size() > 1) {
+            throw new UsageException("--params takes one file; join the tables first");
+        }
+        return WorkRequest.Sweep.of(
+                params.stream().map(Axis::parse).toList(), tables.isEmpty() ? null : tables.getFirst(), given);
     }
 }

@@ -32,7 +32,7 @@ final class Changes implements AutoCloseable {
     }
 
     void retry(Target target) {
-        submit(target, own -> "queued " + Text.count(own.retry(terms -> terms, false), "task") + " again");
+        submit(target, own -> "queued " + Text.count(own.retry(), "task") + " again");
     }
 
     /** {@code change} gets the priority as it is when the request's turn comes. */

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.stoker.e2e.queue.JobContract;
 import dev.stoker.e2e.support.Machines;
 import dev.stoker.e2e.support.Result;
+import dev.stoker.e2e.support.Sandbox;
+import dev.stoker.e2e.support.Started;
 import dev.stoker.e2e.support.Web;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -36,9 +38,23 @@ class SharedVerbsIT extends JobContract {
     @Test
     void whatNeedsAQueueIsRefused() {
         run("--ids", "A", "--", "true").finish().succeeds();
-        for (String command : List.of("hold ./job", "unhold ./job:0", "priority ./job 1", "clean ./job")) {
+        for (String command :
+                List.of("hold ./job", "unhold ./job:0", "priority ./job 1", "clean ./job", "add ./job -c true")) {
             assertThat(box.shell("stoker " + command).exits(2).err()).contains("needs a job in the queue");
         }
+    }
+
+    @Test
+    void rangesAreCancelledRetriedAndRequeued() {
+        Started run = run("--ids", "A", "-p", "n=1..4", "-c", "echo {n} >> began; " + Sandbox.gate("go"));
+        box.awaitLines("began", 1);
+        box.shell("stoker cancel job:1..3 && stoker retry job --where n=3 --state cancelled && stoker requeue job")
+                .succeeds();
+        assertThat(box.stoker("set", "job", "-j", "1").exits(2).err()).contains("each machine has its own");
+        box.awaitLines("began", 2);
+        box.open("go");
+        run.finish().exits(1);
+        assertThat(box.lines("began")).containsExactlyInAnyOrder("1", "1", "3");
     }
 
     @Test

@@ -104,6 +104,9 @@ class QueueAgentIT extends QueueFixture {
 
         box.open("go");
         awaitEnd(draining.integer("pid"));
+        assertThat(box.stoker("submit", "--ids", "A", "-c", "true").succeeds().err())
+                .contains("agent drain");
+        assertThat(agent().string("state")).isEqualTo("stopped");
         assertThat(box.states(job)).containsExactly("succeeded", "queued");
         box.stoker("agent", "start").succeeds();
         box.stoker("wait", job).succeeds();

@@ -162,12 +162,12 @@ public final class AgentControl {
         return workspace.locks().isHeldElsewhere(Home.AGENT_LOCK);
     }
 
-    /** Starts an agent for new work, even after the user stopped one. A failure is only reported: the work is stored. */
+    /** Starts an agent for new work, even after the user stopped one, but not after a drain. A failure is only reported: the work is stored. */
     void ensureAgent() {
         try {
             AgentSettings settings = AgentSettings.stored(workspace.localQueue());
-            if (settings.mode() == AgentSettings.Mode.DRAINING && isRunning()) {
-                workspace.note("the agent is draining and starts nothing; `stoker agent start` takes that back");
+            if (settings.mode() == AgentSettings.Mode.DRAINING) {
+                workspace.note("no task starts, because of `stoker agent drain`; `stoker agent start` takes that back");
                 return;
             }
             if (settings.isHalted()) {

@@ -1,33 +1,63 @@
 package dev.stoker.service.job;
 
 import dev.stoker.model.Command;
+import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Job;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.JobSpec;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Origin;
 import dev.stoker.model.Policy;
 import dev.stoker.model.RunSettings;
+import dev.stoker.model.Setting;
+import dev.stoker.model.SettingValues;
+import dev.stoker.model.Shell;
+import dev.stoker.model.UsageException;
 import dev.stoker.service.admission.Admission;
 import dev.stoker.service.home.AgentSettings;
 import dev.stoker.service.home.Workspace;
 import dev.stoker.service.snapshot.OriginReader;
 import dev.stoker.service.snapshot.Snapshots;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** The changes that {@code stoker retry} makes to a stored job's spec. */
-final class Amendment {
-    private Amendment() {}
+/** The changes that {@code set} or {@code retry} is to make to a stored job: new values, and settings to take back. */
+public record Amendment(SettingValues given, List<Setting<?>> unset) {
+    public static final Amendment NONE = new Amendment(SettingValues.NONE, List.of());
+
+    /** What can be changed. */
+    public static List<Setting<?>> settings() {
+        return Stream.concat(JobSettings.changeable().stream(), Stream.of(JobSettings.PRIORITY))
+                .toList();
+    }
+
+    /** {@code unset} has the names of flags, with or without their dashes. */
+    public static Amendment of(SettingValues given, List<String> unset) {
+        List<Setting<?>> settings =
+                unset.stream().<Setting<?>>map(Amendment::named).toList();
+        settings.stream().filter(given::has).findFirst().ifPresent(both -> {
+            throw new UsageException(both + " is both given and unset; leave out one of the two");
+        });
+        return new Amendment(given, settings);
+    }
+
+    public boolean isEmpty() {
+        return equals(NONE);
+    }
+
+    int priority(Job job) {
+        return given.has(JobSettings.PRIORITY) || unset.contains(JobSettings.PRIORITY)
+                ? given.get(JobSettings.PRIORITY)
+                : job.priority();
+    }
 
     /** Refuses new terms that cannot be met. */
-    static JobSpec of(Workspace workspace, Job job, UnaryOperator<RunSettings> amend) {
-        JobSpec spec = job.spec();
-        // A drop-in's terminal is gone by the time its job is retried.
-        RunSettings before =
-                new RunSettings(spec.devices(), spec.needs(), spec.policy().without(Policy.Trait.SHARES_OUTPUT));
-        RunSettings asked = amend.apply(before);
-        if (spec.policy().has(Policy.Trait.CPU_STANDS_IN)
+    RunSettings terms(Workspace workspace, Job job) {
+        RunSettings asked = withoutUnset(termsOf(job.spec())).with(given);
+        if (asked.policy().has(Policy.Trait.CPU_STANDS_IN)
                 && (!asked.devices().isAny() || asked.needs().deviceCount() > 0)) {
             Needs needs = asked.needs().deviceCount() > 0
                     ? asked.needs()
@@ -37,19 +67,48 @@ final class Amendment {
         boolean staysWithRun = job.foreground() && workspace.isServed(job.id());
         AgentSettings agent = staysWithRun ? AgentSettings.DEFAULT : AgentSettings.stored(workspace.localQueue());
         // No environment: the submitter's CUDA_VISIBLE_DEVICES is already in the job's devices.
-        RunSettings terms =
-                Admission.forQueue(workspace, asked, agent, Map.of()).terms();
-        return terms.applyTo(spec);
+        return Admission.forQueue(workspace, asked, agent, Map.of()).terms();
     }
 
-    static JobSpec inNewSnapshot(Workspace workspace, Job job, JobSpec spec) {
-        Origin old = spec.origin();
+    static RunSettings termsOf(JobSpec spec) {
+        return new RunSettings(spec.devices(), spec.needs(), spec.policy());
+    }
+
+    static Origin newSnapshot(Workspace workspace, Job job) {
+        Origin old = job.spec().origin();
         Optional<Command> first = job.tasks() == 0
                 ? Optional.empty()
                 : Optional.of(workspace.queue().tasks().get(job, 0).command());
-        return spec.withOrigin(Snapshots.freeze(
+        return Snapshots.freeze(
                 workspace,
                 OriginReader.of(old.directory(), old.umask(), first, workspace.environment())
-                        .under(old.conditions())));
+                        .under(old.conditions()));
+    }
+
+    private RunSettings withoutUnset(RunSettings terms) {
+        SettingValues values = terms.needs().settings().with(terms.policy().settings());
+        if (unset.contains(JobSettings.FAST) && terms.policy().has(JobSettings.FAST)) {
+            values = values.without(JobSettings.WARM).without(JobSettings.MPS);
+            values = terms.needs().learnsVram() ? values.without(JobSettings.VRAM) : values;
+        }
+        for (Setting<?> setting : unset) {
+            values = values.without(setting);
+        }
+        return new RunSettings(
+                unset.stream().anyMatch(JobSettings.devices()::contains) ? DeviceChoice.ANY : terms.devices(),
+                Needs.of(values),
+                new Policy(values, terms.policy().traits()));
+    }
+
+    private static Setting<?> named(String name) {
+        String bare = name.replaceFirst("^-+", "");
+        return settings().stream()
+                .filter(setting -> setting.field().equals(bare.replace('-', '_'))
+                        || setting.letter().equals("-" + bare))
+                .findFirst()
+                .orElseThrow(() -> new UsageException("--unset " + Shell.quote(name) + " is no setting; choose from "
+                        + settings().stream()
+                                .map(setting -> setting.flag().substring(2))
+                                .collect(Collectors.joining(", "))));
     }
 }

@@ -3,7 +3,6 @@ package dev.stoker.service.job;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Counts;
 import dev.stoker.model.Curve;
-import dev.stoker.model.RunSettings;
 import dev.stoker.model.Score;
 import dev.stoker.model.Shell;
 import dev.stoker.model.StorageException;
@@ -17,20 +16,14 @@ import dev.stoker.service.home.Notifier;
 import dev.stoker.service.home.Workspace;
 import dev.stoker.service.site.Allocations;
 import dev.stoker.source.directory.SharedJob;
-import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** A job in a shared directory. Changes are files, which each machine's agent finds by itself. */
 public final class DirectoryJob extends JobHandle {
-    private static final int TASKS_TIMED = 32;
 
     private static final int MOST_NOTEWORTHY = 500;
 
@@ -39,8 +32,7 @@ public final class DirectoryJob extends JobHandle {
     /** An agent that is alive, or that died without leaving. {@code age} is that of its heartbeat, in milliseconds. */
     public record Machine(String host, int pid, boolean alive, long age, List<Integer> tasks) {}
 
-    /** {@code timeLeft} is in milliseconds, and null while nothing runs or nothing has succeeded. */
-    public record Machines(List<Machine> all, @Nullable Long timeLeft, List<Allocations.Row> allocations) {}
+    public record Machines(List<Machine> all, List<Allocations.Row> allocations) {}
 
     DirectoryJob(Workspace workspace, SharedJob source, boolean finished) {
         super(workspace, source.job(finished));
@@ -110,12 +102,8 @@ public final class DirectoryJob extends JobHandle {
                         agent.heartbeat().age(),
                         agent.tasks()))
                 .toList();
-        int running = machines.stream()
-                .filter(Machine::alive)
-                .mapToInt(machine -> machine.tasks.size())
-                .sum();
-        return Optional.of(
-                new Machines(machines, timeLeft(counts.unsettled(), running), new Allocations(workspace, job).list()));
+
+        return Optional.of(new Machines(machines, new Allocations(workspace, job).list()));
     }
 
     @Override
@@ -164,11 +152,19 @@ public final class DirectoryJob extends JobHandle {
         return count;
     }
 
-    void checkRetry(Selection target, UnaryOperator<RunSettings> amend, boolean resnapshot) {
-        if (resnapshot || !amend.apply(RunSettings.DEFAULT).equals(RunSettings.DEFAULT)) {
-            throw new UsageException(
-                    "in a shared directory each machine has its own needs and limits; give them to `stoker run --shared`");
-        }
+    @Override
+    int requeue(Selection target) {
+        List<Attempt> running = target.running();
+        running.forEach(source::requeue);
+        return running.size();
+    }
+
+    static UsageException ownTerms() {
+        return new UsageException(
+                "in a shared directory each machine has its own needs and limits; give them to `stoker run --shared`");
+    }
+
+    void checkRetry(Selection target) {
         source.checkRetry(target.isWhole() ? null : target::includes);
     }
 
@@ -189,23 +185,5 @@ public final class DirectoryJob extends JobHandle {
     @Override
     long pace() {
         return Units.SECOND;
-    }
-
-    private @Nullable Long timeLeft(int unsettled, int running) {
-        List<Long> times = new ArrayList<>();
-        if (running > 0) {
-            visit(
-                    EnumSet.of(TaskState.SUCCEEDED, TaskState.PRUNED),
-                    task -> times.addAll(Stream.ofNullable(task.latest())
-                                    .map(attempt -> attempt.elapsed(0))
-                                    .toList())
-                            && times.size() < TASKS_TIMED);
-        }
-        if (times.isEmpty()) {
-            return null;
-        }
-        long mean = times.stream().mapToLong(Long::longValue).sum() / times.size();
-        // The running tasks are half done, on average.
-        return mean * (2L * unsettled - running) / (2L * running);
     }
 }

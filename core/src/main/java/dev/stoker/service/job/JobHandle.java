@@ -118,12 +118,14 @@ public abstract sealed class JobHandle permits QueueJob, DirectoryJob {
         Attempt latest = task.latest();
         Ending ending = latest == null ? null : latest.ending();
         long delay = task.retryState().notBefore() - System.currentTimeMillis();
+        Optional<String> upstream = whyUpstream(task);
+        if (upstream.isPresent()) {
+            return upstream.get();
+        }
         return switch (task.state()) {
             case QUEUED -> delay > 0 ? "its retry delay ends in " + Units.duration(delay) : status().whyWaiting();
             case HELD -> "it was held; `stoker unhold " + job.id() + "` lets it go";
-            case SKIPPED ->
-                failedParent().map(parent -> "job " + parent).orElse("a job")
-                        + ", which it came after, did not succeed";
+            case SKIPPED -> "a job, which it came after, did not succeed";
             case RUNNING -> latest == null ? "" : whyRunning(latest);
             case CANCELLED ->
                 job.spec().policy().has(JobSettings.FAIL_FAST)
@@ -140,8 +142,8 @@ public abstract sealed class JobHandle permits QueueJob, DirectoryJob {
 
     abstract String whyWaiting(JobStatus status);
 
-    /** A job that this one comes after, and that did not succeed. */
-    Optional<Long> failedParent() {
+    /** Why the task is in its state, if another job is the reason. */
+    Optional<String> whyUpstream(Task task) {
         return Optional.empty();
     }
 
@@ -154,6 +156,8 @@ public abstract sealed class JobHandle permits QueueJob, DirectoryJob {
     void notifyIfOwed() {}
 
     abstract int cancel(Selection selection);
+
+    abstract int requeue(Selection selection);
 
     /** Whether a job without an agent can only go on if the user starts it again. */
     boolean isAbandoned(JobStatus status) {

@@ -5,7 +5,9 @@ import dev.stoker.model.Counts;
 import dev.stoker.model.Curve;
 import dev.stoker.model.Job;
 import dev.stoker.model.JobSpec;
+import dev.stoker.model.Policy;
 import dev.stoker.model.Score;
+import dev.stoker.model.Span;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.Task;
@@ -20,10 +22,9 @@ import dev.stoker.process.LogFile;
 import dev.stoker.service.home.Notifier;
 import dev.stoker.service.home.ReservedSpace;
 import dev.stoker.service.home.Workspace;
+import dev.stoker.source.InputSpool;
 import dev.stoker.source.queue.Queue;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.HashSet;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,8 +32,6 @@ import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /** A job in the embedded queue or in a lab's. Each change is stored first; waking an agent only shortens the wait. */
 public final class QueueJob extends JobHandle {
@@ -136,10 +135,9 @@ public final class QueueJob extends JobHandle {
         if (status.unattended()) {
             return kind.whyUnattended(job);
         }
-        List<Long> awaited = queue.jobs().awaited(job.id());
-        if (!awaited.isEmpty()) {
-            return "it comes after job " + awaited.stream().map(String::valueOf).collect(Collectors.joining(", "))
-                    + ", which has not ended";
+        Optional<String> upstream = new Upstream(queue, job).whyWaiting();
+        if (upstream.isPresent()) {
+            return upstream.get();
         }
         Optional<String> standstill = kind.standstill(job);
         if (standstill.isPresent()) {
@@ -154,8 +152,8 @@ public final class QueueJob extends JobHandle {
     }
 
     @Override
-    Optional<Long> failedParent() {
-        return queue.transitions().failedParent(job.id());
+    Optional<String> whyUpstream(Task task) {
+        return new Upstream(queue, job).why(task);
     }
 
     @Override
@@ -168,16 +166,10 @@ public final class QueueJob extends JobHandle {
                             : " has " + Text.count(held, "held task"))
                     + "; waiting until `stoker unhold " + job.id() + "` lets it go on");
         }
-        Set<Long> seen = new HashSet<>();
-        Deque<Long> parents = new ArrayDeque<>(queue.jobs().awaited(job.id()));
-        for (Long parent = parents.poll(); parent != null; parent = parents.poll()) {
-            if (queue.jobs().counts(parent).of(TaskState.HELD) > 0) {
-                return Optional.of(target + " comes after job " + parent
-                        + ", which is held; waiting until `stoker unhold " + parent + "` lets it go on");
-            }
-            queue.jobs().awaited(parent).stream().filter(seen::add).forEach(parents::add);
-        }
-        return Optional.empty();
+        return new Upstream(queue, job)
+                .heldJob()
+                .map(parent -> target + " comes after job " + parent + ", which is held; waiting until `stoker unhold "
+                        + parent + "` lets it go on");
     }
 
     @Override
@@ -195,6 +187,43 @@ public final class QueueJob extends JobHandle {
         return count;
     }
 
+    @Override
+    int requeue(Selection target) {
+        int count = change(() -> queue.transitions().requeue(target.scope()));
+        if (count > 0) {
+            kind.endUnattended(job);
+            ensureAgent();
+        }
+        return count;
+    }
+
+    /** Stores more tasks, unless the job has got some since this handle was made. Says whether it did. */
+    public boolean add(InputSpool records, List<String> words) {
+        Downstream downstream = new Downstream(workspace, List.of(job.id()));
+        boolean stored = queue.request(() -> {
+            if (queue.jobs().get(job.id()).tasks() != job.tasks()) {
+                return false;
+            }
+            refuseFailedParent(Set.of());
+            keepServed();
+            queue.jobs().add(queue.jobs().get(job.id()), records, words);
+            queue.transitions()
+                    .welcome(
+                            job.id(),
+                            new Span(job.tasks(), queue.jobs().get(job.id()).tasks() - 1));
+            queue.transitions().conclude(job.id(), System.currentTimeMillis());
+            return true;
+        });
+        if (stored) {
+            if (queue.tasks().rest(job.id()) == TaskState.HELD) {
+                workspace.note("job " + job.id() + " is held, and so are its new tasks");
+            }
+            ensureAgent();
+            downstream.wake();
+        }
+        return stored;
+    }
+
     int hold(Selection target) {
         return change(() -> queue.transitions().hold(target.scope()));
     }
@@ -209,24 +238,29 @@ public final class QueueJob extends JobHandle {
 
     /** Lets those parents pass that are about to be retried. */
     void refuseFailedParent(Set<Long> retried) {
-        failedParent().filter(parent -> !retried.contains(parent)).ifPresent(parent -> {
-            throw new UsageException(
-                    "job " + job.id() + " comes after job " + parent + ", which did not succeed; retry that one first");
-        });
+        queue.transitions()
+                .failedDependency(job.id())
+                .filter(failed -> !retried.contains(failed.parent()))
+                .ifPresent(failed -> {
+                    throw new UsageException("job " + job.id() + " comes after " + failed.describe()
+                            + ", which did not succeed; retry that one first");
+                });
     }
 
-    /** Call it inside a request. A job whose {@code run} has gone passes to the background agent. */
-    int storeRetry(Selection target, JobSpec spec, @Nullable Integer priority) {
+    /** After a retry, which cannot free the followers of tasks that did not succeed. */
+    void noteStillSkipped(Selection target) {
+        if (job.spec().work().leader() != null) {
+            target.visit(EnumSet.of(TaskState.SKIPPED), task -> {
+                workspace.note("task " + task.id() + " stays skipped: " + why(task) + "; retrying that one frees it");
+                return false;
+            });
+        }
+    }
+
+    /** Call it inside a request. */
+    int storeRetry(Selection target) {
         refuseFailedParent(Set.of());
-        Job current = queue.jobs().get(job.id());
-        boolean staysWithRun = current.foreground() && !current.isFinished() && workspace.isServed(job.id());
-        queue.jobs().amend(job.id(), spec, staysWithRun);
-        if (priority != null) {
-            queue.jobs().setPriority(job.id(), priority);
-        }
-        if (!staysWithRun && !kind.isFollowed(job)) {
-            queue.jobs().endStream(job.id());
-        }
+        keepServed();
         int queued = queue.jobs().counts(job.id()).of(TaskState.QUEUED);
         kind.abandonSilent(target::includes);
         int count = queue.jobs().counts(job.id()).of(TaskState.QUEUED)
@@ -275,6 +309,24 @@ public final class QueueJob extends JobHandle {
                 queue.request(() -> workspace.lab().abandonSilent(cancelled));
             }
             Poll.pause(pace());
+        }
+    }
+
+    /** A job whose {@code run} has gone passes to the background agent, without that run's pipe and terminal. */
+    private void keepServed() {
+        Job current = queue.jobs().get(job.id());
+        boolean staysWithRun = current.foreground() && !current.isFinished() && workspace.isServed(job.id());
+        JobSpec spec = current.spec();
+        if (!staysWithRun) {
+            queue.jobs()
+                    .amend(
+                            job.id(),
+                            spec.withTerms(
+                                    spec.devices(), spec.needs(), spec.policy().without(Policy.Trait.SHARES_OUTPUT)),
+                            false);
+        }
+        if (!staysWithRun && !kind.isFollowed(job)) {
+            queue.jobs().endStream(job.id());
         }
     }
 

@@ -1,7 +1,8 @@
 package dev.stoker.service.job;
 
-import dev.stoker.model.JobSpec;
-import dev.stoker.model.RunSettings;
+import dev.stoker.model.Job;
+import dev.stoker.model.JobSettings;
+import dev.stoker.model.Origin;
 import dev.stoker.model.UsageException;
 import dev.stoker.service.home.Notifier;
 import dev.stoker.service.home.Workspace;
@@ -11,71 +12,69 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.function.UnaryOperator;
-import org.jspecify.annotations.Nullable;
 
 /** Queues again what did not succeed. If one of the targets is refused, none of them is changed. */
 public final class Retry {
     private final Workspace workspace;
     private final List<Selection> targets;
-    private final Map<Long, JobSpec> specs = new LinkedHashMap<>();
-    private final List<JobSpec> frozen = new ArrayList<>();
+    private final Map<Long, Adjustment> adjustments = new LinkedHashMap<>();
+    private final Map<Long, Origin> frozen = new LinkedHashMap<>();
     private final Map<Integer, Integer> counts = new HashMap<>();
+
+    /** {@code counts} has how many tasks were queued for each target. */
+    public record Result(List<Integer> counts, List<Difference> differences) {}
 
     private Retry(List<Selection> targets) {
         this.targets = targets;
         workspace = targets.getFirst().handle().workspace;
     }
 
-    /**
-     * Returns how many tasks were queued for each target.
-     *
-     * @param amend gives the jobs new terms
-     * @param priority the jobs' new one, if they get one
-     */
-    public static List<Integer> of(
-            List<Selection> targets, UnaryOperator<RunSettings> amend, boolean resnapshot, @Nullable Integer priority) {
+    public static Result of(List<Selection> targets, Amendment amendment, boolean resnapshot) {
         if (targets.isEmpty()) {
-            return List.of();
+            return new Result(List.of(), List.of());
         }
         Retry retry = new Retry(targets);
-        targets.forEach(target -> retry.check(target, amend, resnapshot, priority != null));
+        targets.forEach(target -> retry.check(target, amendment, resnapshot));
+        Downstream downstream = new Downstream(retry.workspace, retry.adjustments.keySet());
         try {
             if (resnapshot) {
-                retry.specs.replaceAll(retry::freeze);
+                retry.adjustments.keySet().forEach(retry::freeze);
             }
-            retry.store(priority);
+            retry.store();
         } catch (UsageException e) {
-            retry.frozen.forEach(spec -> Snapshots.discard(retry.workspace.home(), spec.origin()));
+            retry.frozen.values().forEach(origin -> Snapshots.discard(retry.workspace.home(), origin));
             throw e;
         }
-        return retry.start();
+        Result result = retry.start();
+        downstream.wake();
+        return result;
     }
 
-    private void check(Selection target, UnaryOperator<RunSettings> amend, boolean resnapshot, boolean prioritises) {
-        if (prioritises) {
+    private void check(Selection target, Amendment amendment, boolean resnapshot) {
+        if (amendment.given().has(JobSettings.PRIORITY)) {
             target.handle().inQueue("a priority");
         }
         switch (target.handle()) {
-            case DirectoryJob shared -> shared.checkRetry(target, amend, resnapshot);
+            case DirectoryJob shared -> {
+                if (resnapshot || !amendment.isEmpty()) {
+                    throw DirectoryJob.ownTerms();
+                }
+                shared.checkRetry(target);
+            }
             case QueueJob queued -> {
                 // A parent that an earlier target retries no longer counts as failed.
-                queued.refuseFailedParent(specs.keySet());
-                specs.computeIfAbsent(
-                        target.job().id(),
-                        id -> Amendment.of(workspace, workspace.jobs().get(id), amend));
+                queued.refuseFailedParent(adjustments.keySet());
+                adjustments.computeIfAbsent(target.job().id(), _ -> new Adjustment(queued, amendment));
             }
         }
     }
 
-    private JobSpec freeze(long job, JobSpec spec) {
-        frozen.add(Amendment.inNewSnapshot(workspace, workspace.jobs().get(job), spec));
-        return frozen.getLast();
+    private void freeze(long job) {
+        frozen.put(job, Amendment.newSnapshot(workspace, workspace.jobs().get(job)));
     }
 
-    private void store(@Nullable Integer priority) {
-        if (specs.isEmpty()) {
+    private void store() {
+        if (adjustments.isEmpty()) {
             return;
         }
         for (Selection target : targets) {
@@ -86,20 +85,27 @@ public final class Retry {
         // The ending that this takes back may still be untold.
         Notifier.runDue(workspace);
         workspace.queue().store(() -> {
+            adjustments.values().forEach(Adjustment::store);
+            frozen.forEach((id, origin) -> {
+                Job job = workspace.jobs().get(id);
+                workspace.jobs().amend(id, job.spec().withOrigin(origin), job.foreground());
+            });
             for (int i = 0; i < targets.size(); i++) {
                 if (targets.get(i).handle() instanceof QueueJob queued) {
-                    JobSpec spec = Objects.requireNonNull(specs.get(queued.job().id()));
-                    counts.put(i, queued.storeRetry(targets.get(i), spec, priority));
+                    counts.put(i, queued.storeRetry(targets.get(i)));
                 }
             }
         });
     }
 
-    private List<Integer> start() {
-        frozen.forEach(spec -> workspace.note(
-                "the job runs in a new snapshot: " + spec.origin().runDirectory()));
+    private Result start() {
+
+        List<Difference> differences = adjustments.values().stream()
+                .flatMap(each -> each.differences().stream())
+                .toList();
+        frozen.values().forEach(origin -> workspace.note("the job runs in a new snapshot: " + origin.runDirectory()));
         if (frozen.isEmpty()) {
-            specs.forEach(this::warnOfOldSnapshot);
+            adjustments.keySet().forEach(this::warnOfOldSnapshot);
         }
         List<Integer> queuedAgain = new ArrayList<>();
         for (Selection target : targets) {
@@ -107,15 +113,16 @@ public final class Retry {
                 case DirectoryJob shared -> queuedAgain.add(shared.retry(target));
                 case QueueJob queued -> {
                     queued.ensureAgent();
+                    queued.noteStillSkipped(target);
                     queuedAgain.add(counts.getOrDefault(queuedAgain.size(), 0));
                 }
             }
         }
-        return queuedAgain;
+        return new Result(queuedAgain, differences);
     }
 
-    private void warnOfOldSnapshot(long job, JobSpec spec) {
-        Snapshots.difference(workspace, spec.origin())
+    private void warnOfOldSnapshot(long job) {
+        Snapshots.difference(workspace, workspace.jobs().get(job).spec().origin())
                 .ifPresent(difference ->
                         workspace.note("warning: job " + job + " runs in its snapshot, and your work tree " + difference
                                 + "; `stoker retry --resnapshot` takes a new one"));

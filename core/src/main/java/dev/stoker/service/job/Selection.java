@@ -112,7 +112,7 @@ public final class Selection {
         return spans == null && states.equals(ANY_STATE);
     }
 
-    /** The tasks of a reference that named some, before any filter. */
+    /** The tasks that a reference named, or nothing for a whole job. Ask before narrowing it. */
     public Optional<Span> span() {
         return spans == null || spans.size() != 1 ? Optional.empty() : Optional.of(spans.getFirst());
     }
@@ -152,6 +152,11 @@ public final class Selection {
     /** Returns how many tasks it concerns. Running ones show as cancelled once their processes are gone. */
     public int cancel() {
         return handle.cancel(this);
+    }
+
+    /** Ends the attempts that run, so that their tasks run again at no cost in retries. */
+    public int requeue() {
+        return handle.requeue(this);
     }
 
     public int hold() {

@@ -2,12 +2,10 @@ package dev.stoker.service.job;
 
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Job;
-import dev.stoker.model.RunSettings;
 import dev.stoker.model.Task;
 import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
 import java.util.List;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** What the user named: a whole job, or with an {@code index} one of its tasks. */
@@ -37,9 +35,11 @@ public record Target(JobHandle handle, @Nullable Integer index) {
         return Selection.of(this).cancel();
     }
 
-    /** Queues what did not succeed, under new terms if {@code amend} changes them. Returns how many tasks that is. */
-    public int retry(UnaryOperator<RunSettings> amend, boolean resnapshot) {
-        return Retry.of(List.of(Selection.of(this)), amend, resnapshot, null).getFirst();
+    /** Queues what did not succeed. Returns how many tasks that is. */
+    public int retry() {
+        return Retry.of(List.of(Selection.of(this)), Amendment.NONE, false)
+                .counts()
+                .getFirst();
     }
 
     public int hold() {

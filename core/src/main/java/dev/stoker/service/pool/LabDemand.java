@@ -29,7 +29,7 @@ final class LabDemand {
         Counts counts = workspace.jobs().counts(job.id());
         int most = job.spec().policy().parallel();
         int room = most == 0 ? Integer.MAX_VALUE : Math.max(0, most - counts.of(TaskState.RUNNING));
-        int tasks = Math.min(room, counts.of(TaskState.QUEUED));
+        int tasks = Math.min(room, workspace.queue().tasks().free(job));
         return tasks > 0 && workspace.jobs().awaited(job.id()).isEmpty() ? tasks : 0;
     }
 }

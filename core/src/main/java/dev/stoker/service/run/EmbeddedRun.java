@@ -44,7 +44,7 @@ public final class EmbeddedRun extends Run {
         if (!reviveAt.hasCome()) {
             return;
         }
-        List<Long> awaited = workspace.jobs().awaited(job.id());
+        List<Long> awaited = workspace.jobs().upstream(job.id());
         reviveAt = awaited.isEmpty() ? Moment.NEVER : Moment.in(QueueOperations.REVIVAL_INTERVAL);
         try {
             if (awaited.stream()

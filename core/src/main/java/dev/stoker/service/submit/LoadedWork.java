@@ -7,6 +7,7 @@ import dev.stoker.model.Command;
 import dev.stoker.model.Draws;
 import dev.stoker.model.Inputs;
 import dev.stoker.model.Job;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Law;
 import dev.stoker.model.Limits;
 import dev.stoker.model.Shell;
@@ -18,6 +19,7 @@ import dev.stoker.os.Errno;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Self;
 import dev.stoker.service.home.Workspace;
+import dev.stoker.service.job.Inspector;
 import dev.stoker.source.InputSpool;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
@@ -33,6 +35,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -47,6 +50,8 @@ public final class LoadedWork implements AutoCloseable {
     private final PlaceholderCheck placeholders = new PlaceholderCheck();
     private Work work;
     private int tasks;
+    private @Nullable Inputs leadersInputs;
+    private List<String> inherited = List.of();
     private @Nullable CommandReader stream;
 
     /** What becomes of commands that come through a pipe. */
@@ -64,12 +69,38 @@ public final class LoadedWork implements AutoCloseable {
     }
 
     static LoadedWork load(Workspace workspace, JobRequest request, Pipe pipe) {
+        return load(workspace, request, loaded -> {
+            if (request.settings().has(JobSettings.AFTER_EACH)) {
+                loaded.follow(request);
+            } else {
+                loaded.read(request, pipe);
+            }
+        });
+    }
+
+    /** What is to be added to {@code job}. Its commands may use that job's parameters, and it can declare no others. */
+    static LoadedWork loadAddition(Workspace workspace, JobRequest request, Job job) {
+        return load(workspace, request, loaded -> {
+            List<String> known = job.spec().work().names();
+            loaded.inherited = known;
+            loaded.readCommands(request, false);
+            loaded.readTable();
+            loaded.work.names().stream()
+                    .filter(name -> !known.contains(name))
+                    .findFirst()
+                    .ifPresent(name -> {
+                        throw new UsageException("job " + job.id() + " has no parameter " + Text.printable(name)
+                                + (known.isEmpty() ? "" : "; it has " + String.join(", ", known)));
+                    });
+            loaded.placeholders.review(loaded.names(), true).forEach(workspace::note);
+            loaded.count(false);
+        });
+    }
+
+    private static LoadedWork load(Workspace workspace, JobRequest request, Consumer<LoadedWork> steps) {
         LoadedWork loaded = new LoadedWork(request.work(), workspace);
         try {
-            loaded.readCommands(request, pipe == Pipe.STREAMED);
-            loaded.readTable();
-            loaded.placeholders.review(loaded.names(), loaded.stream == null).forEach(workspace::note);
-            loaded.count(request.resume());
+            steps.accept(loaded);
             return loaded;
         } catch (RuntimeException e) {
             loaded.close();
@@ -82,7 +113,7 @@ public final class LoadedWork implements AutoCloseable {
         try (LoadedWork loaded = load(workspace, request, Pipe.READ_WHOLE)) {
             Predicate<Work.Point> skipped =
                     request.resume() ? Resumption.preview(workspace, loaded.work) : point -> false;
-            Inputs inputs = loaded.spool.inputs();
+            Inputs inputs = loaded.inputs();
             for (int index = 0; index < loaded.tasks; index++) {
                 Work.Point point = loaded.work.point(index, inputs);
                 if (!skipped.test(point)
@@ -127,12 +158,43 @@ public final class LoadedWork implements AutoCloseable {
     Optional<Command> firstCommand() {
         return tasks == 0
                 ? Optional.empty()
-                : Optional.of(work.point(0, spool.inputs()).command(Map.of()));
+                : Optional.of(work.point(0, inputs()).command(Map.of()));
     }
 
     @Override
     public void close() {
         spool.close();
+    }
+
+    private Inputs inputs() {
+        return leadersInputs != null ? leadersInputs : spool.inputs();
+    }
+
+    private void read(JobRequest job, Pipe pipe) {
+        readCommands(job, pipe == Pipe.STREAMED);
+        readTable();
+        placeholders.review(names(), stream == null).forEach(workspace::note);
+        count(job.resume());
+    }
+
+    /** Takes the points of the job of {@code --after-each}. */
+    private void follow(JobRequest job) {
+        Command template = request.template();
+        if (template == null || !request.sweep().equals(WorkRequest.Sweep.NONE)) {
+            throw new UsageException(
+                    "--after-each takes its parameters from the other job; give it one command, with -c or after --, and no sweep");
+        }
+        Job leader = new Inspector(workspace).queuedJob(job.get(JobSettings.AFTER_EACH), "--after-each");
+        if (leader.streaming()) {
+            throw new UsageException("job " + leader.id()
+                    + " is still reading commands from a pipe, so --after-each cannot follow it yet");
+        }
+        readCommands(job, false);
+        work = leader.spec().work().withTemplate(template).withLeader(leader.id());
+        tasks = leader.tasks();
+        leadersInputs = workspace.jobs().inputs(leader.id());
+        // Each task has its own leader, so it need not use every parameter.
+        placeholders.review(work.names(), false).forEach(workspace::note);
     }
 
     private void readCommands(JobRequest job, boolean mayStream) {
@@ -207,7 +269,9 @@ public final class LoadedWork implements AutoCloseable {
 
     /** All parameters, also before the random ones are drawn. */
     private List<String> names() {
-        return Stream.concat(request.sweep().laws().stream().map(Law::name), work.names().stream())
+        List<String> own = Stream.concat(request.sweep().laws().stream().map(Law::name), work.names().stream())
+                .toList();
+        return Stream.concat(own.stream(), inherited.stream().filter(name -> !own.contains(name)))
                 .toList();
     }
 

@@ -9,6 +9,7 @@ import dev.stoker.model.Origin;
 import dev.stoker.model.Placeholders;
 import dev.stoker.model.Policy;
 import dev.stoker.model.RunSettings;
+import dev.stoker.model.Setting;
 import dev.stoker.model.Shell;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.UsageException;
@@ -24,6 +25,7 @@ import dev.stoker.service.home.AgentSettings;
 import dev.stoker.service.home.Notifier;
 import dev.stoker.service.home.Workspace;
 import dev.stoker.service.job.Inspector;
+import dev.stoker.service.job.Selection;
 import dev.stoker.service.snapshot.OriginReader;
 import dev.stoker.service.snapshot.Snapshots;
 import dev.stoker.source.queue.JobStore;
@@ -158,19 +160,16 @@ public final class Submission implements AutoCloseable {
     }
 
     private JobStore.Draft draft(LoadedWork loaded) {
-        List<JobStore.Dependency> after = new ArrayList<>();
-        Inspector inspector = new Inspector(workspace);
-        request.get(JobSettings.AFTER)
-                .forEach(name -> after.add(new JobStore.Dependency(
-                        inspector.queuedJob(name, "--after").id(), true)));
-        request.get(JobSettings.AFTER_ANY)
-                .forEach(name -> after.add(new JobStore.Dependency(
-                        inspector.queuedJob(name, "--after-any").id(), false)));
+        List<JobStore.Dependency> after = Stream.concat(
+                        dependencies(JobSettings.AFTER), dependencies(JobSettings.AFTER_ANY))
+                .toList();
         if (loaded.firstCommand().orElse(null) instanceof Command.Argv argv) {
             String program = argv.arguments().getFirst();
-            // The job that this one waits for may be what builds it, and a set-up may change the PATH or the directory.
-            boolean mayAppear = (!after.isEmpty() && program.contains("/"))
-                    || !request.terms().policy().get(JobSettings.SETUP).isEmpty();
+            // The job that this one waits for may be what builds it, a set-up may change the PATH or the directory,
+            // and an image has its own programs.
+            boolean mayAppear = ((!after.isEmpty() || loaded.work().leader() != null) && program.contains("/"))
+                    || !request.terms().policy().get(JobSettings.SETUP).isEmpty()
+                    || !request.terms().policy().get(JobSettings.IMAGE).isEmpty();
             if (!mayAppear
                     && !workspace.isLab()
                     && Collections.disjoint(Placeholders.namesIn(program), Placeholders.BUILT_IN)) {
@@ -201,6 +200,16 @@ public final class Submission implements AutoCloseable {
                 request.get(JobSettings.PRIORITY),
                 foreground,
                 after);
+    }
+
+    private Stream<JobStore.Dependency> dependencies(Setting<List<String>> flag) {
+        Inspector inspector = new Inspector(workspace);
+        return request.get(flag).stream()
+                .map(reference -> Selection.of(inspector, reference))
+                .map(named -> new JobStore.Dependency(
+                        named.handle().inQueue(flag.flag()).job().id(),
+                        flag.equals(JobSettings.AFTER),
+                        named.span().orElse(null)));
     }
 
     /** A job that is refused leaves no snapshot behind. */
@@ -238,6 +247,11 @@ public final class Submission implements AutoCloseable {
                 throw new StokerException(
                         "another process holds the lock of job " + job + "; is an older queue's agent still running?");
             }
+            if (resumption != null
+                    && loaded.work().leader()
+                            != null) { // Tasks are matched by their parameters, which this gives them.
+                queue.transitions().applyDependencies(job);
+            }
             inherit(queue);
             queue.transitions().applyDependencies(job);
             return queue.transitions().conclude(job, now);
@@ -250,8 +264,9 @@ public final class Submission implements AutoCloseable {
             workspace.locks().unlock(job);
         }
         queue.transitions()
-                .failedParent(job)
-                .ifPresent(parent -> workspace.note("the job is skipped, because job " + parent + " did not succeed"));
+                .failedDependency(job)
+                .ifPresent(failed ->
+                        workspace.note("the job is skipped, because " + failed.describe() + " did not succeed"));
         if (resumption != null) {
             List<Job> earlier = new ArrayList<>(
                     resumption.lenders().stream().map(queue.jobs()::get).toList());
@@ -286,7 +301,7 @@ public final class Submission implements AutoCloseable {
     }
 
     private void refuseCircle() {
-        Deque<Long> ancestors = new ArrayDeque<>(workspace.jobs().awaited(job));
+        Deque<Long> ancestors = new ArrayDeque<>(workspace.jobs().upstream(job));
         Set<Long> seen = new HashSet<>();
         while (!ancestors.isEmpty()) {
             long ancestor = ancestors.removeFirst();
@@ -294,7 +309,7 @@ public final class Submission implements AutoCloseable {
                 throw new UsageException("job " + job + ", which this resumes, would wait for itself; change --after");
             }
             if (seen.add(ancestor)) {
-                ancestors.addAll(workspace.jobs().awaited(ancestor));
+                ancestors.addAll(workspace.jobs().upstream(ancestor));
             }
         }
     }

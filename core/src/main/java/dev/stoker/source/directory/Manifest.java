@@ -106,6 +106,8 @@ public record Manifest(JobSpec spec, int tasks, String inputs, long lease, long 
     /** Whether each index gives a point. A shuffle of too few would never end. */
     private static boolean hasPoints(Work work, int tasks) {
         boolean sound = work.rows() > 0
+                && work.addedFrom() == null
+                && work.leader() == null
                 && (work.shuffle() == null || work.shuffle().size() >= tasks)
                 && work.axes().stream()
                         .flatMap(axis -> axis.segments().stream())

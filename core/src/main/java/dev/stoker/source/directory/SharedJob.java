@@ -222,6 +222,11 @@ public final class SharedJob {
         return 0;
     }
 
+    /** Asks the agent of a running attempt to end it, so that its task runs again. */
+    public void requeue(Attempt attempt) {
+        Requests.requeue(directory.requests(), attempt.id());
+    }
+
     /** The counts of the last refresh, with the tasks of dead agents as queued: they wait for a live one. */
     public Counts outstanding() {
         Counts counts = ledger.counts();

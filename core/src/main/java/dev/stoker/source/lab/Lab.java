@@ -293,6 +293,9 @@ public final class Lab {
                 : new Outcome.Lost(cause);
         Job job = queue.jobs().get(attempt.task().job());
         RetryState next = queue.attempts().finish(job, attempt, new Ending(outcome, now, Usage.UNKNOWN));
+        if (next != null) {
+            queue.transitions().passOn(attempt.task(), next.state());
+        }
         if (AttemptStore.haltsJob(job, next)) {
             queue.transitions().cancel(Transitions.Scope.of(job.id()));
         }

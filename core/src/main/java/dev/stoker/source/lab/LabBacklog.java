@@ -58,8 +58,11 @@ final class LabBacklog {
         long lead = database.clockLead();
         List<Source.Candidate> ready =
                 database.list(READY + IN_ORDER + "?", QueueSource::candidate, job.id(), now + lead, wanted);
-        long untouched =
-                database.number("SELECT tasks - first_untouched FROM jobs WHERE id = ? AND rest = 'queued'", job.id());
+        boolean follows = job.spec().work().leader() != null;
+        long untouched = follows
+                ? 0
+                : database.number(
+                        "SELECT tasks - first_untouched FROM jobs WHERE id = ? AND rest = 'queued'", job.id());
         ready.addAll(Collections.nCopies(
                 (int) Math.min(untouched, wanted - ready.size()), new Source.Candidate(0, 1, false)));
         if (!ready.isEmpty()) {
@@ -70,7 +73,12 @@ final class LabBacklog {
         if (wanted == 0 || !ready.isEmpty()) {
             nextAt = nextAt == 0 ? now + STALE_AFTER : Math.min(nextAt, now + STALE_AFTER);
         }
-        return new Source.Backlog(ready, nextAt, nextAt != 0 || job.streaming());
+        return new Source.Backlog(
+                ready,
+                nextAt,
+                nextAt != 0
+                        || job.streaming()
+                        || (follows && !queue.jobs().upstream(job.id()).isEmpty()));
     }
 
     /** Locks the task until the turn ends. */
@@ -86,7 +94,7 @@ final class LabBacklog {
             if (found.isPresent()) {
                 return found.get();
             }
-            mayStart = !alone && extend(job);
+            mayStart = !alone && job.spec().work().leader() == null && extend(job);
         }
         missedAt.put(job.id(), Moment.now());
         return null;

@@ -54,6 +54,8 @@ public final class LabSource extends QueueSource implements AutoCloseable {
     private final Set<Long> declined = new HashSet<>();
     private final Set<Long> toHalt = new HashSet<>();
     private final Set<Long> toConclude = new HashSet<>();
+    private final Set<Long> toReview = new HashSet<>();
+    private final Set<Long> toSpread = new HashSet<>();
     private final Map<Long, Long> learned = new HashMap<>();
     private List<Attempt> stored = List.of();
     private Moment heardAt = Moment.now();
@@ -231,6 +233,10 @@ public final class LabSource extends QueueSource implements AutoCloseable {
         if (AttemptStore.haltsJob(job, next)) {
             toHalt.add(job.id());
         }
+        if (next != null && queue.transitions().passOn(attempt.task(), next.state())) {
+            toReview.add(job.id());
+            toAnnounce = true;
+        }
         toAnnounce |= next != null && next.state() == TaskState.QUEUED;
         stale |= job.spec().policy().parallel() > 0;
         if (own.values().stream().noneMatch(other -> other.task().job() == job.id())) {
@@ -244,6 +250,7 @@ public final class LabSource extends QueueSource implements AutoCloseable {
         // Another agent may be claiming it.
         database.number("SELECT 1 FROM tasks WHERE job = ? AND idx = ? FOR UPDATE", job.id(), index);
         super.excuse(job, index);
+        toSpread.add(job.id());
         toAnnounce = true;
     }
 
@@ -370,10 +377,12 @@ public final class LabSource extends QueueSource implements AutoCloseable {
             learned.forEach((job, bytes) -> database.update(
                     "UPDATE jobs SET learned_vram = greatest(learned_vram, ?) WHERE id = ?", bytes, job));
             toHalt.forEach(job -> queue.transitions().cancel(Transitions.Scope.of(job)));
-            Stream.concat(toHalt.stream(), toConclude.stream())
+            toSpread.forEach(queue.transitions()::spread);
+            Stream.of(toHalt, toConclude, toReview)
+                    .flatMap(Set::stream)
                     .forEach(job -> queue.transitions().conclude(job, System.currentTimeMillis()));
         });
-        Stream.of(toHalt, toConclude, learned.keySet()).forEach(Set::clear);
+        Stream.of(toHalt, toConclude, toReview, toSpread, learned.keySet()).forEach(Set::clear);
         toAnnounce = false;
     }
 }

@@ -6,6 +6,7 @@ import dev.stoker.model.Counts;
 import dev.stoker.model.Inputs;
 import dev.stoker.model.Job;
 import dev.stoker.model.JobSpec;
+import dev.stoker.model.Span;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.TaskState;
@@ -20,8 +21,11 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Jobs: storing, finding and ending them. */
 public final class JobStore {
@@ -30,12 +34,32 @@ public final class JobStore {
     private static final int CACHED_SPECS = 50_000;
 
     private final Database database;
+    private final DependencyStore dependencies;
     private final Map<Long, Edition> specs = new HashMap<>();
 
     private record Edition(long number, JobSpec spec) {}
 
-    /** A job that another waits for. */
-    public record Dependency(long parent, boolean needsSuccess) {}
+    /** A job that another waits for, or only some of its {@code tasks}. */
+    public record Dependency(
+            long parent, boolean needsSuccess, @Nullable Span tasks) {
+        public Dependency(long parent, boolean needsSuccess) {
+            this(parent, needsSuccess, null);
+        }
+
+        /** The same tasks of another job. */
+        public Dependency on(long job) {
+            return new Dependency(job, needsSuccess, tasks);
+        }
+
+        /** As {@code --after} takes it. */
+        public String reference() {
+            return parent + (tasks == null ? "" : "." + tasks);
+        }
+
+        public String describe() {
+            return (tasks == null ? "job " : tasks.size() == 1 ? "task " : "tasks ") + reference();
+        }
+    }
 
     /**
      * A job to store.
@@ -57,6 +81,7 @@ public final class JobStore {
 
     JobStore(Database database) {
         this.database = database;
+        dependencies = new DependencyStore(database);
     }
 
     public long create(Draft draft, InputSpool inputs, long now) {
@@ -82,12 +107,7 @@ public final class JobStore {
         database.update("INSERT INTO specs VALUES (?, '', ?)", job, Self.environmentBlock(draft.environment()));
         amend(job, draft.spec(), draft.foreground());
         setPriority(job, draft.priority());
-        database.update("DELETE FROM dependencies WHERE job = ?", job);
-        Map<Long, Boolean> parents = new HashMap<>();
-        draft.after()
-                .forEach(dependency -> parents.merge(dependency.parent, dependency.needsSuccess, Boolean::logicalOr));
-        parents.forEach((parent, needsSuccess) ->
-                database.update("INSERT INTO dependencies VALUES (?, ?, ?)", job, parent, needsSuccess));
+        dependencies.replace(job, draft.after(), draft.spec().work().leader());
     }
 
     public void amend(long job, JobSpec spec, boolean foreground) {
@@ -108,6 +128,31 @@ public final class JobStore {
         }
         insertBlock(job, lines.kind(), lines.first(), lines.encode());
         return true;
+    }
+
+    /** Stores the records of more tasks. Follow it with {@link Transitions#welcome}. */
+    public void add(Job job, InputSpool records, List<String> words) {
+        int offset = job.tasks() - Objects.requireNonNullElse(job.spec().work().addedFrom(), job.tasks());
+        records.forEachBlock((kind, first, bytes) -> insertBlock(job.id(), kind, offset + first, bytes));
+        insertBlock(
+                job.id(), Inputs.Kind.ADDITIONS, offset, new InputBlock(Inputs.Kind.ADDITIONS, offset, words).encode());
+        grow(job, job.tasks() + records.count(Inputs.Kind.ADDED));
+    }
+
+    /** The arguments of each {@code stoker add}, oldest first. */
+    public List<List<String>> additions(long job) {
+        return database.list(
+                "SELECT block FROM inputs WHERE job = ? AND kind = ? ORDER BY first",
+                row -> InputBlock.decode(Inputs.Kind.ADDITIONS, 0, row.getBytes(1))
+                        .records(),
+                job,
+                Inputs.Kind.ADDITIONS.name());
+    }
+
+    /** It loses its digest, or {@code --resume} of its first command would take it for the same tasks. */
+    void grow(Job job, int tasks) {
+        amend(job.id(), job.spec().withWork(job.spec().work().growingFrom(job.tasks())), job.foreground());
+        database.update("UPDATE jobs SET tasks = ?, digest = 'grown' WHERE id = ?", tasks, job.id());
     }
 
     public void endStream(long job) {
@@ -203,19 +248,37 @@ public final class JobStore {
         });
     }
 
+    /** Those of {@code --after} and {@code --after-any}. */
     public List<Dependency> dependencies(long job) {
-        return database.list(
-                "SELECT parent, needs_success FROM dependencies WHERE job = ?",
-                row -> new Dependency(row.getLong(1), row.getBoolean(2)),
-                job);
+        return dependencies.of(job);
     }
 
-    /** The unfinished jobs that this one waits for. */
+    /** The jobs that come after this one or follow it. */
+    public List<Long> dependents(long job) {
+        return dependencies.dependents(job);
+    }
+
+    /** What still keeps the whole job from starting. */
+    public List<Dependency> unmet(long job) {
+        return dependencies.of(job).stream().filter(dependencies::isUnmet).toList();
+    }
+
+    /** The jobs that keep this whole one from starting. */
     public List<Long> awaited(long job) {
-        return database.list(
-                "SELECT parent FROM dependencies JOIN jobs ON id = parent WHERE job = ? AND finished_at = 0",
-                row -> row.getLong(1),
-                job);
+        return unmet(job).stream().map(Dependency::parent).distinct().toList();
+    }
+
+    /** The unfinished jobs that any of its tasks may be waiting for. */
+    public List<Long> upstream(long job) {
+        return Stream.concat(
+                        awaited(job).stream(),
+                        find(job)
+                                .map(found -> found.spec().work().leader())
+                                .flatMap(this::find)
+                                .filter(leader -> !leader.isFinished())
+                                .map(Job::id)
+                                .stream())
+                .toList();
     }
 
     /** Why the agent last left the job's next task waiting, or empty. */

@@ -37,6 +37,9 @@ public final class TaskStore {
     private static final String LATEST = " attempts a ON a.job = t.job AND a.idx = t.idx AND a.number = t.attempts ";
     private static final String SELECT =
             "SELECT " + ATTEMPT + ", t.idx, " + STANDING + " FROM tasks t LEFT JOIN" + LATEST;
+    /** A later {@code not_before} is no delay: the task waits for its leader's. Those are twice this, so a clock step leaves them beyond it. */
+    static final long NEVER = 1L << 60;
+
     private static final int PAGE = 512;
 
     private final Database database;
@@ -147,15 +150,29 @@ public final class TaskStore {
     /** How many of a job's queued tasks are in their retry delay. */
     public long delayed(long job, long now) {
         return database.number(
-                "SELECT count(*) FROM tasks WHERE state = 'queued' AND job = ? AND not_before > ?",
+                "SELECT count(*) FROM tasks WHERE state = 'queued' AND job = ? AND not_before > ? AND not_before < ?",
                 job,
-                now + database.clockLead());
+                now + database.clockLead(),
+                NEVER);
+    }
+
+    /** How many of a job's queued tasks wait for no task of its leader. */
+    public int free(Job job) {
+        return job.spec().work().leader() == null
+                ? jobs.counts(job.id()).of(TaskState.QUEUED)
+                : (int) database.number(
+                        "SELECT count(*) FROM tasks WHERE state = 'queued' AND job = ? AND not_before < ?",
+                        job.id(),
+                        NEVER);
     }
 
     /** When the next of a job's retry delays ends, or 0. Both times are by the queue's clock. */
     public long nextRetry(long job, long now) {
         return database.number(
-                "SELECT min(not_before) FROM tasks WHERE state = 'queued' AND job = ? AND not_before > ?", job, now);
+                "SELECT min(not_before) FROM tasks WHERE state = 'queued' AND job = ? AND not_before > ? AND not_before < ?",
+                job,
+                now,
+                NEVER);
     }
 
     String storedLog(String log) {
@@ -234,7 +251,9 @@ public final class TaskStore {
         RetryState stored = retryState(row, 11);
         return new Stored(
                 row.getInt(10),
-                stored.notBefore() == 0 ? stored : stored.until(stored.notBefore() - database.clockLead()),
+                stored.notBefore() == 0 || stored.notBefore() > NEVER
+                        ? stored.until(0)
+                        : stored.until(stored.notBefore() - database.clockLead()),
                 row.getInt(3) == 0 ? null : attempt(row));
     }
 

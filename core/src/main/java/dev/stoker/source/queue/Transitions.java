@@ -11,7 +11,6 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
@@ -28,6 +27,8 @@ public final class Transitions {
     private final JobStore jobs;
     private final TaskStore tasks;
     private final MetricStore metrics;
+    private final DependencyStore dependencies;
+    private final Followers followers;
 
     /** The tasks of a job that are in one of {@code states}, and in one of {@code spans} unless that is null. */
     public record Scope(long job, @Nullable List<Span> spans, Set<TaskState> states) {
@@ -49,6 +50,8 @@ public final class Transitions {
         this.database = database;
         this.jobs = jobs;
         this.tasks = tasks;
+        dependencies = new DependencyStore(database);
+        followers = new Followers(database, jobs, tasks);
     }
 
     /** Cancels what waits and asks what runs to stop. Returns how many tasks that is. */
@@ -57,6 +60,11 @@ public final class Transitions {
             jobs.endStream(scope.job);
         }
         return move(scope, WAITING, TaskState.CANCELLED) + stop(scope, StopReason.CANCELLED);
+    }
+
+    /** Asks what runs to stop, so that it runs again. */
+    public int requeue(Scope scope) {
+        return stop(scope, StopReason.REQUEUED);
     }
 
     public int hold(Scope scope) {
@@ -86,32 +94,107 @@ public final class Transitions {
         return queued;
     }
 
-    /** Skips a job if one that it needed has ended without success. */
+    /** Queues the tasks that have just been added to a job, whatever became of its others. In a held job they are held. */
+    public void welcome(long job, Span added) {
+        if (tasks.rest(job).isSettled()) {
+            touch(job, added);
+            move(new Scope(job, List.of(added), EnumSet.allOf(TaskState.class)), UNSUCCESSFUL, TaskState.QUEUED);
+        }
+        database.update("UPDATE jobs SET finished_at = 0 WHERE id = ?", job);
+        spread(job);
+    }
+
+    /** For a new job: skips it if something that it needs has ended without success, and starts it following its leader. */
     public void applyDependencies(long job) {
+        Job found = jobs.get(job);
+        Long leader = found.spec().work().leader();
+        if (leader != null) {
+            followers.copyPoints(found, leader);
+            followers.mirror(job, leader, EnumSet.of(TaskState.SUCCEEDED, TaskState.PRUNED));
+            align(job);
+        }
         if (failedParent(job).isPresent()) {
             skip(job);
         }
     }
 
     public Optional<Long> failedParent(long job) {
-        return jobs.dependencies(job).stream()
-                .filter(JobStore.Dependency::needsSuccess)
-                .map(JobStore.Dependency::parent)
-                .filter(parent -> jobs.find(parent).filter(Job::isFinished).isPresent())
-                .filter(parent -> !jobs.counts(parent).allSucceeded())
-                .findFirst();
+        return failedDependency(job).map(JobStore.Dependency::parent);
+    }
+
+    public Optional<JobStore.Dependency> failedDependency(long job) {
+        return jobs.dependencies(job).stream().filter(this::hasFailed).findFirst();
+    }
+
+    /**
+     * Tells the followers of a task that it has ended. It writes only their own rows, so agents may do it side by side.
+     * If it returns true, other jobs depend on the task, and a request has to {@link #review} them.
+     */
+    public boolean passOn(TaskId task, TaskState state) {
+        boolean matters = false;
+        for (long dependent : state.isSettled() ? dependencies.dependentsOnTasks(task.job()) : List.<Long>of()) {
+            TaskId follower = new TaskId(dependent, task.index());
+            boolean follows = follows(dependent, task.job());
+            if (follows && followers.passOn(follower, state)) {
+                passOn(follower, Followers.fate(state));
+            }
+            matters |= follows
+                    || jobs.dependencies(dependent).stream()
+                            .anyMatch(each -> each.parent() == task.job()
+                                    && each.tasks() != null
+                                    && each.tasks().contains(task.index()));
+        }
+        return matters;
+    }
+
+    /** Skips or ends the jobs that depend on single tasks of this one, where that is due. */
+    public void review(long job, long now) {
+        for (long dependent : dependencies.dependentsOnTasks(job)) {
+            skipIfFailed(dependent, job);
+            end(dependent, now);
+            if (follows(dependent, job)) {
+                review(dependent, now);
+            }
+        }
+    }
+
+    /** Brings the job's followers in step, after any change to its tasks. */
+    public void spread(long job) {
+        for (long dependent : dependencies.dependentsOnTasks(job)) {
+            if (follows(dependent, job)) {
+                Job follower = jobs.get(dependent);
+                if (follower.tasks() < jobs.get(job).tasks()) {
+                    followers.copyPoints(follower, job);
+                }
+                align(dependent);
+                if (jobs.counts(dependent).unsettled() > 0) { // Its `run`, if it had one, has left.
+                    database.update(
+                            "UPDATE jobs SET finished_at = 0, foreground = 0 WHERE id = ? AND finished_at <> 0",
+                            dependent);
+                }
+                spread(dependent);
+            }
+        }
     }
 
     /** Makes the jobs that waited for one job wait for the job that resumes it. */
     public void passDependents(long from, long to) {
         database.update(
-                "UPDATE dependencies SET parent = ?2 WHERE parent = ?1 AND job <> ?2 AND job NOT IN (SELECT job FROM dependencies WHERE parent = ?2)",
+                "UPDATE dependencies SET parent = ?2 WHERE parent = ?1 AND job <> ?2 AND job NOT IN (SELECT job FROM dependencies WHERE parent = ?2)"
+                        // The new job numbers its tasks in its own way.
+                        + " AND NOT " + DependencyStore.IS_ON_TASKS,
                 from,
                 to);
     }
 
     /** Ends a job whose tasks are all settled, then the jobs that this skips. Says whether the job is over. */
     public boolean conclude(long job, long now) {
+        review(job, now);
+        end(job, now);
+        return jobs.find(job).map(Job::isFinished).orElse(true);
+    }
+
+    private void end(long job, long now) {
         Deque<Long> pending = new ArrayDeque<>(List.of(job));
         while (!pending.isEmpty()) {
             long id = pending.removeFirst();
@@ -128,19 +211,14 @@ public final class Transitions {
                     "UPDATE jobs SET finished_at = ?, waiting = '', notify_due = ? WHERE id = ?", now, notifies, id);
             // A job that is retried is no longer paused.
             database.update("DELETE FROM counters WHERE name LIKE ?", "pause " + id + " %");
-            List<Map.Entry<Long, Boolean>> dependents = database.list(
-                    "SELECT job, needs_success FROM dependencies WHERE parent = ?",
-                    row -> Map.entry(row.getLong(1), row.getBoolean(2)),
-                    id);
-            for (Map.Entry<Long, Boolean> dependent : dependents) {
+            for (long dependent : dependencies.dependents(id)) {
                 announce();
-                if (dependent.getValue() && !counts.allSucceeded()) {
-                    skip(dependent.getKey());
-                    pending.add(dependent.getKey());
+                if (!counts.allSucceeded()) {
+                    skipIfFailed(dependent, id);
+                    pending.add(dependent);
                 }
             }
         }
-        return jobs.find(job).map(Job::isFinished).orElse(true);
     }
 
     /**
@@ -169,6 +247,7 @@ public final class Transitions {
                 earlier.job(),
                 earlier.index());
         metrics.copy(earlier, heir);
+        passOn(heir, dependencies.states(heir.job(), Span.of(heir.index())).getFirst());
         database.update("INSERT INTO borrowed_logs VALUES (?, ?) ON CONFLICT DO NOTHING", heir.job(), earlier.job());
         if (database.update(
                         "DELETE FROM attempts WHERE job = ? AND idx = ? AND ending IS NULL",
@@ -179,6 +258,7 @@ public final class Transitions {
                     "UPDATE tasks SET state = 'cancelled', attempts = attempts - 1 WHERE job = ? AND idx = ?",
                     earlier.job(),
                     earlier.index());
+            passOn(earlier, TaskState.CANCELLED);
         }
         return true;
     }
@@ -187,6 +267,36 @@ public final class Transitions {
     public void announce() {
         // From a random start, so that an agent cannot take a new database for the one that it has read.
         database.increment("revision", ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE / 2));
+    }
+
+    private boolean follows(long job, long leader) {
+        return Long.valueOf(leader).equals(jobs.get(job).spec().work().leader());
+    }
+
+    private void align(long job) {
+        Long leader = jobs.get(job).spec().work().leader();
+        if (leader != null) {
+            followers.align(job, leader, failedParent(job).isEmpty());
+        }
+    }
+
+    private boolean hasFailed(JobStore.Dependency dependency) {
+        if (!dependency.needsSuccess()) {
+            return false;
+        }
+        Span span = dependency.tasks();
+        if (span != null) {
+            return dependencies.states(dependency.parent(), span).stream()
+                    .anyMatch(state -> state.isSettled() && state != TaskState.SUCCEEDED);
+        }
+        return jobs.find(dependency.parent()).filter(Job::isFinished).isPresent()
+                && !jobs.counts(dependency.parent()).allSucceeded();
+    }
+
+    private void skipIfFailed(long job, long parent) {
+        if (jobs.dependencies(job).stream().anyMatch(each -> each.parent() == parent && hasFailed(each))) {
+            skip(job);
+        }
     }
 
     private void skip(long job) {
@@ -224,6 +334,10 @@ public final class Transitions {
                         span.first(),
                         span.last());
             }
+        }
+        if (to != TaskState.HELD) {
+            align(scope.job);
+            spread(scope.job);
         }
         return jobs.counts(scope.job).of(to) - before;
     }

@@ -114,11 +114,17 @@ public final class EmbeddedSource extends QueueSource {
                 job.id(),
                 now,
                 most);
-        if (queue.tasks().rest(job.id()) == TaskState.QUEUED) {
+        boolean follows = job.spec().work().leader() != null;
+        if (!follows && queue.tasks().rest(job.id()) == TaskState.QUEUED) {
             untouched(job, most - ready.size()).forEach(index -> ready.add(new Candidate(index, 1, false)));
         }
         long nextAt = queue.tasks().nextRetry(job.id(), now);
-        return new Backlog(ready, nextAt, nextAt != 0 || job.streaming());
+        return new Backlog(
+                ready,
+                nextAt,
+                nextAt != 0
+                        || job.streaming()
+                        || (follows && !queue.jobs().upstream(job.id()).isEmpty()));
     }
 
     @Override
@@ -146,7 +152,18 @@ public final class EmbeddedSource extends QueueSource {
             queue.transitions().cancel(Transitions.Scope.of(job.id()));
             queue.transitions().announce();
         }
+        if (next != null && queue.transitions().passOn(attempt.task(), next.state())) {
+            queue.transitions().review(job.id(), System.currentTimeMillis());
+            queue.transitions().announce();
+        }
         return next;
+    }
+
+    @Override
+    public void excuse(Job job, int index) {
+        super.excuse(job, index);
+        queue.transitions().spread(job.id());
+        queue.transitions().announce();
     }
 
     @Override
