@@ -51,9 +51,11 @@ record BatchScript(AllocationOutput output) {
             if [[ -z ${CUDA_VISIBLE_DEVICES+set}${ROCR_VISIBLE_DEVICES+set}${HIP_VISIBLE_DEVICES+set} ]]; then
               stoker_granted=
               {find_gpus}
-              # No mask is needed only if the job sees exactly as many GPUs as it asked for.
-              if [[ $stoker_granted ]] || (({gpus} == 0)) ||
-                [[ $(timeout 60 nvidia-smi -L 2>/dev/null | grep -c ^GPU) != {gpus} ]]; then
+              IFS=, read -ra stoker_ids <<<"$stoker_granted"
+              stoker_count=$((${#stoker_ids[@]} > 0 ? ${#stoker_ids[@]} : {gpus}))
+              # A job that is confined to its GPUs sees them under other numbers, and needs no mask.
+              if [[ $stoker_count == 0 || $stoker_granted == *MIG* ||
+                $(timeout 60 nvidia-smi -L 2>/dev/null | grep -c ^GPU) != "$stoker_count" ]]; then
                 export CUDA_VISIBLE_DEVICES=$stoker_granted
               fi
             fi

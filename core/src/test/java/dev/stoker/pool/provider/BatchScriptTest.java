@@ -27,10 +27,11 @@ class BatchScriptTest extends BatchFixture {
                 "SGE_GPU=0,2 | 2 | [0,2]",
                 "SGE_GPU=none | 1 | []",
                 "A=1 | 1 | []",
-                "A=1 | 2 | [unset]"
+                "A=1 | 3 | [unset]",
+                "SGE_GPU=4,5,6 | 1 | [unset]"
             })
     void theAgentGetsTheGrantedGpusOrNone(String node, int asked, String mask) {
-        answer("nvidia-smi", 0, "GPU 0: A (UUID: GPU-a)\nGPU 1: A (UUID: GPU-b)\n", "");
+        answer("nvidia-smi", 0, "GPU 0: A (UUID: GPU-a)\nGPU 1: A (UUID: GPU-b)\nGPU 2: A (UUID: GPU-c)\n", "");
         environment.putAll(Map.of("CUDA_VISIBLE_DEVICES", "5", "SGE_GPU", "5"));
         write(new GridEngine(), "-l gpu=" + asked, "echo \"[${CUDA_VISIBLE_DEVICES-unset}]\"");
         assertThat(run(node + " bash 0.sh")).isZero();
