@@ -78,6 +78,11 @@ class StoredFormatsIT extends QueueFixture {
                         .lines())
                 .containsExactly("acc=2 é \"x\"", "two", "three");
         assertThat(box.submit("--ids", "a", "--", "true")).isEqualTo("4");
+        assertThat(box.shell("stoker show lines && stoker rerun lines --wait && stoker logs 5 --grep two")
+                        .succeeds()
+                        .lines())
+                .endsWith("5", "5.1: two")
+                .anyMatch(line -> line.endsWith("--name lines --priority 3 --ids a --lines"));
     }
 
     private void copy(Path from, Path to) {

@@ -8,7 +8,10 @@ import dev.stoker.model.Policy;
 import dev.stoker.model.RunSettings;
 import dev.stoker.model.Setting;
 import dev.stoker.model.SettingValues;
+import dev.stoker.model.TaskState;
+import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
+import dev.stoker.model.Work;
 import dev.stoker.service.admission.Admission;
 import dev.stoker.service.admission.Levers;
 import dev.stoker.service.daemon.QueueOperations;
@@ -30,6 +33,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.function.LongUnaryOperator;
 import java.util.stream.Stream;
 
 /** Submits stored jobs again as new ones, from what was stored: all of them, or none. */
@@ -112,7 +116,9 @@ public final class Rerun {
         Set<Long> found = new TreeSet<>(Set.of(first.id()));
         Deque<Long> pending = new ArrayDeque<>(found);
         while (!pending.isEmpty()) {
-            lineage.followers(pending.removeFirst()).stream().filter(found::add).forEach(pending::add);
+            workspace.jobs().dependents(pending.removeFirst()).stream()
+                    .filter(found::add)
+                    .forEach(pending::add);
         }
         // A stage that was rerun by itself follows twice, and two copies would write the same files.
         for (long job : found) {
@@ -120,7 +126,9 @@ public final class Rerun {
                     .filter(original -> original != first.id() && found.contains(original))
                     .ifPresent(original -> {
                         long earlier = standIn(original);
-                        if (earlier != job) {
+                        if (earlier != job
+                                && workspace.jobs().get(earlier).tasks()
+                                        <= workspace.jobs().get(job).tasks()) {
                             successors.put(earlier, job);
                         }
                     });
@@ -139,8 +147,7 @@ public final class Rerun {
         List<Long> ordered = new ArrayList<>();
         while (!left.isEmpty()) {
             long next = left.stream()
-                    .filter(job -> workspace.jobs().dependencies(job).stream()
-                            .noneMatch(dependency -> left.contains(standIn(dependency.parent()))))
+                    .filter(job -> parents(job).map(this::standIn).noneMatch(left::contains))
                     .findFirst()
                     .orElseThrow(() ->
                             new UsageException("the jobs " + left + " wait for each other; rerun them one by one"));
@@ -148,6 +155,12 @@ public final class Rerun {
             ordered.add(next);
         }
         return ordered;
+    }
+
+    private Stream<Long> parents(long job) {
+        return Stream.concat(
+                workspace.jobs().dependencies(job).stream().map(JobStore.Dependency::parent),
+                Stream.ofNullable(workspace.jobs().get(job).spec().work().leader()));
     }
 
     private long standIn(long job) {
@@ -195,28 +208,15 @@ public final class Rerun {
         for (Copy copy : copies) {
             // It refuses a job that has been removed meanwhile, whose lines are gone.
             long original = queue.jobs().get(copy.original.id()).id();
-            JobStore.Draft draft = copy.draft;
-            List<JobStore.Dependency> after = draft.after().stream()
-                    .map(dependency -> new JobStore.Dependency(
-                            newIds.getOrDefault(standIn(dependency.parent()), dependency.parent()),
-                            dependency.needsSuccess()))
-                    .toList();
+            JobStore.Draft draft = relinked(copy.draft, parent -> newIds.getOrDefault(standIn(parent), parent));
             long id;
             try (InputSpool none = new InputSpool(workspace.home()::directory)) {
-                id = queue.jobs()
-                        .create(
-                                new JobStore.Draft(
-                                        draft.spec(),
-                                        draft.environment(),
-                                        draft.digest(),
-                                        draft.tasks(),
-                                        draft.priority(),
-                                        false,
-                                        after),
-                                none,
-                                now);
+                id = queue.jobs().create(draft, none, now);
             }
-            lineage.repeat(original, id);
+            if (draft.spec().work().leader() == null) {
+                lineage.copyInputs(original, id);
+            }
+            lineage.setOriginal(id, original);
             queue.jobs().endStream(id);
             queue.transitions().applyDependencies(id);
             queue.transitions().conclude(id, now);
@@ -224,6 +224,32 @@ public final class Rerun {
             repeated.add(new Repeated(queue.jobs().get(id), copy.original));
         }
         return repeated;
+    }
+
+    /** The draft with other parents. A job of {@code --after-each} takes its leader's points as they are now. */
+    private JobStore.Draft relinked(JobStore.Draft draft, LongUnaryOperator newParent) {
+        JobSpec spec = draft.spec();
+        Work work = spec.work();
+        String digest = draft.digest();
+        int tasks = draft.tasks();
+        if (work.leader() != null && work.template() != null) {
+            Job leader = workspace.jobs().get(newParent.applyAsLong(work.leader()));
+            spec = spec.withWork(
+                    leader.spec().work().withTemplate(work.template()).withLeader(leader.id()));
+            tasks = leader.tasks();
+            // For --resume, the followers of another job are other tasks.
+            digest = leader.id() == work.leader() ? digest : Text.digest(Text.encode(digest + " " + leader.id()));
+        }
+        return new JobStore.Draft(
+                spec,
+                draft.environment(),
+                digest,
+                tasks,
+                draft.priority(),
+                false,
+                draft.after().stream()
+                        .map(dependency -> dependency.on(newParent.applyAsLong(dependency.parent())))
+                        .toList());
     }
 
     private void start(Repeated repeated, Admission admission) {
@@ -237,6 +263,12 @@ public final class Rerun {
                 .failedParent(job.id())
                 .ifPresent(parent -> workspace.note("job " + job.id() + " is skipped, because job " + parent
                         + " did not succeed; `stoker rerun " + parent + " --downstream` repeats both"));
+        Long leader = job.spec().work().leader();
+        int skipped = leader == null ? 0 : workspace.jobs().counts(job.id()).of(TaskState.SKIPPED);
+        if (skipped > 0) {
+            workspace.note("job " + job.id() + " skips " + Text.count(skipped, "task") + " for now; `stoker why "
+                    + job.id() + "` says what did not succeed");
+        }
         if (admission.terms().policy().has(Policy.Trait.CPU_STANDS_IN)) {
             workspace.note("job " + job.id() + " will run on " + admission.describe());
         }

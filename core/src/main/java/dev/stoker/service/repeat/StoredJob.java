@@ -23,6 +23,7 @@ import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -82,9 +83,14 @@ public final class StoredJob {
         return job.spec().work();
     }
 
+    /** Without those that were added later. */
+    int submittedTasks() {
+        return Objects.requireNonNullElse(work().addedFrom(), job.tasks());
+    }
+
     Stream<String> records(Inputs.Kind kind) {
         Work work = work();
-        long points = work.shuffle() == null ? job.tasks() : work.shuffle().size();
+        long points = work.shuffle() == null ? submittedTasks() : work.shuffle().size();
         long count = 0;
         if (kind == Inputs.Kind.LINES && work.template() == null) {
             count = points / work.points(1);
@@ -119,6 +125,10 @@ public final class StoredJob {
                 .isPresent()) {
             return Optional.of(
                     "its tasks call functions of a Python or Java program, which Stoker does not keep; run that program again");
+        }
+        Long leader = work().leader();
+        if (leader != null && workspace.jobs().find(leader).isEmpty()) {
+            return Optional.of("it has a task for each of job " + leader + "'s, and that job has been removed");
         }
         // A lab's job runs on other machines.
         return hasDirectory() || (workspace.isLab() && !job.isShared())

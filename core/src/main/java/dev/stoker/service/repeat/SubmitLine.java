@@ -10,6 +10,7 @@ import dev.stoker.model.Shell;
 import dev.stoker.model.Spelling;
 import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
+import dev.stoker.model.Work;
 import dev.stoker.os.OsPaths;
 import dev.stoker.source.directory.SharedDirectory;
 import dev.stoker.source.queue.JobStore;
@@ -18,7 +19,9 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -55,16 +58,59 @@ final class SubmitLine {
         if (!terms.policy().traits().isEmpty() || spec.work().verbatim()) {
             flags.unspoken.add("how the drop-in that submitted it treats devices and braces");
         }
-        if (!spec.work().columns().isEmpty()) {
-            flags.words.add("--params <(" + show("--table") + ")");
-        }
-        flags.addSweep(spec.work(), job.tasks());
+        addPoints();
         String before = addCommands();
+        // The job already has what stoker.toml gave it.
+        String line = withAdditions(before + stoker + " submit --no-config " + String.join(" ", flags.words));
         flags.unspoken.forEach(
                 part -> caveats.accept("the command cannot say " + part + "; `stoker rerun` keeps that"));
-        // The job already has what stoker.toml gave it.
-        return "cd " + Shell.quote(spec.origin().directory()) + " && " + before + stoker + " submit --no-config "
-                + String.join(" ", flags.words);
+        return "cd " + Shell.quote(spec.origin().directory()) + " && " + line;
+    }
+
+    private void addPoints() {
+        Work work = stored.work();
+        if (work.leader() != null) {
+            flags.add(JobSettings.AFTER_EACH, work.leader().toString());
+            return;
+        }
+        if (!work.columns().isEmpty()) {
+            flags.words.add("--params <(" + show("--table") + ")");
+        }
+        flags.addSweep(work, stored.submittedTasks());
+    }
+
+    private String withAdditions(String submit) {
+        List<String> adds = new ArrayList<>();
+        for (List<String> words : stored.work().addedFrom() == null
+                ? List.<List<String>>of()
+                : stored.workspace.jobs().additions(job.id())) {
+            if (isSelfContained(words)) {
+                adds.add(" && " + stoker + " add \"$job\" " + quoted(words) + " >&2");
+            } else {
+                flags.unspoken.add("the tasks that `stoker add JOB" + (words.isEmpty() ? "" : " " + quoted(words))
+                        + "` read then");
+            }
+        }
+        return adds.isEmpty() ? submit : "job=$(" + submit + ")" + String.join("", adds) + " && echo \"$job\"";
+    }
+
+    /** Whether the arguments of an {@code add} hold its tasks, and name no file or pipe that did. */
+    private static boolean isSelfContained(List<String> words) {
+        int position = 0;
+        boolean hasTasks = false;
+        while (position < words.size() && !words.get(position).equals("--")) {
+            boolean takesValue = Set.of("-p", "-c", "--samples").contains(words.get(position));
+            if (!takesValue && !words.get(position).equals("--repeat")) {
+                return false;
+            }
+            hasTasks |= takesValue;
+            position += takesValue ? 2 : 1;
+        }
+        return hasTasks || position < words.size();
+    }
+
+    private static String quoted(List<String> words) {
+        return words.stream().map(Shell::quote).collect(Collectors.joining(" "));
     }
 
     private void addPlaceInQueue() {
@@ -73,16 +119,14 @@ final class SubmitLine {
         for (JobStore.Dependency dependency : Rerun.remainingDependencies(stored, caveats)) {
             flags.add(
                     dependency.needsSuccess() ? JobSettings.AFTER : JobSettings.AFTER_ANY,
-                    List.of(Long.toString(dependency.parent())));
+                    List.of(dependency.reference()));
         }
     }
 
     /** Returns what must come before {@code stoker submit}. */
     private String addCommands() {
         switch (stored.work().template()) {
-            case Command.Argv argv ->
-                flags.words.add(
-                        "-- " + argv.arguments().stream().map(Shell::quote).collect(Collectors.joining(" ")));
+            case Command.Argv argv -> flags.words.add("-- " + quoted(argv.arguments()));
             case Command.Line line -> flags.add("-c", line.text());
             case Command.Verbatim line -> flags.add("-c", line.shellLine());
             case null -> {

@@ -21,11 +21,6 @@ public final class Lineage {
         database = queue.database();
     }
 
-    /** The jobs that come directly after this one. */
-    public List<Long> followers(long job) {
-        return database.list("SELECT job FROM dependencies WHERE parent = ? ORDER BY job", row -> row.getLong(1), job);
-    }
-
     /** See {@link JobStore.Draft#digest}. */
     public String digest(long job) {
         return database.one("SELECT digest FROM jobs WHERE id = ?", row -> row.getString(1), job)
@@ -42,7 +37,7 @@ public final class Lineage {
     }
 
     /** Gives a new job the lines and rows of its original. Call it inside the transaction that creates the job. */
-    public void repeat(long original, long job) {
+    public void copyInputs(long original, long job) {
         for (Inputs.Kind kind : Inputs.Kind.values()) {
             database.update(
                     "INSERT INTO inputs SELECT ?, kind, first, block FROM inputs WHERE job = ? AND kind = ?",
@@ -50,13 +45,16 @@ public final class Lineage {
                     original,
                     kind.name());
         }
+    }
+
+    public void setOriginal(long job, long original) {
         database.update("INSERT INTO inputs VALUES (?, ?, 0, ?)", job, ORIGINAL, Text.encode(Long.toString(original)));
     }
 
     /** A few earlier jobs with the same tasks in the same directory, newest first. The search is bounded, for long queues. */
     public List<Long> precedents(Job job) {
         List<Long> recent = database.list(
-                "SELECT id FROM jobs WHERE id < ?1 AND id >= ?2 AND directory = ?3 AND finished_at <> 0 AND digest <> ''"
+                "SELECT id FROM jobs WHERE id < ?1 AND id >= ?2 AND directory = ?3 AND finished_at <> 0 AND digest NOT IN ('', 'grown')"
                         + " AND digest = (SELECT digest FROM jobs WHERE id = ?1) ORDER BY id DESC LIMIT ?4",
                 row -> row.getLong(1),
                 job.id(),
