@@ -121,6 +121,15 @@ public final class Agent implements AutoCloseable {
                 .forEach(execution -> stop(execution, reason));
     }
 
+    /** Why the job's image does not run on this machine, or empty. */
+    public String imageFailure(long job) {
+        return dispatcher.roster().all().stream()
+                .filter(served -> served.job().id() == job)
+                .map(served -> served.image().failure())
+                .findFirst()
+                .orElse("");
+    }
+
     /** Cuts the grace time short. */
     public void killAll() {
         killing = true;
@@ -323,6 +332,7 @@ public final class Agent implements AutoCloseable {
     private Moment nextRetry(Moment now, long wall) {
         Moment due = Moment.NEVER;
         for (ServedJob served : dispatcher.roster().considered()) {
+            due = due.orEarlier(served.image().dueAt(now));
             if (served.nextAt() > wall) {
                 due = due.orEarlier(now.plus(served.nextAt() - wall + 1));
             }

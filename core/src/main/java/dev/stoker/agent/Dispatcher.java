@@ -28,6 +28,7 @@ import dev.stoker.plan.Demand;
 import dev.stoker.plan.Occupant;
 import dev.stoker.plan.Plan;
 import dev.stoker.plan.WaitReason;
+import dev.stoker.process.Launcher;
 import dev.stoker.source.Source;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -175,6 +176,7 @@ final class Dispatcher {
 
     private void record(Execution execution, Turn turn) {
         Job job = execution.slot().job().job();
+        execution.slot().job().image().taskEnded(execution.outcome());
         recorder.record(execution, Machine.uptime())
                 .ifPresent(task -> turn.actions.add(() -> listener.ended(job, task)));
         turn.idle.add(execution.slot());
@@ -291,6 +293,11 @@ final class Dispatcher {
             turn.trouble = "the disk that holds the logs is full";
         }
         List<Demand> demands = starting && turn.trouble == null ? roster.demands(turn.now) : List.of();
+        for (ServedJob served : roster.considered()) {
+            served.image()
+                    .takeNotice()
+                    .ifPresent(cause -> listener.notice("job " + served.job().reference() + " waits: " + cause));
+        }
         if (!demands.isEmpty() && !budget.hasRoomBeside(executions.size())) {
             // Without waiters on the board, so that colleagues keep no device free for them.
             demands.forEach(demand -> roster.get(demand.job()).explain(new WaitReason.AtLimit(budget.reason())));
@@ -433,8 +440,15 @@ final class Dispatcher {
         }
         execution.start(
                 launchers
-                        .of(execution.slot().job().job())
-                        .arguments(Task.commandOf(execution.point(), attempt), environment),
+                        .of(execution.slot().job(), execution.slot().spec())
+                        .arguments(
+                                Task.commandOf(execution.point(), attempt),
+                                environment,
+                                new Launcher.Place(
+                                        attempt.location().keeper().mark(),
+                                        placement.devices(),
+                                        placement.booking().cpus(),
+                                        variables)),
                 variables);
     }
 

@@ -1,5 +1,7 @@
 package dev.stoker.agent;
 
+import dev.stoker.container.Guard;
+import dev.stoker.container.Image;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Booking;
 import dev.stoker.model.Ending;
@@ -190,6 +192,12 @@ final class Execution {
         return metrics;
     }
 
+    /** Whether an engine has yet to start its container, which no signal would keep it from. */
+    boolean awaitsContainer() {
+        return Image.needsEngine(slot.spec().policy())
+                && !Guard.hasStarted(attempt.location().keeper(), family.members());
+    }
+
     boolean isGone() {
         return gone;
     }
@@ -266,9 +274,10 @@ final class Execution {
             long wall = attempt.startedAt() + Recovery.age(attempt);
             endedAtWall =
                     reusable ? wall : Math.min(wall, slot.keeper().journal().endOf(attempt, outcome, wall));
-            // A warm task is no descendant of its keeper.
+            // A warm task is no descendant of its keeper, and nor is an engine's container.
             mayHaveStrays = !reusable
                     || slot.spec().policy().has(JobSettings.WARM)
+                    || Image.needsEngine(slot.spec().policy())
                     || orphans.mayInclude(attempt.location().keeper());
             termAt = killAt.equals(Moment.NEVER) ? now.plus(STRAGGLER_TIME) : termAt;
             lookAt = now;
@@ -448,6 +457,10 @@ final class Execution {
 
     /** A scan can miss a process that forks and exits while it passes, so it takes two. */
     private boolean isFamilyGone(Orphans orphans) {
+        if (Image.needsEngine(slot.spec().policy())
+                && Guard.isAlive(attempt.location().keeper())) {
+            return false;
+        }
         return IntStream.range(0, 2).allMatch(scan -> {
             orphans.leftBy(attempt, overseer::tell).forEach(family::include);
             return family.members().isEmpty();

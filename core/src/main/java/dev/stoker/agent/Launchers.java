@@ -1,9 +1,11 @@
 package dev.stoker.agent;
 
+import dev.stoker.container.Image;
 import dev.stoker.model.Command;
 import dev.stoker.model.Conditions;
 import dev.stoker.model.Job;
 import dev.stoker.model.JobSettings;
+import dev.stoker.model.JobSpec;
 import dev.stoker.model.StorageException;
 import dev.stoker.os.Marks;
 import dev.stoker.os.Rlimit;
@@ -36,14 +38,21 @@ final class Launchers {
 
     /** How one job's commands become the arguments that its keepers run. */
     record JobLauncher(Launcher launcher, String setup) {
-        List<String> arguments(Command command, Map<String, String> environment) {
-            return Bash.arguments(setup, launcher.prepare(command, environment), environment);
+        List<String> arguments(Command command, Map<String, String> environment, Launcher.Place place) {
+            return launcher.enclose(
+                    Bash.arguments(setup, launcher.prepare(command, environment), environment), environment, place);
         }
     }
 
-    JobLauncher of(Job job) {
+    /** {@code spec} is the job's when the task was claimed. */
+    JobLauncher of(ServedJob served, JobSpec spec) {
+        Job job = served.job();
         if (begun.add(job.id())) {
             warn(job);
+        }
+        if (Image.isIn(spec.policy())) {
+            return new JobLauncher(
+                    served.image().launcher(spec.origin()), spec.policy().get(JobSettings.SETUP));
         }
         boolean gains = job.spec().policy().has(JobSettings.WARM)
                 && WarmLauncher.obstacle(job).isEmpty();

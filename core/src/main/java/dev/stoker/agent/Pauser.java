@@ -164,7 +164,7 @@ final class Pauser {
 
     private void begin(PauseTools tools) {
         List<Integer> members = members();
-        if (members.isEmpty()) {
+        if (members.isEmpty() || execution.awaitsContainer()) {
             return;
         }
         Pause begun = state().begun(Recovery.age(execution.attempt()));

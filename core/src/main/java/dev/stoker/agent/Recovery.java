@@ -1,5 +1,6 @@
 package dev.stoker.agent;
 
+import dev.stoker.container.Guard;
 import dev.stoker.metric.MetricReader;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Ending;
@@ -33,7 +34,9 @@ public final class Recovery {
     /** Whether the attempt's keeper and all its processes are gone. */
     public static boolean hasEnded(Attempt attempt) {
         KeeperId keeper = attempt.location().keeper();
-        return !Keeper.isAlive(keeper) && new TaskProcesses(keeper).members().isEmpty();
+        return !Keeper.isAlive(keeper)
+                && !Guard.isAlive(keeper)
+                && new TaskProcesses(keeper).members().isEmpty();
     }
 
     public static void settle(Source source, Path journals) {

@@ -1,5 +1,6 @@
 package dev.stoker.agent;
 
+import dev.stoker.container.ImageTrial;
 import dev.stoker.device.DriverException;
 import dev.stoker.model.Device;
 import dev.stoker.model.DeviceChoice;
@@ -26,6 +27,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 
 /** The jobs that an agent serves, and what they ask of the planner. */
@@ -132,6 +134,11 @@ final class Roster {
             return false;
         }
         try {
+            Optional<String> obstacle = served.image().obstacle(served.policy(), () -> trial(served));
+            if (obstacle.isPresent()) {
+                served.explain(new WaitReason.Unavailable(obstacle.get()));
+                return false;
+            }
             demands.add(demand(served, ready));
         } catch (DriverException e) {
             served.explain(new WaitReason.Unavailable(
@@ -139,6 +146,17 @@ final class Roster {
         }
         return served.policy().parallel() == 0
                 || served.running() < served.policy().parallel();
+    }
+
+    private ImageTrial trial(ServedJob served) {
+        JobSpec spec = served.job().spec();
+        return ImageTrial.of(
+                spec.policy(),
+                spec.needs(),
+                spec.origin().runDirectory(),
+                served.environment(),
+                devices(spec),
+                allocator.inventory());
     }
 
     private Shape shapeOf(ServedJob served) {

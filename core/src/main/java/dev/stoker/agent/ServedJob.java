@@ -1,6 +1,7 @@
 package dev.stoker.agent;
 
 import dev.stoker.code.CodeWatch;
+import dev.stoker.container.ImageWatch;
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Job;
 import dev.stoker.model.JobSettings;
@@ -34,6 +35,7 @@ final class ServedJob {
     private final JobPacking packing = new JobPacking();
     private final CodeWatch code = new CodeWatch(Moment::now);
     private final Set<Long> measuredRetries = new HashSet<>();
+    private final ImageWatch image = new ImageWatch();
     private final Pruner pruner;
     private Job job;
     private @Nullable Map<String, String> environment;
@@ -84,6 +86,10 @@ final class ServedJob {
 
     CodeWatch code() {
         return code;
+    }
+
+    ImageWatch image() {
+        return image;
     }
 
     Pruner pruner() {

@@ -59,14 +59,14 @@ abstract class LauncherContract {
             assertThat(log).hasSize(2).endsWith("to stderr");
             Json seen = Json.parse(log.getFirst());
             assertThat(seen.number("mark")).isGreaterThanOrEqualTo(1L << 61);
-            assertThat(seen.flag("leads")).isTrue();
+            assertStandsAlone(seen);
             assertThat(seen.strings("arguments")).containsExactly("task.py", "" + index, "", "\udcfe *");
             assertThat(seen.strings("variables")).containsExactly("" + index, "a", "a\n\udcff");
             assertThat(seen.string("directory")).isEqualTo(box.work + "/place");
             assertThat(List.of(seen.integer("umask"), seen.integer("limit"))).containsExactly(0x17, 777);
             assertThat(seen.integers("cores")).containsExactly(Cores.allowed().getFirst());
             assertThat(seen.string("stdin")).isEmpty();
-            assertThat(seen.strings("open")).containsExactly("0", "1", "2", "27", "28", "29");
+
             // Python itself ignores PIPE and XFSZ.
             assertThat(seen.strings("signals"))
                     .containsExactly("SigBlk:\t0000000000000000\n", "SigIgn:\t0000000001001000\n");
@@ -204,6 +204,11 @@ abstract class LauncherContract {
         awaitTask();
         run.signal(Processes.KILL);
         python.awaitNoProcess();
+    }
+
+    void assertStandsAlone(Json seen) {
+        assertThat(seen.flag("leads")).isTrue();
+        assertThat(seen.strings("open")).containsExactly("0", "1", "2", "27", "28", "29");
     }
 
     Started run(String arguments) {

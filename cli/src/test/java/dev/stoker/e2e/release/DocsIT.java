@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class DocsIT {
     private static final int PAGES_AT_ONCE = 3;
     private static final Pattern CALLS_STOKER = Pattern.compile("(^|[\\s(/])stoker [a-z-]");
-    private static final Pattern NEEDS_A_POOL = Pattern.compile("stoker pool |\\s--pool[ =]");
+    private static final Pattern NEEDS_A_POOL_OR_IMAGE = Pattern.compile("stoker pool |\\s--(pool|image)[ =]");
 
     /** They build Stoker or a Java program, set up systemd, or call the web API, which has a suite of its own. */
     private static final Pattern NOT_RUN =
@@ -93,7 +93,7 @@ class DocsIT {
         } else if (command.startsWith("--")) {
             // A flag by itself, which every kind of pool takes.
             user.checkFlags("stoker run --pool slurm commands.txt " + command);
-        } else if (NEEDS_A_POOL.matcher(command).find()) {
+        } else if (NEEDS_A_POOL_OR_IMAGE.matcher(command).find()) {
             user.checkFlags(command);
         } else {
             user.run(command);

@@ -43,7 +43,7 @@ public record Admission(RunSettings terms, List<Device> devices, Inventory inven
                 List<Device> ids = Inventory.NO_DRIVER.present(asked.devices());
                 checkDevices(asked.needs(), ids, ids, Inventory.NO_DRIVER);
             }
-            return new Admission(asked, List.of(), Inventory.NO_DRIVER);
+            return new Admission(ImageAdmission.resolve(workspace, asked), List.of(), Inventory.NO_DRIVER);
         }
         if (!asked.policy().allows(Machine.host())) {
             throw new UsageException("--on " + asked.policy().host()
@@ -54,6 +54,13 @@ public record Admission(RunSettings terms, List<Device> devices, Inventory inven
 
     /** Refuses what could never run. {@code environment} may hold a visibility mask. */
     public static Admission of(
+            Workspace workspace, RunSettings asked, AgentSettings settings, Map<String, String> environment) {
+        Admission admission = onDevices(workspace, ImageAdmission.resolve(workspace, asked), settings, environment);
+        ImageAdmission.check(workspace, admission);
+        return admission;
+    }
+
+    private static Admission onDevices(
             Workspace workspace, RunSettings asked, AgentSettings settings, Map<String, String> environment) {
         MetricSettings.check(asked.policy());
         DeviceChoice agent = settings.devices();

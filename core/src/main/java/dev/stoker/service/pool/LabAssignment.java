@@ -197,7 +197,10 @@ public final class LabAssignment implements PoolAgent.Assignment {
         NavigableMap<Long, String> refusals = new TreeMap<>();
         workspace.jobs().unfinished().stream()
                 .filter(job -> LabDemand.runnable(workspace, job) > 0)
-                .forEach(job -> refusals.put(job.id(), duty.refusal(job)));
+                .forEach(job -> {
+                    String refusal = duty.refusal(job);
+                    refusals.put(job.id(), refusal.isEmpty() ? agent.imageFailure(job.id()) : refusal);
+                });
         if (refusals.containsValue("")) {
             // It can run a waiting job once a device is free or a retry delay ends, so it is not idle.
             host.markBusy(now);

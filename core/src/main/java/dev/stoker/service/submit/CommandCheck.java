@@ -20,6 +20,9 @@ final class CommandCheck implements CommandReader.Watcher {
             "(?<!\\w|echo |echo [\"'])((?:CUDA|HIP|ROCR)_VISIBLE_DEVICES)=[\"']?+(?!-1\\b)([^\\s;&|\"']+)");
     private static final Pattern GIVEN_DEVICES = Pattern.compile("\\{gpu}|STOKER_GPUS|_VISIBLE_DEVICES");
 
+    private static final Pattern OWN_CONTAINER = Pattern.compile(
+            "(?<![\\w.]|echo |echo [\"'])(docker|podman|nerdctl)[ \t]+(?:container[ \t]+)?run(?![\\w.-])");
+
     private final WorkRequest work;
     private final String source;
     private final boolean isFile;
@@ -29,6 +32,7 @@ final class CommandCheck implements CommandReader.Watcher {
     private boolean watchesScript;
     private boolean watchesMask;
     private boolean watchesBarrier;
+    private boolean watchesContainer = true;
     private boolean afterWait;
 
     /** {@code source} names the input in messages, and {@code isFile} is false for a pipe. */
@@ -48,10 +52,12 @@ final class CommandCheck implements CommandReader.Watcher {
     void seeTemplate(Command template) {
         if (template instanceof Command.Argv argv) {
             checkMask(String.join(" ", argv.arguments()), 0);
+            checkContainer(String.join(" ", argv.arguments()), 0);
             hydra.see(List.of(new ShellLine.Step(argv.arguments(), false)));
         } else {
             ShellLine line = ShellLine.of(template.shellLine());
             checkMask(line.code(), 0);
+            checkContainer(line.code(), 0);
             hydra.see(line.steps());
         }
     }
@@ -70,6 +76,7 @@ final class CommandCheck implements CommandReader.Watcher {
             script.see(number, line).ifPresent(this::report);
         }
         checkMask(line.code(), number);
+        checkContainer(line.code(), number);
         checkBarrier(line, number);
         hydra.see(line.steps());
     }
@@ -115,10 +122,27 @@ final class CommandCheck implements CommandReader.Watcher {
         while (watchesMask && mask.find()) {
             if (!GIVEN_DEVICES.matcher(mask.group(2)).find()) {
                 watchesMask = false;
-                notes.accept("warning: " + (number == 0 ? "the command" : source + ", line " + number) + " sets "
+                notes.accept("warning: " + place(number) + " sets "
                         + mask.group(1) + " itself, so it may compute on a GPU that another task holds;"
                         + " remove that, and choose GPUs with --gpus");
             }
         }
+    }
+
+    private void checkContainer(String code, int number) {
+        if (!watchesContainer || !(code.contains("docker") || code.contains("podman") || code.contains("nerdctl"))) {
+            return;
+        }
+        Matcher run = OWN_CONTAINER.matcher(code);
+        if (run.find()) {
+            watchesContainer = false;
+            notes.accept("warning: " + place(number) + " calls `" + run.group(1)
+                    + " run`, whose container Stoker cannot follow: it may use any GPU,"
+                    + " and outlive a timeout or a cancel; give --image and the command to run in it");
+        }
+    }
+
+    private String place(int number) {
+        return number == 0 ? "the command" : source + ", line " + number;
     }
 }

@@ -21,6 +21,7 @@ import dev.stoker.os.OsPaths;
 import dev.stoker.os.Poll;
 import dev.stoker.os.Self;
 import dev.stoker.os.terminal.Terminal;
+import dev.stoker.service.admission.ImageAdmission;
 import dev.stoker.service.home.Workspace;
 import dev.stoker.service.job.Inspector;
 import dev.stoker.service.snapshot.OriginReader;
@@ -105,14 +106,14 @@ public record DirectorySubmission(SharedDirectory directory, Manifest manifest, 
         if (request.bare()) {
             setup = retrying(workspace, () -> asItIs(workspace, request));
             admit.accept(setup.terms());
-            boolean checks = checksProgram && lacksSetup(setup.terms());
+            boolean checks = checksProgram && usesOwnPrograms(setup.terms());
             checkProgram(workspace, checks ? setup.spec.work().template() : null, setup.spec.origin());
         } else {
             admit.accept(request.job().terms());
             setup = store(
                     workspace,
                     request,
-                    checksProgram && lacksSetup(request.job().terms()));
+                    checksProgram && usesOwnPrograms(request.job().terms()));
         }
         if (request.lease() != null && request.lease() != setup.manifest.lease()) {
             workspace.note("the job keeps the --lease that it began with, " + Units.duration(setup.manifest.lease()));
@@ -173,13 +174,14 @@ public record DirectorySubmission(SharedDirectory directory, Manifest manifest, 
         }
         Origin origin = OriginReader.of(
                 place, Self.umask(), Optional.ofNullable(stored.work().template()), workspace.environment());
-        RunSettings terms = request.amend().apply(new RunSettings(DeviceChoice.ANY, stored.needs(), stored.policy()));
+        RunSettings terms = ImageAdmission.resolve(
+                workspace, request.amend().apply(new RunSettings(DeviceChoice.ANY, stored.needs(), stored.policy())));
         return new DirectorySubmission(directory, manifest, terms.applyTo(stored.withOrigin(origin)));
     }
 
     private static DirectorySubmission store(Workspace workspace, Request request, boolean checksProgram) {
         JobRequest job = request.job();
-        RunSettings terms = job.terms();
+        RunSettings terms = ImageAdmission.resolve(workspace, job.terms());
         Optional<SharedDirectory> named =
                 Optional.ofNullable(request.directory()).map(SharedDirectory::new);
         WorkRequest work = withSeedOf(retrying(workspace, () -> named.flatMap(SharedDirectory::manifest)), job.work());
@@ -229,9 +231,10 @@ public record DirectorySubmission(SharedDirectory directory, Manifest manifest, 
                 + (name.isEmpty() ? "job" : name.substring(0, Math.min(40, name.length()))) + "-" + hash);
     }
 
-    /** A set-up may change the PATH or the directory. */
-    private static boolean lacksSetup(RunSettings terms) {
-        return terms.policy().get(JobSettings.SETUP).isEmpty();
+    /** A set-up may change the PATH or the directory, and an image has its own programs. */
+    private static boolean usesOwnPrograms(RunSettings terms) {
+        return terms.policy().get(JobSettings.SETUP).isEmpty()
+                && terms.policy().get(JobSettings.IMAGE).isEmpty();
     }
 
     /** A machine that lacks the program would fail every task for all the others. */

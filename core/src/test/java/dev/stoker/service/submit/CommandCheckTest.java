@@ -43,7 +43,7 @@ class CommandCheckTest {
             CUDA_VISIBLE_DEVICES={gpu} ./fit                      | 0
             CUDA_VISIBLE_DEVICES= ./prepare; ./fit                | 0
             CUDA_VISIBLE_DEVICES=-1 ./prepare; ./fit              | 0
-            docker run -e CUDA_VISIBLE_DEVICES=$CUDA_VISIBLE_DEVICES x | 0
+            ssh other env CUDA_VISIBLE_DEVICES=$CUDA_VISIBLE_DEVICES x | 0
             ./fit # CUDA_VISIBLE_DEVICES=0                        | 0
             """)
     void aLineThatChoosesItsOwnGpuIsWarnedAboutOnce(String line, int warnings) {
@@ -87,5 +87,21 @@ class CommandCheckTest {
             check.command(i + 1, lines[i]);
         }
         return notes;
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "docker run --gpus all x, 1",
+        "cd a && sudo /usr/bin/docker container run x, 1",
+        "podman run x, 1",
+        "docker build -t x ., 0",
+        "echo docker run, 0",
+        "./fit # docker run, 0",
+        "./fit --mode docker run.py, 0"
+    })
+    void aLineThatStartsItsOwnContainerIsPointedToImageOnce(String line, int warnings) {
+        assertThat(notes(FILE, true, "./first", line, line))
+                .hasSize(warnings)
+                .allMatch(note -> note.contains("line 2 calls") && note.contains("--image"));
     }
 }
