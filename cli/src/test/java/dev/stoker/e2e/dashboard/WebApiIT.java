@@ -19,6 +19,9 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class WebApiIT {
+    /** It differs between any two looks at a job that runs. */
+    private static final String TIME_LEFT = "\"time_left\":[\\w.]+";
+
     private final Sandbox box = new Sandbox();
 
     @AfterEach
@@ -57,8 +60,8 @@ class WebApiIT {
                 .containsExactly("succeeded", "succeeded", "running", "succeeded"));
 
         assertThat(id).isEqualTo(1);
-        assertThat(web.get("/api/jobs").toString())
-                .isEqualTo(box.stoker("status", "--json").json().toString());
+        assertThat(web.get("/api/jobs").toString().replaceAll(TIME_LEFT, ""))
+                .isEqualTo(box.stoker("status", "--json").json().toString().replaceAll(TIME_LEFT, ""));
         assertThat(web.get("/api/jobs/--sweep%20%221%22").number("id")).isEqualTo(1);
         assertThat(web.get("/api/tasks/1.0/log").string("text")).isEqualTo("a,'b' $(c) score=8\n");
         assertThat(web.get("/api/jobs/1/tasks?state=succeeded&from=1&limit=1").number("next"))
