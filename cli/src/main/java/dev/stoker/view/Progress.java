@@ -54,6 +54,9 @@ public final class Progress implements AgentListener, AutoCloseable {
             Thread.ofPlatform().daemon().name("stoker-progress").unstarted(this::show);
     private String waiting = "";
     private int settled;
+    /** It grows with {@code stoker add}. */
+    private volatile int total;
+
     private volatile boolean asleep;
     private volatile boolean closed;
 
@@ -102,7 +105,8 @@ public final class Progress implements AgentListener, AutoCloseable {
     }
 
     @Override
-    public void ended(Job ignored, Task task) {
+    public void ended(Job latest, Task task) {
+        total = latest.tasks();
         post(() -> showEnding(task, Objects.requireNonNull(task.latest())));
     }
 
@@ -228,9 +232,8 @@ public final class Progress implements AgentListener, AutoCloseable {
 
     private String line(Task task, Attempt attempt) {
         // In a shared directory, other machines settle tasks too.
-        String count = screen != null || job.isShared()
-                ? ""
-                : "[" + settled + (job.streaming() ? "" : "/" + job.tasks()) + "] ";
+        String count =
+                screen != null || job.isShared() ? "" : "[" + settled + (job.streaming() ? "" : "/" + total) + "] ";
         String label = Text.printable(task.label(job.spec().work()));
         String result;
         if (task.state() == TaskState.SUCCEEDED) {

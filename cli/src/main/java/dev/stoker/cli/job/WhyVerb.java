@@ -13,7 +13,7 @@ import dev.stoker.model.Units;
 import dev.stoker.process.LogFile;
 import dev.stoker.service.job.FailureCause;
 import dev.stoker.service.job.JobHandle;
-import dev.stoker.service.job.Target;
+import dev.stoker.service.job.Selection;
 import dev.stoker.view.Console;
 import dev.stoker.view.IncidentReport;
 import dev.stoker.view.Phrases;
@@ -29,16 +29,19 @@ import picocli.CommandLine.Parameters;
         description = "Says why a task waits, what it last wrote, or why it failed.",
         footer = {"%nExamples:", "  stoker why 12.3", "  stoker why last"})
 public final class WhyVerb implements Verb {
-    @Parameters(paramLabel = "TASK", description = "A task like 12.3. For a job, the first task in each state.")
+    @Parameters(paramLabel = "TASK", description = "Like 12.3 or 12.8..11. For a job, the first task in each state.")
     String reference = "";
 
     @Override
     public int run(Invocation call) {
-        Target target = call.inspector().target(reference);
+        Selection target = Selection.of(call.inspector(), reference);
         JobHandle job = target.handle();
         Console console = call.console();
-        if (target.index() != null || target.job().tasks() == 1) {
-            explain(console, job, target.task());
+        if (!target.isWhole() || target.job().tasks() == 1) {
+            target.visit(EnumSet.allOf(TaskState.class), task -> {
+                explain(console, job, task);
+                return true;
+            });
             return ExitCode.SUCCESS;
         }
         Counts counts = job.status().counts();

@@ -60,13 +60,10 @@ public record Difference(
     public String describe() {
         String change = setting.label().isEmpty()
                 ? (after == null ? " is now off" : " is now on")
-                : " is now " + shown(after) + ", and was " + shown(before);
+                : (after == null ? " is no longer set" : " is now " + Shell.quote(after)) + ", and was "
+                        + (before == null ? "not set" : Shell.quote(before));
         return Text.printable("job " + job + ": " + (setting.letter().isEmpty() ? setting.flag() : setting.letter())
                 + change + (effect.isEmpty() ? "" : "; " + effect));
-    }
-
-    private static String shown(@Nullable String value) {
-        return value == null ? "not set" : Shell.quote(value);
     }
 
     private static @Nullable String text(QueueJob handle, Job job, Setting<?> setting) {
@@ -107,7 +104,7 @@ public record Difference(
         if (setting.equals(JobSettings.JOBS)) {
             return policy.parallel() == 0 || running.size() <= policy.parallel()
                     ? ""
-                    : tasks + " go on, and no other starts until there are fewer than " + policy.parallel();
+                    : tasks + " go on, and no other starts until enough have ended";
         }
         long timeout = setting.equals(JobSettings.TIMEOUT) ? policy.limits().timeout() : 0;
         long overdue = running.stream()
@@ -116,6 +113,6 @@ public record Difference(
         return AT_ONCE.contains(setting)
                 ? "that also holds for " + tasks
                         + (overdue == 0 ? "" : ", so Stoker ends " + overdue + " that started longer ago than that")
-                : "that does not reach " + tasks + " before `stoker requeue " + job.id() + "`";
+                : tasks + " will go on unchanged, unless requeued";
     }
 }

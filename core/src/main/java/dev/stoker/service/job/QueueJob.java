@@ -251,7 +251,7 @@ public final class QueueJob extends JobHandle {
     void noteStillSkipped(Selection target) {
         if (job.spec().work().leader() != null) {
             target.visit(EnumSet.of(TaskState.SKIPPED), task -> {
-                workspace.note("task " + task.id() + " stays skipped: " + why(task) + "; retrying that one frees it");
+                workspace.note("task " + task.id() + " stays skipped: " + why(task));
                 return false;
             });
         }

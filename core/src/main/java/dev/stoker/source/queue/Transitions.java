@@ -58,6 +58,12 @@ public final class Transitions {
     public int cancel(Scope scope) {
         if (scope.equals(Scope.of(scope.job))) {
             jobs.endStream(scope.job);
+            // Or a retry of its leader would bring it back.
+            if (jobs.find(scope.job)
+                    .filter(job -> job.spec().work().leader() != null)
+                    .isPresent()) {
+                database.update("UPDATE jobs SET rest = 'cancelled' WHERE id = ? AND rest = 'skipped'", scope.job);
+            }
         }
         return move(scope, WAITING, TaskState.CANCELLED) + stop(scope, StopReason.CANCELLED);
     }

@@ -67,6 +67,16 @@ class PipelineTest extends SteeringFixture {
     }
 
     @Test
+    void aFollowerThatWasCancelledAfterItsLeaderStaysCancelled() {
+        long train = sweep("train {n}", "n=1,2");
+        long eval = follow(train, "eval {n}");
+        select(train).cancel();
+        select(eval).cancel();
+        retry(select(train));
+        assertThat(states(eval)).isEqualTo("cancelled cancelled");
+    }
+
+    @Test
     void aJobCanComeAfterSingleTasks() {
         long train = sweep("train {n}", "n=1..4");
         long afterOne = submit("true", JobSettings.AFTER, List.of("1.1"));

@@ -69,9 +69,9 @@ class SelectionTest extends SteeringFixture {
         assertThat(Adjustment.set(List.of(select(job)), Amendment.of(given, List.of("stall"))))
                 .map(Difference::describe)
                 .containsExactly(
-                        "job 1: --setup is now 'cd x', and was not set; that does not reach the running task before `stoker requeue 1`",
+                        "job 1: --setup is now 'cd x', and was not set; the running task will go on unchanged, unless requeued",
                         "job 1: --timeout is now 8h, and was not set; that also holds for the running task",
-                        "job 1: --stall is now not set, and was 1h; that also holds for the running task");
+                        "job 1: --stall is no longer set, and was 1h; that also holds for the running task");
         finish(attempt, new Outcome.Exited(1));
         assertThat(Adjustment.set(
                         List.of(select(job)), Amendment.of(SettingValues.NONE.with(JobSettings.RETRIES, 2), List.of())))
