@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
 /** The child that makes the driver's checkpoint calls. It goes on when its agent dies, and can fail between any two calls. */
 public final class CheckpointModel {
     private final World world;
-    private final SimProcess process;
+    private final SimProcess agent;
+private final SimProcess process;
     private final Driver.Order order;
     private @Nullable Answer answer;
 
@@ -24,7 +25,7 @@ public final class CheckpointModel {
     }
 
     private CheckpointModel(SimProcess agent, Driver.Order order, Fd lock) {
-        this.order = order;
+        this.order = order; this.agent = agent;
         world = agent.world;
         process = new SimProcess(agent.host, "checkpointer");
         process.inherit(lock);
@@ -111,14 +112,15 @@ public final class CheckpointModel {
     }
 
     private void later(Runnable call) {
-        boolean hangs = world.faultOdds > 0 && world.oneIn(12);
+        boolean hangs = world.oneIn(15);
         world.after(world.random.nextLong(hangs ? 4000 : 40), () -> {
             if (process.isAlive() && hangs && world.random.nextBoolean()) {
                 process.crash("a call that hung");
             }
-            if (process.isAlive()) {
-                call.run();
-            }
+            if (process.isAlive()) { call.run(); }
+// Most pauses come after the other faults have stopped.
+if (agent.isAlive() && world.oneIn(8)) { world.note("agent died in a pause", order.step());
+world.after(world.random.nextLong(20), () -> agent.crash("a pause")); }
         });
     }
 

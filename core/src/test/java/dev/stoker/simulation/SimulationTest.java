@@ -124,7 +124,7 @@ class SimulationTest {
                             "task restored",
                             "restore failed",
                             "pause refused",
-                            "checkpointer killed",
+                            "checkpointer killed", "agent died in a pause",
                             "stored Lost",
                             "stored Displaced",
                             "stored Stopped",

@@ -27,7 +27,7 @@ public abstract class PauseContract extends QueueFixture {
         assertThat(listed("checkpointed")).hasSize(2).isEqualTo(pids).allMatch(Processes::isStopped);
         box.submit("--", "./occupy", "100", "90", "other");
         box.awaitLines("other.started", 1);
-        assertThat(box.job(job).string("waiting")).contains("the job is paused");
+        until(() -> assertThat(box.job(job).string("waiting")).contains("the job is paused"));
         assertThat(box.tasks(job)).extracting(task -> task.optionalString("pause")).containsExactly("paused", null);
 
         assertThat(box.stoker("unpause", job).succeeds().err()).contains("it waits to return; device 0: busy");
