@@ -2,6 +2,8 @@ package dev.stoker.view;
 
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Ending;
+import dev.stoker.model.Task;
+import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.model.Units;
 import dev.stoker.process.LogFile;
@@ -30,9 +32,20 @@ public final class Phrases {
     /** Such as "exit 1 after 3s on 0". */
     public static String attempt(Attempt attempt) {
         Ending ending = attempt.ending();
-        String time = Units.duration(attempt.elapsed(System.currentTimeMillis()));
+        long age = attempt.elapsed(System.currentTimeMillis());
+        long paused = attempt.pause().total(age);
+        String time = Units.duration(age) + (paused == 0 ? "" : " (" + Units.duration(paused) + " of it paused)");
         return Text.printable(
                 (ending == null ? "running for " : ending.outcome().describe() + " after ") + time + place(attempt));
+    }
+
+    /** A task's state, or how far it is paused. */
+    public static String state(Style style, Task task) {
+        Attempt latest = task.latest();
+        String pause = latest == null || latest.ending() != null
+                ? null
+                : latest.pause().phase().label();
+        return pause == null ? style.state(task.state()) : style.paint(TaskState.HELD, pause);
     }
 
     /** The end of a log, and its path. */

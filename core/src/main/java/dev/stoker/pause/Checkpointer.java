@@ -132,7 +132,13 @@ public final class Checkpointer {
                     Answer.Kind.REFUSED, locked.cause().isEmpty() ? "the driver does not find it" : locked.cause());
         }
         Answer left = checkpoint();
-        return left.kind() == Answer.Kind.DONE ? restore(true) : left;
+        Answer back = left.kind() == Answer.Kind.DONE ? restore(true) : left;
+        if (back.kind() == Answer.Kind.DONE) {
+            // Killing a restored process is reported to hang some drivers, so it ends off the GPU.
+            lock();
+            checkpoint();
+        }
+        return back;
     }
 
     private Answer openDevice() {

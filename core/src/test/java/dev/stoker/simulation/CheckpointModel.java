@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 public final class CheckpointModel {
     private final World world;
     private final SimProcess agent;
-private final SimProcess process;
+    private final SimProcess process;
     private final Driver.Order order;
     private @Nullable Answer answer;
 
@@ -25,7 +25,8 @@ private final SimProcess process;
     }
 
     private CheckpointModel(SimProcess agent, Driver.Order order, Fd lock) {
-        this.order = order; this.agent = agent;
+        this.order = order;
+        this.agent = agent;
         world = agent.world;
         process = new SimProcess(agent.host, "checkpointer");
         process.inherit(lock);
@@ -117,10 +118,14 @@ private final SimProcess process;
             if (process.isAlive() && hangs && world.random.nextBoolean()) {
                 process.crash("a call that hung");
             }
-            if (process.isAlive()) { call.run(); }
-// Most pauses come after the other faults have stopped.
-if (agent.isAlive() && world.oneIn(8)) { world.note("agent died in a pause", order.step());
-world.after(world.random.nextLong(20), () -> agent.crash("a pause")); }
+            if (process.isAlive()) {
+                call.run();
+            }
+            // Most pauses come after the other faults have stopped.
+            if (agent.isAlive() && world.oneIn(8)) {
+                world.note("agent died in a pause", order.step());
+                world.after(world.random.nextLong(20), () -> agent.crash("a pause"));
+            }
         });
     }
 

@@ -72,9 +72,9 @@ final class QueueScenario implements Scenario {
             command(first, world.random.nextLong(FAULTY_TIME), first::cancel);
         }
         if (world.oneIn(2)) {
-            long at = world.random.nextLong(FAULTY_TIME);
+            long at = world.random.nextLong(FAULTY_TIME / 3, FAULTY_TIME);
             command(first, at, queue -> first.pause(queue, true));
-            command(first, at + world.random.nextLong(2000), queue -> first.pause(queue, false));
+            command(first, at + world.random.nextLong(5000), queue -> first.pause(queue, false));
             // Either command may be killed, or frozen until the other has ended.
             command(first, 4 * FAULTY_TIME, queue -> first.pause(queue, false));
         }
@@ -134,7 +134,7 @@ final class QueueScenario implements Scenario {
         void submit(Queue queue, String name) {
             Policy policy = Policy.DEFAULT
                     .with(JobSettings.PREEMPTIBLE, world.oneIn(3))
-                    .with(JobSettings.PAUSABLE, world.oneIn(3))
+                    .with(JobSettings.PAUSABLE, world.oneIn(2))
                     .with(JobSettings.URGENT, world.oneIn(4));
             SimJob job = new SimJob(world, name, world.random.nextInt(1, 4), SHAPES, policy);
             job.dependent = !jobs.isEmpty() && world.oneIn(5);

@@ -17,6 +17,7 @@ import dev.stoker.service.job.JobHandle;
 import dev.stoker.service.job.JobStatus;
 import dev.stoker.service.job.Outline;
 import dev.stoker.service.machine.Trends;
+import dev.stoker.view.Phrases;
 import dev.stoker.view.Style;
 import dev.stoker.view.Words;
 import java.util.ArrayList;
@@ -167,7 +168,7 @@ final class TaskTable {
                 id,
                 attempt != null && silent.contains(attempt.id())
                         ? style.paint(TaskState.LOST, "silent")
-                        : style.state(task.state()),
+                        : Phrases.state(style, task),
                 priority,
                 attempt == null ? "" : place(attempt.location()),
                 attempt == null ? "" : Words.wholeSeconds(attempt.elapsed(now)),

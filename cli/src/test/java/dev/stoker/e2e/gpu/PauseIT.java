@@ -1,12 +1,15 @@
 package dev.stoker.e2e.gpu;
+
 import static dev.stoker.e2e.support.Sandbox.until;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.stoker.e2e.support.Sandbox;
 import dev.stoker.e2e.support.Started;
 import dev.stoker.e2e.support.Web;
 import dev.stoker.os.Processes;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+
 /** Pausing on the embedded queue and in a shared directory, and what the driver can do to it. */
 class PauseIT extends PauseContract {
     @Test
@@ -16,10 +19,13 @@ class PauseIT extends PauseContract {
         killAgent();
         box.stoker("agent", "start").succeeds();
 
-        assertThat(box.shell("STOKER_HOME=$HOME/colleague stoker exec --urgent -- ls gpus/0/checkpointed").succeeds().lines())
-            .containsExactly(pids.getFirst().toString());
+        assertThat(box.shell("STOKER_HOME=$HOME/colleague stoker exec --urgent -- ls gpus/0/checkpointed")
+                        .succeeds()
+                        .lines())
+                .contains(pids.getFirst().toString());
         until(() -> assertThat(listed("processes")).isEqualTo(pids));
-        box.stoker("wait", box.submit("--priority", "1", "-c", "test -e gpus/0/checkpointed/" + pids.getFirst())).succeeds();
+        box.stoker("wait", box.submit("--priority", "1", "-c", "test -e gpus/0/checkpointed/" + pids.getFirst()))
+                .succeeds();
         box.open("train");
         box.stoker("wait", job).succeeds();
         assertThat(box.lines("train.started")).hasSize(1);
@@ -29,18 +35,27 @@ class PauseIT extends PauseContract {
     void whatTheDriverCannotPauseIsOnlyStopped() {
         gpus.set("0/memory", 99_000_000);
         box.shell("cp $(type -P sleep) nccl-sleep").succeeds();
-        String nccl = box.submit("--vram", "1G", "-c", "mkdir -p gpus/0/processes; echo 100 0 >gpus/0/processes/$$; echo $$ >nccl; exec ./nccl-sleep 600");
+        String nccl = box.submit(
+                "--vram",
+                "1G",
+                "-c",
+                "mkdir -p gpus/0/processes; echo 100 0 >gpus/0/processes/$$; echo $$ >nccl; exec ./nccl-sleep 600");
         String huge = box.submit("--vram", "1G", "--", "./occupy", "90000000", "1", "huge");
         String opaque = occupy();
         String plain = box.submit("-g", "0", "-c", "echo $$ >plain; " + Sandbox.gate("go"));
         box.awaitLines("huge.started", 1);
         int plainPid = pidIn("plain");
-        until(() -> assertThat(Processes.stat(pidIn("nccl")).orElseThrow().name()).isEqualTo("nccl-sleep"));
+        until(() ->
+                assertThat(Processes.stat(pidIn("nccl")).orElseThrow().name()).isEqualTo("nccl-sleep"));
         List<Integer> pids = listed("processes");
 
         String stopped = ".0: it is stopped, and its devices stay held: ";
-        assertThat(box.stoker("pause", "--all").succeeds().err()).contains(
-            nccl + stopped + "it uses NCCL", huge + stopped + "the host has", opaque + stopped + "only whole NVIDIA GPUs", plain + ".0: it is paused\n");
+        assertThat(box.stoker("pause", "--all").succeeds().err())
+                .contains(
+                        nccl + stopped + "it uses NCCL",
+                        huge + stopped + "the host has",
+                        opaque + stopped + "only whole NVIDIA GPUs",
+                        plain + ".0: it is paused\n");
         until(() -> assertThat(listed("processes")).hasSize(2).isEqualTo(pids).allMatch(Processes::isStopped));
         until(() -> assertThat(Processes.isStopped(plainPid)).isTrue());
         assertThat(listed("states")).as("locked processes").isEmpty();
@@ -49,7 +64,8 @@ class PauseIT extends PauseContract {
         box.stoker("unpause", "--all").succeeds();
         assertThat(pids).noneMatch(Processes::isStopped);
         buildDriver("-DBEFORE_570");
-        assertThat(box.stoker("pause", huge).succeeds().err()).contains(stopped + "the driver lacks the checkpoint calls");
+        assertThat(box.stoker("pause", huge).succeeds().err())
+                .contains(stopped + "the driver lacks the checkpoint calls");
         box.open("go");
         box.stoker("wait", opaque, plain).succeeds();
     }
@@ -59,7 +75,8 @@ class PauseIT extends PauseContract {
         String job = train();
         List<Integer> pids = listed("processes");
         gpus.set("0/cuda-fail", "cuCheckpointProcessRestore");
-        assertThat(box.stoker("pause", job).succeeds().err()).contains("stay held: a trial on a process of Stoker's own failed");
+        assertThat(box.stoker("pause", job).succeeds().err())
+                .contains("stay held: a trial on a process of Stoker's own failed");
         gpus.unset("0/cuda-fail");
         box.stoker("unpause", job).succeeds();
         box.stoker("pause", job).succeeds();
@@ -82,12 +99,14 @@ class PauseIT extends PauseContract {
         String job = train("--ignore-outsiders");
         Web web = Web.start(box);
         String task = "/api/tasks/" + job + ".0";
-        assertThat(web.send("POST " + task + "/pause", "").json(200).number("tasks")).isOne();
+        assertThat(web.send("POST " + task + "/pause", "").json(200).number("tasks"))
+                .isOne();
         until(() -> assertThat(web.get(task).optionalString("pause")).isEqualTo("paused"));
 
         gpus.set("0/used", 81_900);
         web.send("POST /api/jobs/" + job + "/unpause", "").json(200);
-        until(() -> assertThat(web.get(task).optionalString("pause_note")).isEqualTo("it waits for 356M of free GPU memory"));
+        until(() -> assertThat(web.get(task).optionalString("pause_note"))
+                .isEqualTo("it waits for 356M of free GPU memory"));
         gpus.set("0/cuda-fail", "cuCheckpointProcessRestore");
         gpus.unset("0/used");
         box.awaitLines("train.started", 2);
@@ -105,7 +124,8 @@ class PauseIT extends PauseContract {
     @Test
     void aWarmTaskOfASharedDirectoryIsPausedAndEndsWithItsRun() {
         box.write("train.py", "import os\nos.system('./occupy 100 50 train')\n");
-        Started run = box.start("run", "--shared", "job", "--warm", "--chunks", "1", "--", "python3", "train.py", "{chunk}");
+        Started run =
+                box.start("run", "--shared", "job", "--warm", "--chunks", "1", "--", "python3", "train.py", "{chunk}");
         box.awaitLines("train.started", 1);
         List<Integer> pids = listed("processes");
 
@@ -121,7 +141,10 @@ class PauseIT extends PauseContract {
     }
 
     private String train(String... options) {
-        String job = box.shell("stoker submit " + String.join(" ", options) + " -- ./occupy 100 50 train").succeeds().out().strip();
+        String job = box.shell("stoker submit " + String.join(" ", options) + " -- ./occupy 100 50 train")
+                .succeeds()
+                .out()
+                .strip();
         box.awaitLines("train.started", 1);
         return job;
     }
