@@ -33,6 +33,18 @@ class LabPoolIT extends PoolFixture {
     }
 
     @Test
+    void aMachineThatLacksTheImageFailsNoTaskAndIsGivenBack() {
+        stoker("submit --image /absent.sif --chunks 2 -- train {chunk}").succeeds();
+
+        Started pool = start("pool script --script machines.sh --linger 1s " + withPassword());
+
+        awaitMessage(pool, "the pool is paused", "cannot run --image /absent.sif: there is no such file");
+        Sandbox.until(() -> assertThat(box.work.resolve("machines")).isEmptyDirectory());
+        assertThat(stoker("status 1 --json").json().objects("tasks", task -> task.integer("attempts")))
+                .containsExactly(0, 0);
+    }
+
+    @Test
     void anAgentThatLeavesWaitsForTheNotifyCommandThatItStarted() {
         // The command takes longer than the agent needs to leave.
         stoker("submit --notify 'sleep 1; kill -0 $PPID; echo $? >told' -- true")
