@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import stoker
+from conftest import until
 
 TRAIN = """
 import stoker, sys
@@ -93,3 +94,45 @@ def test_log_does_nothing_outside_a_task_and_takes_numpy_inside(monkeypatch):
     with pytest.raises(TypeError, match="note is of type str"):
         stoker.log(note="text")
     assert Path("metrics").read_text() == '{"loss": 0.5, "step": 3}\n'
+
+
+def test_a_job_is_steered_extended_and_repeated():
+    job = stoker.submit(
+        "echo $$ >> pids; until [ -e go ]; do sleep 0.05; done; echo got {n}",
+        {"n": range(4)},
+        ids="a",
+        name="train",
+        timeout="1h",
+    )
+    follower = stoker.submit("echo after {n}", after_each=job, ids="a")
+
+    def tasks(field):
+        return [task[field] for task in job.status()["tasks"]]
+
+    until(lambda: Path("pids").exists())
+    job.pause(0)
+    assert tasks("pause")[0] in ("paused", "stopped")
+    job.unpause()
+    job.requeue(state="running")
+    until(lambda: len(Path("pids").read_text().split()) == 2)
+    job.cancel([])
+    job.cancel(where={"n": 3})
+    job.hold(range(2, 3))
+    job.set(timeout=False, retries=2)
+    assert job.add({"n": [3, 7, 8]}) == range(4, 6)
+    assert tasks("state")[2:] == ["held", "cancelled", "queued", "queued"]
+    job.unhold()
+    job.retry(3)
+    Path("go").touch()
+
+    assert job.wait()
+    assert follower.wait()
+    assert [match["text"] for match in follower.grep("after [78]")] == ["after 7", "after 8"]
+    assert job.grep("absent") == []
+    command = job.show()["command"]
+    assert "--retries" in command
+    assert "--timeout" not in command
+    copy = job.rerun(name="again")
+    assert copy.wait()
+    assert [row["n"] for row in copy.results()] == [0, 1, 2, 3, 7, 8]
+    assert [each.id for each in stoker.jobs(name="ag*", since="1h")] == [copy.id]

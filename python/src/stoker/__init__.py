@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from ._devices import Lease, gpus, lease
     from ._errors import StokerError, TaskError, UsageError
     from ._executor import Executor
-    from ._jobs import Job, job, submit
+    from ._jobs import Job, job, jobs, submit
     from ._metrics import log
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "UsageError",
     "gpus",
     "job",
+    "jobs",
     "lease",
     "log",
     "submit",
@@ -30,7 +31,7 @@ _MODULES = {
     "_devices": ("Lease", "gpus", "lease"),
     "_errors": ("StokerError", "TaskError", "UsageError"),
     "_executor": ("Executor",),
-    "_jobs": ("Job", "job", "submit"),
+    "_jobs": ("Job", "job", "jobs", "submit"),
     "_metrics": ("log",),
 }
 

@@ -23,6 +23,12 @@ def flags(options: Mapping[str, object]) -> list[str]:
     ]
 
 
+def changes(options: Mapping[str, object]) -> dict[str, object]:
+    """For the verbs that change a job, where False takes a flag back."""
+    unset = [name.replace("_", "-") for name, value in options.items() if value is False]
+    return {"unset": unset or None, **{name: value for name, value in options.items() if value is not False}}
+
+
 def _flag(name: str, value: object) -> str:
     """False also turns off what stoker.toml sets."""
     key = name.replace("_", "-")

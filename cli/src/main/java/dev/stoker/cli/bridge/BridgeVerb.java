@@ -27,8 +27,9 @@ import picocli.CommandLine.Command;
 @Command(name = "python-bridge", hidden = true)
 public final class BridgeVerb implements Verb {
     /** These read no input and handle no signal, so they can share a process. */
-    private static final Set<String> BRIEF =
-            Set.of("submit", "status", "results", "logs", "why", "wait", "cancel", "retry", "gpus");
+    private static final Set<String> BRIEF = Set.of(
+            "submit", "status", "results", "logs", "why", "wait", "cancel", "retry", "gpus", "hold", "unhold",
+            "requeue", "pause", "unpause", "set", "add", "show", "rerun");
 
     private final Dispatch dispatch;
     private final Map<Long, Running> lasting = new ConcurrentHashMap<>();
