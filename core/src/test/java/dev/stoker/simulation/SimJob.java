@@ -49,6 +49,10 @@ final class SimJob {
                 .with(new Retries(world.random.nextInt(3), 100, Set.of(0)))
                 .with(JobSettings.TIMEOUT, world.oneIn(5) ? 600L : 0L)
                 .with(JobSettings.GRACE, 200L);
+        if (policy.has(JobSettings.PAUSABLE) && world.oneIn(2)) {
+            // Long enough for a pause to begin.
+            policy = policy.with(JobSettings.TIMEOUT, 2500L);
+        }
         if (world.oneIn(4)) {
             policy = policy.with(JobSettings.MINIMIZE, "loss").with(JobSettings.PRUNE);
         }
