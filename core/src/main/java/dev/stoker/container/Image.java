@@ -72,6 +72,10 @@ public record Image(String name, String runtime, List<String> mounts, List<Strin
                                 .toList());
     }
 
+    public static boolean isPath(String typed, Path directory) {
+        return PATH.matcher(typed).matches() || isImageHere(OsPaths.resolve(directory, typed));
+    }
+
     boolean isFile() {
         return name.startsWith("/");
     }

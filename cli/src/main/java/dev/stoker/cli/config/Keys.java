@@ -8,6 +8,7 @@ import dev.stoker.model.Shell;
 import dev.stoker.model.UsageException;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Self;
+import dev.stoker.service.admission.ImageAdmission;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -100,7 +101,7 @@ record Keys(CommandSpec run) {
             when text.indexOf('\0') >= 0 ->
                 throw new UsageException(of(option) + " holds a NUL character, which no flag can");
             case String text
-            when !text.isEmpty() && Set.of("FILE", "DIR").contains(label) ->
+            when isPath(option, text, folder) ->
                 OsPaths.text(OsPaths.resolve(
                         folder,
                         text.startsWith("~/")
@@ -116,6 +117,14 @@ record Keys(CommandSpec run) {
                 throw new UsageException(of(option) + " takes what follows --" + of(option)
                         + " on the command line; write " + of(option) + " = \"" + label + "\"");
         };
+    }
+
+    /** A mount begins with its path. */
+    private static boolean isPath(OptionSpec option, String text, Path folder) {
+        return !text.isEmpty()
+                && (Set.of("FILE", "DIR").contains(option.paramLabel())
+                        || of(option).equals("mount")
+                        || (of(option).equals("image") && ImageAdmission.isPath(text, folder)));
     }
 
     private String nearest(String key) {

@@ -38,7 +38,13 @@ final class Merge {
             "prune-after",
             Set.of("prune"),
             "prune-factor",
-            Set.of("prune"));
+            Set.of("prune"),
+            "runtime",
+            Set.of("image"),
+            "runtime-option",
+            Set.of("image"),
+            "mount",
+            Set.of("image"));
 
     private final Layer typed;
     private final List<Entry> entries = new ArrayList<>();
@@ -112,17 +118,21 @@ final class Merge {
                     .filter(value -> !taken.contains(parameter(value)))
                     .toList();
             if (!left.isEmpty() || entry.values.isEmpty()) {
-                entries.add(new Entry(entry.layer, PARAM, left));
+                addUnlessExcluded(new Entry(entry.layer, PARAM, left), higher);
             }
         } else if (same.isEmpty()) {
-            higher.stream()
-                    .filter(entry::excludes)
-                    .findFirst()
-                    .ifPresentOrElse(
-                            winner -> overruled.add("not from " + entry.layer.source() + ": " + entry.key + ", which --"
-                                    + winner.key + " excludes"),
-                            () -> entries.add(entry));
+            addUnlessExcluded(entry, higher);
         }
+    }
+
+    private void addUnlessExcluded(Entry entry, List<Entry> higher) {
+        higher.stream()
+                .filter(entry::excludes)
+                .findFirst()
+                .ifPresentOrElse(
+                        winner -> overruled.add("not from " + entry.layer.source() + ": " + entry.key + ", which --"
+                                + winner.key + " excludes"),
+                        () -> entries.add(entry));
     }
 
     private static String parameter(String axis) {

@@ -61,6 +61,9 @@ class ConfigTest {
     param = 'a=1,2'                                   | --no-param       |
     jobs = 1; fast = true; [profile.a]; fast = false  | --profile a      | --jobs=1
     [profile.a]; jobs = 1; ids = 'A'; [profile.b]; jobs = 2; gpus = 0 | --profile a,b | --jobs=2 --gpus=0
+    param = 'a=1,2'; shuffle = true; jobs = 1         | --after-each 3   | --jobs=1
+    image = 'lab/torch:2'; mount = '/data:ro'         |                  | --image=lab/torch:2 --mount=/data:ro
+    image = 'lab/torch:2'; mount = '/data:ro'         | --no-image       |
     nonsense                                          | --no-config      |
     """)
     void theFileAddsWhatTheCommandLineLeavesOpen(String file, String typed, String added) throws IOException {
@@ -119,6 +122,16 @@ class ConfigTest {
         assertRefused("--fast --no-fast", "give --fast or --no-fast");
         Files.delete(project);
         assertThat(read(new RunVerb(), "").flags()).containsExactly("--jobs=2", "--urgent=true");
+    }
+
+    @Test
+    void anImageAndItsMountsAreFoundFromAnyFolderOfTheProject() throws IOException {
+        write(project, "image = 'env.sif'\nmount = ['data:/data:ro']");
+
+        assertThat(read(new RunVerb(), "").flags())
+                .containsExactly(
+                        "--image=" + project.resolveSibling("env.sif"),
+                        "--mount=" + project.resolveSibling("data") + ":/data:ro");
     }
 
     @Test

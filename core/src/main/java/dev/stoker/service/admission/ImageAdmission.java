@@ -8,6 +8,7 @@ import dev.stoker.model.RunSettings;
 import dev.stoker.os.Handover;
 import dev.stoker.os.Self;
 import dev.stoker.service.home.Workspace;
+import java.nio.file.Path;
 
 /** The part of admission that concerns {@code --image}. */
 public final class ImageAdmission {
@@ -19,6 +20,11 @@ public final class ImageAdmission {
                 ? new RunSettings(
                         asked.devices(), asked.needs(), Image.resolve(asked.policy(), workspace.environment()))
                 : asked;
+    }
+
+    /** Whether this value of {@code --image}, typed in {@code directory}, is a path and not a name. */
+    public static boolean isPath(String image, Path directory) {
+        return Image.isPath(image, directory);
     }
 
     /** Refuses an image that this machine cannot run. */
