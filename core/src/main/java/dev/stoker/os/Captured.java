@@ -18,6 +18,8 @@ public record Captured(int code, byte[] stdout, String stderr) {
     public static final int TIMED_OUT = -2;
 
     private static final int CHUNK = 1 << 16;
+    /** An agent must not run out of memory over a command that it serves, as it could for a large diff. */
+    private static final int MOST_IN_AGENT = 8 << 20;
 
     /** The first argument is the program's path. */
     public static Captured run(List<String> arguments, Map<String, String> environment, long timeoutMillis) {
@@ -46,6 +48,10 @@ public record Captured(int code, byte[] stdout, String stderr) {
                     if (bytes.length == 0) {
                         open.remove(stream);
                     }
+                }
+                if (stdout.size() > MOST_IN_AGENT && Handover.isActive()) {
+                    Processes.abandon(pid);
+                    Handover.decline();
                 }
                 // A daemon that it started may keep the pipes open, so silence is reason enough to look.
                 if (open.isEmpty() || ready.isEmpty()) {

@@ -311,6 +311,11 @@ public final class LoadedWork implements AutoCloseable {
         if (given != null) {
             return given;
         }
+        Optional<Long> drawnByAgent =
+                Receipts.stored(workspace).flatMap(job -> job.spec().work().seed());
+        if (drawnByAgent.isPresent()) {
+            return drawnByAgent.get();
+        }
         List<Job> earlier = resume ? workspace.jobs().submittedIn(Self.directory()) : List.of();
         Set<Law> laws = Set.copyOf(request.sweep().laws());
         return earlier.stream()

@@ -1,11 +1,13 @@
 package dev.stoker.service.submit;
 
 import dev.stoker.json.Json;
+import dev.stoker.model.Job;
 import dev.stoker.model.StokerException;
 import dev.stoker.os.Handover;
 import dev.stoker.os.Machine;
 import dev.stoker.os.Processes;
 import dev.stoker.os.Self;
+import dev.stoker.service.home.Workspace;
 import dev.stoker.source.queue.Queue;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,13 +25,22 @@ final class Receipts {
     private static final int VERSION = 1;
 
     /** The launcher sets this when it has asked the agent in vain. */
-    private static final String ASKED_AGENT = "stoker.asked.agent";
+    static final String ASKED_AGENT = "stoker.asked.agent";
 
     private Receipts() {}
 
+    /** As {@link #find}, in a transaction of its own. That waits for one that the agent may still have open. */
+    static Optional<Job> stored(Workspace workspace) {
+        if (!hasAskedAgent() || workspace.isLab()) {
+            return Optional.empty();
+        }
+        Queue queue = workspace.queue();
+        return queue.request(() -> find(queue).flatMap(queue.jobs()::find));
+    }
+
     /** The job that the agent has stored for this very process. */
     static Optional<Long> find(Queue queue) {
-        if (Handover.isActive() || !Boolean.getBoolean(ASKED_AGENT)) {
+        if (!hasAskedAgent()) {
             return Optional.empty();
         }
         long started =
@@ -62,6 +73,10 @@ final class Receipts {
                 .put("started", command.startTicks())
                 .put("job", job));
         write(queue, receipts);
+    }
+
+    private static boolean hasAskedAgent() {
+        return !Handover.isActive() && Boolean.getBoolean(ASKED_AGENT);
     }
 
     private static boolean isSpent(Json receipt) {

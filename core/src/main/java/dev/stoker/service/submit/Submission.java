@@ -1,5 +1,6 @@
 package dev.stoker.service.submit;
 
+import dev.stoker.device.DriverException;
 import dev.stoker.input.CommandReader;
 import dev.stoker.model.Command;
 import dev.stoker.model.Job;
@@ -86,6 +87,11 @@ public final class Submission implements AutoCloseable {
             Levers.tell(workspace, job, submission.admission);
             QueueOperations.of(workspace).ensureAgent(job);
             Notifier.runDue(workspace);
+            return job;
+        } catch (UsageException | DriverException refusal) {
+            // The agent may have stored it unheard, and changed what is checked here, such as which job is the last.
+            Job job = Receipts.stored(workspace).orElseThrow(() -> refusal);
+            QueueOperations.of(workspace).ensureAgent(job);
             return job;
         }
     }
