@@ -9,6 +9,7 @@ import dev.stoker.model.Units;
 import dev.stoker.process.LogFile;
 import dev.stoker.process.LogTail;
 import dev.stoker.service.job.FailureCause;
+import dev.stoker.service.job.JobStatus;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -37,6 +38,10 @@ public final class Phrases {
         String time = Units.duration(age) + (paused == 0 ? "" : " (" + Units.duration(paused) + " of it paused)");
         return Text.printable(
                 (ending == null ? "running for " : ending.outcome().describe() + " after ") + time + place(attempt));
+    }
+
+    public static String state(Style style, JobStatus job) {
+        return job.isPaused() ? style.paint(TaskState.HELD, "paused") : style.state(job.state());
     }
 
     /** A task's state, or how far it is paused. */

@@ -90,6 +90,7 @@ public final class StatusJson {
                 .put("name", Phrases.orNull(job.spec().name()))
                 .put("title", job.spec().title())
                 .put("state", status.state().label())
+                .put("paused", status.isPaused())
                 .put("counts", counts)
                 .put("priority", job.priority())
                 .put("directory", origin.directory())

@@ -114,14 +114,14 @@ public final class StatusView {
         Job job = status.job();
         return List.of(
                 job.reference(),
-                style.state(status.state()),
+                Phrases.state(style, status),
                 counts.done() + "/" + counts.total(),
                 Integer.toString(counts.of(TaskState.RUNNING)),
                 Integer.toString(counts.failures()),
                 Units.duration(
                         Math.max(1, (System.currentTimeMillis() - job.createdAt()) / Units.SECOND) * Units.SECOND),
                 TimeLeft.of(status)
-                        .map(left -> (counts.of(TaskState.RUNNING) == 0 ? "wait+" : "") + roughly(left))
+                        .map(left -> (status.advances() ? "" : "wait+") + roughly(left))
                         .orElse(Phrases.UNKNOWN),
                 Text.printable(job.spec().label()));
     }
@@ -192,7 +192,7 @@ public final class StatusView {
                         + (job.priority() == 0 ? "" : "; priority " + job.priority())
                         + TimeLeft.of(status)
                                 .map(left -> "; about " + roughly(left) + " left"
-                                        + (status.counts().of(TaskState.RUNNING) == 0 ? " once it runs" : ""))
+                                        + (status.advances() ? "" : " once it runs"))
                                 .orElse(""),
                 lines);
         wrap(
@@ -252,13 +252,7 @@ public final class StatusView {
         if (latest != null && silent.contains(latest.id())) {
             return style.paint(TaskState.LOST, "silent");
         }
-        return latest != null
-                        && task.state() == TaskState.RUNNING
-                        && latest.pause().isActive()
-                ? style.paint(
-                        TaskState.HELD,
-                        Objects.requireNonNull(latest.pause().phase().label()))
-                : style.state(task.state());
+        return Phrases.state(style, task);
     }
 
     private void noteSilence(Sink<String> lines) {

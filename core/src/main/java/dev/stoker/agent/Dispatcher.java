@@ -247,9 +247,7 @@ final class Dispatcher {
     private void reload(Turn turn, List<Execution> leaving) {
         roster.reload().forEach(job -> turn.actions.add(() -> listener.concluded(job)));
         PauseRequests pauses = source.pauses();
-        roster.all()
-                .forEach(served ->
-                        served.setPaused(pauses.jobs().contains(served.job().id())));
+        roster.pause(pauses.jobs()).forEach(notice -> turn.actions.add(() -> listener.notice(notice)));
         Map<Long, Execution> known = new HashMap<>();
         executions.forEach(execution -> known.put(execution.attempt().id(), execution));
         for (Attempt attempt : source.running()) {

@@ -80,12 +80,12 @@ final class Pauser {
     }
 
     boolean isLeaving() {
-        return seated && (givingWay || (requested && canLeave())) && state().phase() != Phase.STOPPED;
+        return (givingWay || requested) && canLeave();
     }
 
     /** After a failure it takes a rest, so that others are not kept waiting for it. */
     boolean mayGiveWay() {
-        return seated && !execution.isStopping() && restsUntil.hasCome() && state().phase() != Phase.STOPPED;
+        return canLeave() && !execution.isStopping() && restsUntil.hasCome();
     }
 
     /** Whether its GPU memory may have yet to arrive on the host. */
@@ -158,8 +158,9 @@ final class Pauser {
         return seated != wasSeated || (before != Phase.RUNNING && !state().isActive());
     }
 
+    /** Otherwise whoever needs a device is better served by another task's. */
     private boolean canLeave() {
-        return refusal == null;
+        return seated && refusal == null && !state().isStuck();
     }
 
     private void begin(PauseTools tools) {

@@ -68,7 +68,7 @@ final class Returns {
                         1,
                         new Waiter.Rank(job.priority(), 0, job.createdAt(), allocator.lastGrant())),
                 0,
-                Roster.takesCpuSlot(execution.slot().spec()) ? Cores.allowed().size() : 0,
+                Roster.cpuSlots(execution.slot().spec(), Cores.allowed().size()),
                 0,
                 !job.spec().devices().isAny(),
                 Sharing.BY_BOOKINGS);

@@ -10,6 +10,7 @@ import dev.stoker.model.JobSettings;
 import dev.stoker.model.JobSpec;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Party;
+import dev.stoker.model.PauseRequests;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Waiter;
 import dev.stoker.os.Cores;
@@ -49,6 +50,14 @@ final class Roster {
         return spec.needs().deviceCount() == 0 && spec.policy().parallel() == 0;
     }
 
+    /** How many tasks without a device may run at once, if the job's are such tasks; otherwise 0. */
+    static int cpuSlots(JobSpec spec, int cores) {
+        if (!takesCpuSlot(spec)) {
+            return 0;
+        }
+        return spec.policy().has(Policy.Trait.CPU_STANDS_IN) ? 1 : cores;
+    }
+
     static Party party(Allocator allocator, Job job) {
         // Colleagues can read the board, and a command may hold a secret.
         String name = job.spec().name();
@@ -76,6 +85,18 @@ final class Roster {
             shapeOf(served).add(served);
         }
         return before.values().stream().map(ServedJob::job).toList();
+    }
+
+    /** From now on, just these jobs are paused. Returns a notice for each that was not. */
+    List<String> pause(Set<Long> paused) {
+        List<String> notices = new ArrayList<>();
+        jobs.forEach((id, served) -> {
+            if (paused.contains(id) && !served.isPaused()) {
+                notices.add(PauseRequests.describe(served.job()));
+            }
+            served.setPaused(paused.contains(id));
+        });
+        return notices;
     }
 
     Collection<ServedJob> all() {
@@ -129,8 +150,7 @@ final class Roster {
             return false;
         }
         if (served.isPaused()) {
-            served.explain(new WaitReason.AtLimit(
-                    "the job is paused; `stoker unpause " + served.job().reference() + "` lets it go on"));
+            served.explain(new WaitReason.AtLimit(PauseRequests.describe(served.job())));
             return false;
         }
         try {
@@ -174,12 +194,12 @@ final class Roster {
                 served.deviceKeys(() -> allocator.introduce(devices(spec))),
                 ready,
                 new Waiter.Rank(job.priority(), served.running(), served.since(), allocator.lastGrant()));
-        int cpuSlots = policy.has(Policy.Trait.CPU_STANDS_IN) ? 1 : cores;
+
         return new Demand(
                 job.id(),
                 waiter,
                 policy.parallel(),
-                takesCpuSlot(spec) ? cpuSlots : 0,
+                cpuSlots(spec, cores),
                 policy.limits().longest(),
                 !spec.devices().isAny(),
                 new Sharing(

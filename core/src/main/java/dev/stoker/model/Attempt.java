@@ -112,4 +112,9 @@ public record Attempt(
                 pause);
         return new Attempt(id, task, number, startedAt, noted, log, stop, ending);
     }
+
+    /** As {@link #elapsed}, without its pauses. */
+    public long worked(long now) {
+        return elapsed(now) - pause().total(elapsed(now));
+    }
 }

@@ -53,6 +53,11 @@ public record Pause(
         return phase != Phase.RUNNING;
     }
 
+    /** Whether it keeps its devices for a time that nobody can tell. */
+    public boolean isStuck() {
+        return phase == Phase.STOPPED || (phase == Phase.RETURNING && !note.isEmpty());
+    }
+
     /** The milliseconds that an attempt of this age has spent paused. */
     public long total(long age) {
         return before + (isActive() ? Math.max(0, age - since) : 0);

@@ -15,4 +15,9 @@ public record PauseRequests(Set<Long> jobs, Map<Long, Boolean> attempts) {
     public boolean cover(Attempt attempt) {
         return attempts.getOrDefault(attempt.id(), jobs.contains(attempt.task().job()));
     }
+
+    /** Why a job that is paused as a whole starts nothing. */
+    public static String describe(Job job) {
+        return "the job is paused; `stoker unpause " + Shell.quote(job.reference()) + "` lets it go on";
+    }
 }

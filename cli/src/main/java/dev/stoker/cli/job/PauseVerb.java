@@ -40,7 +40,7 @@ public abstract class PauseVerb implements Verb {
                             ? "it has ended"
                             : (pauses ? "pausing " : "unpausing ")
                                     + Text.count(count, "running task")
-                                    + (pauses && each.isWhole() ? "; it starts no others" : "")));
+                                    + (pauses ? queued(each, count) : "")));
         }
         int code = ExitCode.SUCCESS;
         for (Selection each : noWait ? List.<Selection>of() : chosen) {
@@ -83,5 +83,12 @@ public abstract class PauseVerb implements Verb {
         public On() {
             super(false);
         }
+    }
+
+    private static String queued(Selection chosen, int running) {
+        if (chosen.isWhole()) {
+            return "; it starts no others";
+        }
+        return running == 0 && !chosen.job().isShared() ? "; `stoker hold` keeps queued ones from starting" : "";
     }
 }

@@ -151,7 +151,7 @@ final class TaskTable {
                     : Words.wholeSeconds((job.isFinished() ? job.finishedAt() : now) - job.createdAt());
             return new Cells(
                     id,
-                    style.state(entry.status().state()),
+                    Phrases.state(style, entry.status()),
                     priority,
                     "",
                     age,

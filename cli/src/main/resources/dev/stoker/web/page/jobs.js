@@ -42,7 +42,7 @@ function jobRow(job) {
       el("i", { style: `--colour: var(--${jobColour(job.id)})` }),
       el("span.quiet.clip.id", null, String(job.id)),
       button("button.plain.name.clip", jobName(job), () => open(job), { title: job.title }),
-      badge(job.state),
+      badge(job.paused ? "paused" : job.state),
       el("span.actions.end", null, actions("job", job.id, jobName(job), job.counts))),
     el("div.bar", { role: "progressbar", "aria-label": "Tasks done", "aria-valuenow": done, "aria-valuemax": tasks },
       PROGRESS.filter((state) => job.counts[state]).map((state) =>

@@ -108,7 +108,7 @@ public record Difference(
         }
         long timeout = setting.equals(JobSettings.TIMEOUT) ? policy.limits().timeout() : 0;
         long overdue = running.stream()
-                .filter(attempt -> timeout > 0 && attempt.elapsed(System.currentTimeMillis()) >= timeout)
+                .filter(attempt -> timeout > 0 && attempt.worked(System.currentTimeMillis()) >= timeout)
                 .count();
         return AT_ONCE.contains(setting)
                 ? "that also holds for " + tasks

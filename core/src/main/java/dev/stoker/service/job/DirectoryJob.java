@@ -118,6 +118,11 @@ public final class DirectoryJob extends JobHandle {
     }
 
     @Override
+    boolean isPaused() {
+        return source.isPaused();
+    }
+
+    @Override
     String whyWaiting(JobStatus status) {
         return status.unattended()
                 ? "no machine works on it; `stoker run --shared " + Shell.quote(job.directory()) + "` joins it"

@@ -6,6 +6,7 @@ import dev.stoker.model.Curve;
 import dev.stoker.model.Ending;
 import dev.stoker.model.Job;
 import dev.stoker.model.JobSettings;
+import dev.stoker.model.PauseRequests;
 import dev.stoker.model.Score;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskMetrics;
@@ -140,6 +141,9 @@ public abstract sealed class JobHandle permits QueueJob, DirectoryJob {
 
     abstract Task read(int index);
 
+    /** Whether a user has paused the job as a whole. */
+    abstract boolean isPaused();
+
     abstract String whyWaiting(JobStatus status);
 
     /** Why the task is in its state, if another job is the reason. */
@@ -181,7 +185,8 @@ public abstract sealed class JobHandle permits QueueJob, DirectoryJob {
                 return status;
             }
             if (holdCheckAt.hasCome()) {
-                Optional<String> hold = kind.retrying(() -> obstructingHold(target, status));
+                Optional<String> hold = kind.retrying(
+                        () -> isPaused() ? Optional.of(PauseRequests.describe(job)) : obstructingHold(target, status));
                 hold.ifPresent(workspace::note);
                 holdCheckAt = hold.isPresent() ? Moment.NEVER : Moment.in(Units.SECOND);
             }

@@ -23,6 +23,7 @@ import dev.stoker.service.home.Notifier;
 import dev.stoker.service.home.ReservedSpace;
 import dev.stoker.service.home.Workspace;
 import dev.stoker.source.InputSpool;
+import dev.stoker.source.queue.PauseStore;
 import dev.stoker.source.queue.Queue;
 import java.util.EnumSet;
 import java.util.List;
@@ -128,6 +129,11 @@ public final class QueueJob extends JobHandle {
     @Override
     Task read(int index) {
         return queue.tasks().get(job, index);
+    }
+
+    @Override
+    boolean isPaused() {
+        return new PauseStore(queue).isPaused(job.id());
     }
 
     @Override

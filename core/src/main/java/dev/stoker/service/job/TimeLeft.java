@@ -33,11 +33,11 @@ public final class TimeLeft {
         long now = System.currentTimeMillis();
         List<Long> ages =
                 attempts(status.handle(), EnumSet.of(TaskState.RUNNING), Math.min(running, MOST_RUNNING)).stream()
-                        .map(attempt -> worked(attempt, now))
+                        .map(attempt -> attempt.worked(now))
                         .toList();
         int limit = status.job().spec().policy().parallel();
         int width = limit == 0 ? mostAtOnce(timed) : Math.min(limit, mostAtOnce(timed));
-        long mean = timed.stream().mapToLong(attempt -> worked(attempt, now)).sum() / timed.size();
+        long mean = timed.stream().mapToLong(attempt -> attempt.worked(now)).sum() / timed.size();
         return estimate(mean, ages, queued + running - ages.size(), width);
     }
 
@@ -98,9 +98,5 @@ public final class TimeLeft {
                         .count())
                 .max()
                 .orElse(1);
-    }
-
-    private static long worked(Attempt attempt, long now) {
-        return attempt.elapsed(now) - attempt.pause().total(attempt.elapsed(now));
     }
 }

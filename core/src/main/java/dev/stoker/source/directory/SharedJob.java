@@ -227,7 +227,15 @@ public final class SharedJob {
         Requests.requeue(directory.requests(), attempt.id());
     }
 
-    /** The counts of the last refresh, with the tasks of dead agents as queued: they wait for a live one. */
+    /** Whether the job was paused as a whole at the last refresh. */
+    public boolean isPaused() {
+        return !ledger.requests().pauses().jobs().isEmpty();
+    }
+
+    /**
+     * The counts of the last refresh, with the tasks of dead agents as queued: they wait for a live one. A paused job's
+     * queued tasks count as held, since no agent would start them.
+     */
     public Counts outstanding() {
         Counts counts = ledger.counts();
         int stranded = counts.of(TaskState.QUEUED) > 0 || counts.of(TaskState.RUNNING) == 0
@@ -239,6 +247,9 @@ public final class SharedJob {
         Map<TaskState, Integer> byState = new EnumMap<>(counts.byState());
         byState.merge(TaskState.QUEUED, stranded, Integer::sum);
         byState.merge(TaskState.RUNNING, -stranded, Integer::sum);
+        if (isPaused()) {
+            byState.put(TaskState.HELD, byState.remove(TaskState.QUEUED));
+        }
         return new Counts(byState);
     }
 

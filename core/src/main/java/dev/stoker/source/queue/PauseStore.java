@@ -34,6 +34,10 @@ public final class PauseStore {
         return new PauseRequests(jobs, attempts);
     }
 
+    public boolean isPaused(long job) {
+        return database.number("SELECT value FROM counters WHERE name = ?", name(job, WHOLE_JOB)) != 0;
+    }
+
     /** Call it inside a request. It replaces what was asked of single attempts. */
     public void setJob(long job, boolean paused) {
         database.update("DELETE FROM counters WHERE name LIKE ?", "pause " + job + " %");
@@ -48,8 +52,12 @@ public final class PauseStore {
     }
 
     private void put(long job, long attempt, boolean paused) {
-        String name = "pause " + job + " " + attempt;
+        String name = name(job, attempt);
         database.update("DELETE FROM counters WHERE name = ?", name);
         database.update("INSERT INTO counters VALUES (?, ?)", name, paused ? 1L : 0L);
+    }
+
+    private static String name(long job, long attempt) {
+        return "pause " + job + " " + attempt;
     }
 }

@@ -226,6 +226,20 @@ class StokerClaimsTest {
         assertThat(root).doesNotExist();
     }
 
+    @Test
+    void aPausedJobHasNoWorkForAPool() {
+        runner().claim(attempt(1, 1));
+        SharedJob job = new SharedJob(new SharedDirectory(root.toString()), manifest);
+
+        new SharedPauses(root.toString()).setJob(true);
+        job.refresh();
+        assertThat(job.outstanding().of(TaskState.QUEUED)).isZero();
+        assertThat(job.outstanding().unsettled()).isEqualTo(1000);
+        new SharedPauses(root.toString()).setJob(false);
+        job.refresh();
+        assertThat(job.outstanding().of(TaskState.QUEUED)).isEqualTo(999);
+    }
+
     private StokerClaims runner() {
         StokerClaims claims = new StokerClaims(new SharedDirectory(root.toString()), manifest, Policy.DEFAULT);
         claims.renew();
