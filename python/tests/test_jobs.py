@@ -132,7 +132,8 @@ def test_a_job_is_steered_extended_and_repeated():
     command = job.show()["command"]
     assert "--retries" in command
     assert "--timeout" not in command
-    copy = job.rerun(name="again")
+    copy = job.rerun(name="again", retries=False, downstream=False)
+    assert "--retries" not in copy.show()["command"]
     assert copy.wait()
     assert [row["n"] for row in copy.results()] == [0, 1, 2, 3, 7, 8]
     assert [each.id for each in stoker.jobs(name="ag*", since="1h")] == [copy.id]

@@ -120,7 +120,7 @@ class Job:
 
     def rerun(self, **options: object) -> Job:
         """Submits a copy. The keywords are the flags of `stoker rerun`, such as `downstream`."""
-        given = {name: value for name, value in options.items() if value is not False}
+        given = _options.changes(options)
         copies = json.loads(self._call("rerun", "--json", *_options.flags(given), str(self)))["jobs"]
         return _found(copies[0]["id"], self._queue)
 

@@ -11,6 +11,8 @@ from datetime import timedelta
 FOREIGN = frozenset({"sbatch", "qsub", "bsub", "kubectl", "ssh", "aws"})
 # Their values have commas of their own, so each gets a flag to itself.
 REPEATED = frozenset({"metric", "random", "where", "mount", "runtime_option"})
+# Switches of a verb, and not of its job.
+OF_THE_VERB = frozenset({"wait", "resnapshot", "downstream"})
 
 
 def flags(options: Mapping[str, object]) -> list[str]:
@@ -25,7 +27,7 @@ def flags(options: Mapping[str, object]) -> list[str]:
 
 def changes(options: Mapping[str, object]) -> dict[str, object]:
     """For the verbs that change a job, where False takes a flag back."""
-    unset = [name.replace("_", "-") for name, value in options.items() if value is False]
+    unset = [name.replace("_", "-") for name, value in options.items() if value is False and name not in OF_THE_VERB]
     return {"unset": unset or None, **{name: value for name, value in options.items() if value is not False}}
 
 

@@ -150,7 +150,7 @@ class WebGuardsIT {
         POST /api/jobs | {"command": "true", "params": {"a": []}} | 400 | no values
         POST /api/jobs | {"command": "true", "params": {"a b": [1]}} | 400 | cannot name a parameter
         POST /api/jobs | {"command": "true", "chunks": 10000001} | 400 | 10 million
-        POST /api/jobs/7/retry | {"timeout": "1h"} | 400 | no fields
+        POST /api/jobs/7/cancel | {"timeout": "1h"} | 400 | no fields
         POST /api/reservations | {} | 400 | nothing to reserve
         DELETE /api/reservations?gpus= | '' | 400 | no reservation
         GET /api/jobs?limit=many | '' | 400 | whole number
