@@ -48,7 +48,7 @@ final class HistoryRoutes {
                 Rerun.of(
                         workspace,
                         JobRoutes.job(inspector, request).job(),
-                        bodies.settings(request.json(), Rerun.settings()),
+                        bodies.amendment(request.json(), Rerun.settings()),
                         request.flag("downstream")));
     }
 

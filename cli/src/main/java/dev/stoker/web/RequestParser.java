@@ -2,7 +2,6 @@ package dev.stoker.web;
 
 import dev.stoker.json.Json;
 import dev.stoker.model.Setting;
-import dev.stoker.model.SettingValues;
 import dev.stoker.service.hold.Reservations;
 import dev.stoker.service.home.Workspace;
 import dev.stoker.service.job.Amendment;
@@ -14,11 +13,8 @@ import java.util.List;
 public interface RequestParser {
     JobRequest job(Json body);
 
-    /** For a body that may hold only these settings. */
-    SettingValues settings(Json body, List<Setting<?>> allowed);
-
-    /** For {@code set} and {@code retry}. */
-    Amendment amendment(Json body);
+    /** For a body that may hold only these settings, and {@code unset}. */
+    Amendment amendment(Json body, List<Setting<?>> allowed);
 
     Extension.Request addition(Json body);
 

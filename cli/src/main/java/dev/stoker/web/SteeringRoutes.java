@@ -5,6 +5,7 @@ import dev.stoker.model.TaskState;
 import dev.stoker.model.UsageException;
 import dev.stoker.model.Where;
 import dev.stoker.service.job.Adjustment;
+import dev.stoker.service.job.Amendment;
 import dev.stoker.service.job.Difference;
 import dev.stoker.service.job.Inspector;
 import dev.stoker.service.job.Pausing;
@@ -36,7 +37,10 @@ final class SteeringRoutes {
         verb(routes, "unpause", chosen -> new Pausing(chosen, false).request());
         verb(routes, "requeue", Selection::requeue);
         route(routes, "retry", this::retry);
-        route(routes, "set", (chosen, body) -> changes(Adjustment.set(chosen, bodies.amendment(body))));
+        route(
+                routes,
+                "set",
+                (chosen, body) -> changes(Adjustment.set(chosen, bodies.amendment(body, Amendment.settings()))));
         routes.add("POST /api/jobs/*/add", this::add);
     }
 
@@ -81,7 +85,7 @@ final class SteeringRoutes {
     }
 
     private Json retry(List<Selection> chosen, Json body) {
-        Retry.Result result = Retry.of(chosen, bodies.amendment(body), false);
+        Retry.Result result = Retry.of(chosen, bodies.amendment(body, Amendment.settings()), false);
         return changes(result.differences())
                 .put(
                         "tasks",

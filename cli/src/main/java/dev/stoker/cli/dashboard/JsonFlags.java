@@ -56,17 +56,16 @@ final class JsonFlags implements RequestParser {
     }
 
     @Override
-    public Amendment amendment(Json body) {
+    public Amendment amendment(Json body, List<Setting<?>> allowed) {
         requireKnown(
                 body,
-                Stream.concat(Stream.of("unset"), Amendment.settings().stream().map(Setting::field))
+                Stream.concat(Stream.of("unset"), allowed.stream().map(Setting::field))
                         .toList());
         String named = text(body, "unset", names -> String.join(",", names));
         List<String> unset = new ArrayList<>(named == null ? List.of() : List.of(named.split(",", -1)));
-        SettingValues given =
-                SettingValues.read(Amendment.settings(), setting -> text(body, setting.field(), setting::join));
+        SettingValues given = SettingValues.read(allowed, setting -> text(body, setting.field(), setting::join));
         // A switch that is false has been read as not given.
-        Amendment.settings().stream()
+        allowed.stream()
                 .filter(setting -> setting.label().isEmpty() && body.has(setting.field()) && !given.has(setting))
                 .forEach(setting -> unset.add(setting.field()));
         return Amendment.of(given, unset);
@@ -88,7 +87,9 @@ final class JsonFlags implements RequestParser {
         List<String> words =
                 new ArrayList<>(samples == 0 ? List.of() : List.of("--samples", Integer.toString(samples)));
         words.addAll(repeats ? List.of("--repeat") : List.of());
-        axes.forEach(axis -> words.addAll(List.of("-p", Spelling.of(axis).orElse(axis.name() + "=…"))));
+        // Values that -p cannot spell count as a table, which `show` knows that it cannot repeat.
+        axes.forEach(axis ->
+                words.addAll(Spelling.of(axis).map(text -> List.of("-p", text)).orElse(List.of("--params", "…"))));
         words.addAll(command == null ? List.of() : List.of("-c", command.shellLine()));
         return new Extension.Request(
                 new WorkRequest(command, "", false, false, WorkRequest.Sweep.over(axes)), samples, repeats, words);
@@ -177,11 +178,5 @@ final class JsonFlags implements RequestParser {
             case Boolean flag -> flag.toString();
             case null, default -> throw new UsageException("\"" + field + "\" takes text, numbers, true or false");
         };
-    }
-
-    @Override
-    public SettingValues settings(Json body, List<Setting<?>> allowed) {
-        requireKnown(body, allowed.stream().map(Setting::field).toList());
-        return SettingValues.read(allowed, setting -> text(body, setting.field(), setting::join));
     }
 }

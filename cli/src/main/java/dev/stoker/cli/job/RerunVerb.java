@@ -3,12 +3,15 @@ package dev.stoker.cli.job;
 import dev.stoker.cli.base.ExitCode;
 import dev.stoker.cli.base.Invocation;
 import dev.stoker.cli.base.Verb;
+import dev.stoker.cli.options.AmendmentOptions;
 import dev.stoker.cli.options.SettingFlags;
 import dev.stoker.json.Json;
+import dev.stoker.service.job.Amendment;
 import dev.stoker.service.job.Inspector;
 import dev.stoker.service.repeat.Rerun;
 import dev.stoker.view.RecipeView;
 import dev.stoker.view.StatusJson;
+import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -41,6 +44,9 @@ public final class RerunVerb implements Verb {
     @Option(names = "--json", description = "Prints JSON.")
     boolean json;
 
+    @Option(names = "--unset", split = ",", paramLabel = "FLAG", description = AmendmentOptions.UNSET)
+    List<String> unset = new ArrayList<>();
+
     @Mixin
     CommandSpec settings = SettingFlags.of(Rerun.settings());
 
@@ -48,7 +54,10 @@ public final class RerunVerb implements Verb {
     public int run(Invocation call) {
         Inspector inspector = call.inspector();
         List<Rerun.Repeated> reruns = Rerun.of(
-                call.workspace(), inspector.wholeJob(reference).job(), SettingFlags.given(settings), downstream);
+                call.workspace(),
+                inspector.wholeJob(reference).job(),
+                Amendment.of(SettingFlags.given(settings), unset),
+                downstream);
         if (json) {
             call.console().line(Json.forUsers(RecipeView.json(inspector, reruns)));
         } else {

@@ -9,11 +9,9 @@ import picocli.CommandLine.Option;
 
 /** New settings for a stored job. */
 public final class AmendmentOptions {
-    @Option(
-            names = "--unset",
-            split = ",",
-            paramLabel = "FLAG",
-            description = "Takes a flag back, like timeout or fail-fast.")
+    public static final String UNSET = "Takes a flag back, like timeout or fail-fast.";
+
+    @Option(names = "--unset", split = ",", paramLabel = "FLAG", description = UNSET)
     List<String> unset = new ArrayList<>();
 
     @Mixin

@@ -100,6 +100,9 @@ public class HistoryIT extends QueueFixture {
         box.open("go");
         web.awaitState("/api/jobs/7", "succeeded");
         assertThat(box.stoker("logs", "5", "--grep", "old").exits(1).out()).isEmpty();
+        web.send("POST /api/jobs/5/rerun", "{\"name\": \"plain\", \"unset\": [\"priority\"]}")
+                .json(201);
+        assertThat(web.get("/api/jobs/plain").integer("priority")).isZero();
         Json again = web.send("POST /api/jobs/6/rerun?downstream", "{\"name\": \"more\"}")
                 .json(201);
         assertThat(again.objects("jobs", job -> job.number("rerun_of"))).containsExactly(6L, 7L);

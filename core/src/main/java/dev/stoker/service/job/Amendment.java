@@ -48,7 +48,11 @@ public record Amendment(SettingValues given, List<Setting<?>> unset) {
         return equals(NONE);
     }
 
-    int priority(Job job) {
+    public RunSettings applyTo(RunSettings terms) {
+        return withoutUnset(terms).with(given);
+    }
+
+    public int priority(Job job) {
         return given.has(JobSettings.PRIORITY) || unset.contains(JobSettings.PRIORITY)
                 ? given.get(JobSettings.PRIORITY)
                 : job.priority();
@@ -56,7 +60,7 @@ public record Amendment(SettingValues given, List<Setting<?>> unset) {
 
     /** Refuses new terms that cannot be met. */
     RunSettings terms(Workspace workspace, Job job) {
-        RunSettings asked = withoutUnset(termsOf(job.spec())).with(given);
+        RunSettings asked = applyTo(termsOf(job.spec()));
         if (asked.policy().has(Policy.Trait.CPU_STANDS_IN)
                 && (!asked.devices().isAny() || asked.needs().deviceCount() > 0)) {
             Needs needs = asked.needs().deviceCount() > 0

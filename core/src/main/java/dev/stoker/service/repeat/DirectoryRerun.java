@@ -7,12 +7,12 @@ import dev.stoker.model.JobSpec;
 import dev.stoker.model.MetricSettings;
 import dev.stoker.model.Origin;
 import dev.stoker.model.RunSettings;
-import dev.stoker.model.SettingValues;
 import dev.stoker.model.Shell;
 import dev.stoker.model.UsageException;
 import dev.stoker.service.admission.Admission;
 import dev.stoker.service.home.AgentSettings;
 import dev.stoker.service.home.Workspace;
+import dev.stoker.service.job.Amendment;
 import dev.stoker.service.run.DirectoryJoin;
 import dev.stoker.service.submit.DirectorySubmission;
 import dev.stoker.service.submit.JobRequest;
@@ -25,14 +25,14 @@ import dev.stoker.source.directory.SharedDirectory;
 final class DirectoryRerun {
     private DirectoryRerun() {}
 
-    static Job start(StoredJob stored, SettingValues changes) {
+    static Job start(StoredJob stored, Amendment changes) {
         Workspace workspace = stored.workspace;
         SharedDirectory from = new SharedDirectory(stored.job.directory());
         Manifest old = from.requireManifest();
         from.requireOwn(old);
         stored.requireRepeatable();
-        RunSettings terms = stored.terms().with(changes);
-        DirectorySubmission.refuseQueueFeatures(new JobRequest(WorkRequest.NOTHING, terms, changes));
+        RunSettings terms = changes.applyTo(stored.terms());
+        DirectorySubmission.refuseQueueFeatures(new JobRequest(WorkRequest.NOTHING, terms, changes.given()));
         MetricSettings.check(terms.policy());
         boolean joins = !stored.usedPool();
         if (joins) {
@@ -42,7 +42,7 @@ final class DirectoryRerun {
         Origin origin = stored.originNow();
         stored.differences(origin).forEach(difference -> workspace.note("warning: " + difference));
         JobSpec spec = new JobSpec(
-                Rerun.name(stored.job, changes),
+                Rerun.name(stored.job, changes.given()),
                 old.spec().title(),
                 stored.work(),
                 origin,

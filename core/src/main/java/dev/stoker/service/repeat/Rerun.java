@@ -18,6 +18,7 @@ import dev.stoker.service.daemon.QueueOperations;
 import dev.stoker.service.home.AgentSettings;
 import dev.stoker.service.home.Notifier;
 import dev.stoker.service.home.Workspace;
+import dev.stoker.service.job.Amendment;
 import dev.stoker.service.snapshot.Snapshots;
 import dev.stoker.service.submit.Submission;
 import dev.stoker.source.InputSpool;
@@ -66,7 +67,7 @@ public final class Rerun {
      * @param changes are for the named job alone
      * @param downstream whether the jobs that come after it, however indirectly, are repeated too
      */
-    public static List<Repeated> of(Workspace workspace, Job job, SettingValues changes, boolean downstream) {
+    public static List<Repeated> of(Workspace workspace, Job job, Amendment changes, boolean downstream) {
         if (job.isShared()) {
             return List.of(new Repeated(DirectoryRerun.start(new StoredJob(workspace, job), changes), job));
         }
@@ -75,7 +76,7 @@ public final class Rerun {
         List<Repeated> repeated;
         try {
             for (Job each : downstream ? rerun.withFollowers(job) : List.of(job)) {
-                rerun.prepare(each, each.id() == job.id() ? changes : SettingValues.NONE);
+                rerun.prepare(each, each.id() == job.id() ? changes : Amendment.NONE);
             }
             repeated = workspace.queue().request(rerun::store);
         } catch (UsageException e) {
@@ -168,13 +169,13 @@ public final class Rerun {
         return later == null ? job : standIn(later);
     }
 
-    private void prepare(Job job, SettingValues changes) {
+    private void prepare(Job job, Amendment changes) {
         StoredJob stored = new StoredJob(workspace, job);
         stored.requireRepeatable();
-        String name = name(job, changes);
+        String name = name(job, changes.given());
         // No environment: the submitter's CUDA_VISIBLE_DEVICES is already in the job's devices.
         Admission admission = Admission.forQueue(
-                workspace, stored.terms().with(changes), AgentSettings.stored(workspace.localQueue()), Map.of());
+                workspace, changes.applyTo(stored.terms()), AgentSettings.stored(workspace.localQueue()), Map.of());
         Origin origin = stored.originNow();
         Consumer<String> warn = caveat -> workspace.note("warning: " + caveat);
         stored.differences(origin).forEach(warn);
@@ -193,7 +194,7 @@ public final class Rerun {
                 terms.devices(),
                 terms.needs(),
                 terms.policy());
-        int priority = changes.has(JobSettings.PRIORITY) ? changes.get(JobSettings.PRIORITY) : job.priority();
+        int priority = changes.priority(job);
         copies.add(new Copy(
                 job,
                 new JobStore.Draft(spec, environment, lineage.digest(job.id()), job.tasks(), priority, false, after),
@@ -207,7 +208,11 @@ public final class Rerun {
         List<Repeated> repeated = new ArrayList<>();
         for (Copy copy : copies) {
             // It refuses a job that has been removed meanwhile, whose lines are gone.
-            long original = queue.jobs().get(copy.original.id()).id();
+            Job current = queue.jobs().get(copy.original.id());
+            long original = current.id();
+            if (current.spec().work().addedFrom() != null && current.tasks() != copy.original.tasks()) {
+                throw new UsageException("job " + original + " has just got more tasks; repeat this command");
+            }
             JobStore.Draft draft = relinked(copy.draft, parent -> newIds.getOrDefault(standIn(parent), parent));
             long id;
             try (InputSpool none = new InputSpool(workspace.home()::directory)) {
