@@ -121,7 +121,7 @@ public final class StatusView {
                 Units.duration(
                         Math.max(1, (System.currentTimeMillis() - job.createdAt()) / Units.SECOND) * Units.SECOND),
                 TimeLeft.of(status)
-                        .map(left -> (status.advances() ? "" : "wait+") + roughly(left))
+                        .map(left -> (TimeLeft.mustWait(status) ? "wait+" : "") + roughly(left))
                         .orElse(Phrases.UNKNOWN),
                 Text.printable(job.spec().label()));
     }

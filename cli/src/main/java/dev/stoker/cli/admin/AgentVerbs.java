@@ -78,7 +78,8 @@ public final class AgentVerbs {
 
     @Command(
             name = "drain",
-            description = "Starts nothing new, and leaves when the running tasks end. Only start takes that back.",
+            description =
+                    "Starts nothing new, and leaves when the running tasks end. A submit does not take that back.",
             footer = {"%nExample:", "  stoker agent drain"})
     static final class Drain implements Verb {
         @Override

@@ -6,6 +6,7 @@ import dev.stoker.cli.base.Verb;
 import dev.stoker.cli.options.AmendmentOptions;
 import dev.stoker.cli.options.SelectionOptions;
 import dev.stoker.model.Text;
+import dev.stoker.service.job.Amendment;
 import dev.stoker.service.job.Retry;
 import dev.stoker.service.job.Selection;
 import dev.stoker.service.job.Target;
@@ -42,12 +43,19 @@ public final class RetryVerb implements Verb {
     @Override
     public int run(Invocation call) {
         List<Selection> targets = selection.read(call.inspector());
+        Amendment changes = amendment.read();
+        if (targets.isEmpty()) {
+            call.console().note("every job has ended, and --all passes those over; name the jobs to retry");
+        }
+        if (waits) {
+            targets.forEach(Selection::awaitCancelled);
+        }
         // Chosen now, since the retry changes their states.
         List<Target> awaited = waits
                 ? targets.stream().flatMap(target -> target.targets().stream()).toList()
                 : List.of();
 
-        Retry.Result result = Retry.of(targets, amendment.read(), resnapshot);
+        Retry.Result result = Retry.of(targets, changes, resnapshot);
         result.differences().forEach(difference -> call.console().note(difference.describe()));
         List<Integer> counts = result.counts();
         for (int i = 0; i < targets.size(); i++) {

@@ -89,7 +89,13 @@ public final class RunVerb extends JobVerb {
         new Summary(console, new JobStatus(status.handle(), counts, status.unattended())).print(progress);
         WaitVerb.advise(call, status.handle());
         if (!counts.allSucceeded()) {
-            console.say("Resume with" + (piped ? " the same input and" : "") + ": " + call.resumeCommand());
+            // The first command knows nothing of added tasks.
+            boolean grew = status.job().spec().work().addedFrom() != null
+                    && job.spec().work().leader() == null;
+            console.say(
+                    grew
+                            ? "Resume with: stoker retry --wait " + job.id()
+                            : "Resume with" + (piped ? " the same input and" : "") + ": " + call.resumeCommand());
         }
         return interruption.exitCode(
                 run.isIncomplete() && counts.total() == 0

@@ -40,6 +40,9 @@ public final class SetVerb implements Verb {
     public int run(Invocation call) {
         List<Selection> jobs = SelectionOptions.read(call.inspector(), references, all);
         List<Difference> differences = Adjustment.set(jobs, amendment.read());
+        if (jobs.isEmpty()) {
+            call.console().note("every job has ended");
+        }
         differences.forEach(difference -> call.console().note(difference.describe()));
         for (Selection job : jobs) {
             if (differences.stream()

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -22,7 +23,7 @@ public final class SelectionOptions {
             description = "Ids, names, last, or tasks like 12.3 and 12.8..11.")
     List<String> references = new ArrayList<>();
 
-    @Option(names = "--state", split = ",", paramLabel = "STATE", description = "Only tasks in these states.")
+    @Option(names = "--state", paramLabel = "STATE", description = "Only tasks in these states, like failed,lost.")
     List<String> states = new ArrayList<>();
 
     @Option(
@@ -36,17 +37,20 @@ public final class SelectionOptions {
 
     /** Refuses a bad one before anything is changed. */
     public List<Selection> read(Inspector inspector) {
-        return read(
-                inspector,
-                references,
-                all,
-                states.stream().map(TaskState::of).collect(Collectors.toSet()),
-                Where.parse(conditions));
+        return read(inspector, references, all, states(), Where.parse(conditions));
     }
 
     /** For a verb that has no filters. */
     public static List<Selection> read(Inspector inspector, List<String> references, boolean all) {
         return read(inspector, references, all, Set.of(), Where.parse(List.of()));
+    }
+
+    /** picocli's own splitting would make no states of a lone comma, and so choose every task. */
+    Set<TaskState> states() {
+        return states.stream()
+                .flatMap(list -> Stream.of(list.split(",", -1)))
+                .map(TaskState::of)
+                .collect(Collectors.toSet());
     }
 
     private static List<Selection> read(

@@ -212,6 +212,14 @@ class LabMachinesIT extends LabFixture {
     }
 
     @Test
+    void aFollowerIsEndedThoughItsAgentDiedRightAfterItsLastResult() {
+        box.shell("stoker run -g 0 -- true && stoker run -g 0 --after-each 1 -- true")
+                .succeeds();
+        sql("UPDATE stoker.all_jobs SET finished_at = 0 WHERE id = 2");
+        assertThat(box.stoker("status", "2", "--json").json().has("ended_at")).isTrue();
+    }
+
+    @Test
     void eachMachineDecidesWhichPartsOfFastItCanUse() {
         new StandInGpus(box, StandInGpus.Driver.NVML, 1);
         PythonProject python = new PythonProject(box);

@@ -82,8 +82,10 @@ public final class AgentControl {
 
     /** Says whether an agent was running. */
     public boolean drain() {
+        // Asked first too, since an idle agent leaves at once.
+        boolean ran = isRunning();
         setMode(AgentSettings.Mode.DRAINING);
-        return isRunning();
+        return ran || isRunning();
     }
 
     /** Ends the agent and leaves its tasks running. Says whether there was one. */

@@ -47,7 +47,10 @@ public final class Adjustment {
         if (!now.equals(Amendment.termsOf(old.spec())) && !now.equals(terms)) {
             terms = amendment.terms(workspace, current);
         }
-        running = Selection.of(new QueueJob(workspace, current).whole()).running();
+        running = Selection.of(new QueueJob(workspace, current).whole()).running().stream()
+                // New settings do not save an attempt that is being ended.
+                .filter(attempt -> attempt.stop() == null)
+                .toList();
         workspace.jobs().amend(old.id(), terms.applyTo(current.spec()), current.foreground());
         workspace.jobs().setPriority(old.id(), amendment.priority(current));
     }

@@ -9,42 +9,40 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /** The jobs that follow some others through {@code --after-each}, as they stood before a change to those. */
-final class Downstream {
+public final class Downstream {
     private final Workspace workspace;
     private final Map<Long, Counts> before = new TreeMap<>();
 
-    Downstream(Workspace workspace, Collection<Long> leaders) {
+    public Downstream(Workspace workspace, Collection<Long> leaders) {
         this.workspace = workspace;
         leaders.forEach(this::survey);
     }
 
     /** Tells of those that have tasks to run again, and sees that they have an agent. */
-    void wake() {
+    public void wake() {
         before.forEach((id, old) -> workspace.jobs().find(id).ifPresent(job -> {
             Counts now = workspace.jobs().counts(id);
             int gained = now.total() - old.total();
             int freed = old.of(TaskState.SKIPPED) - now.of(TaskState.SKIPPED);
             if (gained > 0 || freed > 0) {
-                workspace.note(
-                        "job " + id + ", which follows job " + job.spec().work().leader() + ", has "
-                                + (gained > 0
-                                        ? Text.count(gained, "new task")
-                                        : Text.count(freed, "skipped task") + " waiting again"));
+                workspace.note("job " + id + ", which follows job "
+                        + job.spec().work().leader() + ", has "
+                        + (gained > 0
+                                ? Text.count(gained, "new task")
+                                        + (now.unsettled() > old.unsettled()
+                                                        || now.of(TaskState.CANCELLED) <= old.of(TaskState.CANCELLED)
+                                                ? ""
+                                                : ", but was cancelled; `stoker retry " + id + "` takes that back")
+                                : Text.count(freed, "skipped task") + " waiting again"));
                 new QueueJob(workspace, job).ensureAgent();
             }
         }));
     }
 
     private void survey(long leader) {
-        for (long dependent : workspace.jobs().dependents(leader)) {
-            if (workspace
-                    .jobs()
-                    .find(dependent)
-                    .filter(job -> Long.valueOf(leader).equals(job.spec().work().leader()))
-                    .isPresent()) {
-                before.put(dependent, workspace.jobs().counts(dependent));
-                survey(dependent);
-            }
+        for (long follower : workspace.jobs().followers(leader)) {
+            before.put(follower, workspace.jobs().counts(follower));
+            survey(follower);
         }
     }
 }

@@ -77,11 +77,7 @@ public final class Retry {
         if (adjustments.isEmpty()) {
             return;
         }
-        for (Selection target : targets) {
-            if (target.handle() instanceof QueueJob queued) {
-                queued.awaitCancelled(target);
-            }
-        }
+        targets.forEach(Selection::awaitCancelled);
         // The ending that this takes back may still be untold.
         Notifier.runDue(workspace);
         workspace.queue().store(() -> {

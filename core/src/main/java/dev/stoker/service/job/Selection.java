@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -95,8 +96,14 @@ public final class Selection {
         Set<TaskState> both = states.stream()
                 .filter(state -> wanted.isEmpty() || wanted.contains(state))
                 .collect(Collectors.toSet());
-        Selection byState = new Selection(handle, name, spans, both);
-        return where.names().isEmpty() ? byState : new Selection(handle, name, byState.passing(where), both);
+        if (where.names().isEmpty()) {
+            return new Selection(handle, name, spans, both);
+        }
+        Set<TaskState> examined = new HashSet<>(both);
+        if (both.contains(TaskState.CANCELLED)) { // A task that is being cancelled still shows as running.
+            examined.add(TaskState.RUNNING);
+        }
+        return new Selection(handle, name, new Selection(handle, name, spans, examined).passing(where), both);
     }
 
     public JobHandle handle() {
@@ -157,6 +164,13 @@ public final class Selection {
     /** Ends the attempts that run, so that their tasks run again at no cost in retries. */
     public int requeue() {
         return handle.requeue(this);
+    }
+
+    /** Blocks until those that are being cancelled have ended. */
+    public void awaitCancelled() {
+        if (handle instanceof QueueJob queued && states.contains(TaskState.CANCELLED)) {
+            queued.awaitCancelled(new Selection(handle, name, spans, ANY_STATE));
+        }
     }
 
     public int hold() {

@@ -41,6 +41,13 @@ public final class TimeLeft {
         return estimate(mean, ages, queued + running - ages.size(), width);
     }
 
+    /** Whether a wait of unknown length comes on top: nothing runs, or some tasks wait for their leaders. */
+    public static boolean mustWait(JobStatus status) {
+        return !status.advances()
+                || (status.job().spec().work().leader() != null
+                        && status.handle().workspace.queue().tasks().free(status.job()) < status.counts().of(TaskState.QUEUED));
+    }
+
     /**
      * Deals the queued tasks out to the places of the running ones. Nothing if all that remains is overdue.
      *

@@ -4,6 +4,7 @@ import dev.stoker.agent.Agent;
 import dev.stoker.agent.AgentListener;
 import dev.stoker.model.Job;
 import dev.stoker.model.StorageException;
+import dev.stoker.model.TaskState;
 import dev.stoker.os.FileBell;
 import dev.stoker.os.Moment;
 import dev.stoker.service.admission.Admission;
@@ -60,7 +61,9 @@ public final class EmbeddedRun extends Run {
         if (givenUp || (loop.isInterrupted() && own.isStuck())) {
             return true;
         }
+        // Tasks that were added or retried after the interrupt keep the job from ending, and this agent starts none.
         return own.running() == 0
-                && workspace.jobs().find(job.id()).map(Job::isFinished).orElse(true);
+                && (workspace.jobs().find(job.id()).map(Job::isFinished).orElse(true)
+                        || (isCancelled() && counts(workspace).of(TaskState.RUNNING) == 0));
     }
 }

@@ -73,6 +73,10 @@ public abstract sealed class Run implements Foreground permits EmbeddedRun, LabR
     /** Runs the agent, which must call {@link #cancelIfInterrupted} before each step. */
     abstract void serve(AgentListener listener);
 
+    final boolean isCancelled() {
+        return cancelled;
+    }
+
     /** Returns false while the queue cannot store the cancellation. */
     final boolean cancelIfInterrupted() {
         if (loop.isInterrupted() && !cancelled) {

@@ -20,6 +20,7 @@ import dev.stoker.os.OsPaths;
 import dev.stoker.os.Self;
 import dev.stoker.service.home.Workspace;
 import dev.stoker.service.job.Inspector;
+import dev.stoker.service.job.Selection;
 import dev.stoker.source.InputSpool;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
@@ -184,7 +185,11 @@ public final class LoadedWork implements AutoCloseable {
             throw new UsageException(
                     "--after-each takes its parameters from the other job; give it one command, with -c or after --, and no sweep");
         }
-        Job leader = new Inspector(workspace).queuedJob(job.get(JobSettings.AFTER_EACH), "--after-each");
+        Selection named = Selection.of(new Inspector(workspace), job.get(JobSettings.AFTER_EACH));
+        if (!named.isWhole()) {
+            throw new UsageException("--after-each takes a whole job; to wait for " + named + ", use --after");
+        }
+        Job leader = named.handle().inQueue("--after-each").job();
         if (leader.streaming()) {
             throw new UsageException("job " + leader.id()
                     + " is still reading commands from a pipe, so --after-each cannot follow it yet");

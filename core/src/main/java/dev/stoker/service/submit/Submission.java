@@ -25,6 +25,7 @@ import dev.stoker.service.daemon.QueueOperations;
 import dev.stoker.service.home.AgentSettings;
 import dev.stoker.service.home.Notifier;
 import dev.stoker.service.home.Workspace;
+import dev.stoker.service.job.Downstream;
 import dev.stoker.service.job.Inspector;
 import dev.stoker.service.job.Selection;
 import dev.stoker.service.snapshot.OriginReader;
@@ -235,6 +236,7 @@ public final class Submission implements AutoCloseable {
     private void write(LoadedWork loaded, JobStore.Draft draft) {
         Queue queue = workspace.queue();
         Job same = request.resume() ? prepareResumption(draft) : null;
+        Downstream downstream = new Downstream(workspace, same == null ? List.of() : List.of(same.id()));
         queue.requestUnsynced(() -> {
             long now = System.currentTimeMillis();
             Long stored = Receipts.find(queue).orElse(null);
@@ -273,6 +275,7 @@ public final class Submission implements AutoCloseable {
                 .failedDependency(job)
                 .ifPresent(failed ->
                         workspace.note("the job is skipped, because " + failed.describe() + " did not succeed"));
+        downstream.wake();
         if (resumption != null) {
             List<Job> earlier = new ArrayList<>(
                     resumption.lenders().stream().map(queue.jobs()::get).toList());

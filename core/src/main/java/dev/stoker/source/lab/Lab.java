@@ -205,7 +205,7 @@ public final class Lab {
     public void concludeSettled() {
         List<Long> settled = database.list("""
                 SELECT id FROM jobs j WHERE finished_at = 0 AND streaming = 0
-                  AND (first_untouched >= tasks OR rest NOT IN ('queued', 'held'))
+                  AND (rest NOT IN ('queued', 'held') OR tasks <= (SELECT coalesce(sum(c.tasks), 0) FROM counts c WHERE c.job = j.id))
                   AND NOT EXISTS (SELECT 1 FROM tasks WHERE state IN ('queued', 'held', 'running') AND job = j.id)""", row -> row.getLong(1));
         settled.forEach(job -> queue.request(() -> queue.transitions().conclude(job, System.currentTimeMillis())));
     }

@@ -1,7 +1,6 @@
 package dev.stoker.source.lab;
 
 import dev.stoker.model.Job;
-import dev.stoker.model.TaskState;
 import dev.stoker.model.Units;
 import dev.stoker.os.Moment;
 import dev.stoker.source.Source;
@@ -113,8 +112,9 @@ final class LabBacklog {
                 "SELECT count(DISTINCT agent) FROM attempts WHERE ending IS NULL AND stop = 'PREEMPTED' AND agent <> ?",
                 agent);
         long waiting = queue.jobs().unfinished().stream()
-                .filter(job -> job.priority() > victim.priority())
-                .mapToLong(job -> queue.jobs().counts(job.id()).of(TaskState.QUEUED))
+                .filter(job -> job.priority() > victim.priority()
+                        && queue.jobs().awaited(job.id()).isEmpty())
+                .mapToLong(queue.tasks()::free)
                 .sum();
         // With nothing of higher priority in hand, the demand comes from this machine's board.
         return makingRoom < waiting || offered.values().stream().noneMatch(priority -> priority > victim.priority());

@@ -10,6 +10,7 @@ import dev.stoker.model.Policy;
 import dev.stoker.model.RetryState;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.StorageException;
+import dev.stoker.model.TaskId;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import dev.stoker.model.Usage;
@@ -55,7 +56,7 @@ public final class LabSource extends QueueSource implements AutoCloseable {
     private final Set<Long> toHalt = new HashSet<>();
     private final Set<Long> toConclude = new HashSet<>();
     private final Set<Long> toReview = new HashSet<>();
-    private final Set<Long> toSpread = new HashSet<>();
+    private final Set<TaskId> excused = new HashSet<>();
     private final Map<Long, Long> learned = new HashMap<>();
     private List<Attempt> stored = List.of();
     private Moment heardAt = Moment.now();
@@ -250,7 +251,7 @@ public final class LabSource extends QueueSource implements AutoCloseable {
         // Another agent may be claiming it.
         database.number("SELECT 1 FROM tasks WHERE job = ? AND idx = ? FOR UPDATE", job.id(), index);
         super.excuse(job, index);
-        toSpread.add(job.id());
+        excused.add(job.task(index));
         toAnnounce = true;
     }
 
@@ -377,12 +378,12 @@ public final class LabSource extends QueueSource implements AutoCloseable {
             learned.forEach((job, bytes) -> database.update(
                     "UPDATE jobs SET learned_vram = greatest(learned_vram, ?) WHERE id = ?", bytes, job));
             toHalt.forEach(job -> queue.transitions().cancel(Transitions.Scope.of(job)));
-            toSpread.forEach(queue.transitions()::spread);
+            excused.forEach(queue.transitions()::reprieve);
             Stream.of(toHalt, toConclude, toReview)
                     .flatMap(Set::stream)
                     .forEach(job -> queue.transitions().conclude(job, System.currentTimeMillis()));
         });
-        Stream.of(toHalt, toConclude, toReview, toSpread, learned.keySet()).forEach(Set::clear);
+        Stream.of(toHalt, toConclude, toReview, excused, learned.keySet()).forEach(Set::clear);
         toAnnounce = false;
     }
 }

@@ -258,6 +258,16 @@ public final class JobStore {
         return dependencies.dependents(job);
     }
 
+    /** The jobs that have this one as their {@code --after-each}. */
+    public List<Long> followers(long job) {
+        return dependencies.dependentsOnTasks(job).stream()
+                .filter(dependent -> find(dependent)
+                        .filter(found ->
+                                Long.valueOf(job).equals(found.spec().work().leader()))
+                        .isPresent())
+                .toList();
+    }
+
     /** What still keeps the whole job from starting. */
     public List<Dependency> unmet(long job) {
         return dependencies.of(job).stream().filter(dependencies::isUnmet).toList();
@@ -310,13 +320,18 @@ public final class JobStore {
         database.flush();
     }
 
-    /** The jobs that still need this one: they wait for it, or show its logs as their own. */
+    /** The jobs that still need this one: they wait for it, show its logs as their own, or follow it and could be retried. */
     public List<Long> neededBy(long job) {
-        return database.list(
+        List<Long> needing = database.list(
                 "SELECT job FROM borrowed_logs WHERE lender = ?1 UNION"
                         + " SELECT job FROM dependencies JOIN jobs ON id = job WHERE parent = ?1 AND finished_at = 0",
                 row -> row.getLong(1),
                 job);
+        Stream<Long> unrun = followers(job).stream().filter(follower -> {
+            Counts counts = counts(follower);
+            return counts.of(TaskState.CANCELLED) + counts.of(TaskState.SKIPPED) > 0;
+        });
+        return Stream.concat(needing.stream(), unrun).distinct().toList();
     }
 
     /** Removes a finished job, and says whether it did. */

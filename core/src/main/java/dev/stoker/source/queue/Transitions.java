@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Changes of state that users ask for, and the end of a job. Each is called inside a transaction. */
@@ -117,7 +118,7 @@ public final class Transitions {
         if (leader != null) {
             followers.copyPoints(found, leader);
             followers.mirror(job, leader, EnumSet.of(TaskState.SUCCEEDED, TaskState.PRUNED));
-            align(job);
+            align(job, true);
         }
         if (failedParent(job).isPresent()) {
             skip(job);
@@ -165,22 +166,28 @@ public final class Transitions {
     }
 
     /** Brings the job's followers in step, after any change to its tasks. */
-    public void spread(long job) {
-        for (long dependent : dependencies.dependentsOnTasks(job)) {
-            if (follows(dependent, job)) {
-                Job follower = jobs.get(dependent);
-                if (follower.tasks() < jobs.get(job).tasks()) {
-                    followers.copyPoints(follower, job);
-                }
-                align(dependent);
-                if (jobs.counts(dependent).unsettled() > 0) { // Its `run`, if it had one, has left.
-                    database.update(
-                            "UPDATE jobs SET finished_at = 0, foreground = 0 WHERE id = ? AND finished_at <> 0",
-                            dependent);
-                }
-                spread(dependent);
+    private void spread(long job) {
+        for (long dependent : jobs.followers(job)) {
+            Job follower = jobs.get(dependent);
+            if (follower.tasks() < jobs.get(job).tasks()) {
+                followers.copyPoints(follower, job);
             }
+            align(dependent, true);
+            if (jobs.counts(dependent).unsettled() > 0) { // Its `run`, if it had one, has left.
+                database.update(
+                        "UPDATE jobs SET finished_at = 0, foreground = 0 WHERE id = ? AND finished_at <> 0", dependent);
+            }
+            spread(dependent);
         }
+    }
+
+    /** After a task's failure has been put down to its GPU: takes back all that the failure has skipped. */
+    public void reprieve(TaskId task) {
+        spread(task.job());
+        tasks.attempts(task).reversed().stream()
+                .flatMap(attempt -> Stream.ofNullable(attempt.ending()))
+                .findFirst()
+                .ifPresent(failure -> bringBack(task.job(), failure.at()));
     }
 
     /** Makes the jobs that waited for one job wait for the job that resumes it. */
@@ -275,14 +282,29 @@ public final class Transitions {
         database.increment("revision", ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE / 2));
     }
 
+    /** Queues the jobs downstream that were skipped at or after a time, and no longer have to be. */
+    private void bringBack(long job, long since) {
+        for (long dependent : dependencies.dependents(job)) {
+            Job found = jobs.get(dependent);
+            boolean returns = found.finishedAt() >= since
+                    && !found.foreground()
+                    && tasks.rest(dependent) == TaskState.SKIPPED
+                    && failedParent(dependent).isEmpty()
+                    && retry(new Scope(dependent, null, EnumSet.of(TaskState.SKIPPED))) > 0;
+            if (returns || follows(dependent, job)) {
+                bringBack(dependent, since);
+            }
+        }
+    }
+
     private boolean follows(long job, long leader) {
         return Long.valueOf(leader).equals(jobs.get(job).spec().work().leader());
     }
 
-    private void align(long job) {
+    private void align(long job, boolean mayFree) {
         Long leader = jobs.get(job).spec().work().leader();
         if (leader != null) {
-            followers.align(job, leader, failedParent(job).isEmpty());
+            followers.align(job, leader, mayFree && failedParent(job).isEmpty());
         }
     }
 
@@ -342,7 +364,7 @@ public final class Transitions {
             }
         }
         if (to != TaskState.HELD) {
-            align(scope.job);
+            align(scope.job, false);
             spread(scope.job);
         }
         return jobs.counts(scope.job).of(to) - before;
@@ -350,10 +372,14 @@ public final class Transitions {
 
     /** Of a range that is most of a large job, the tasks outside get the rows. A job that rests as held would hold their retries too. */
     private void moveUntouched(Scope scope, TaskState to) {
-        List<Span> spans = scope.spans;
+        Job job = jobs.get(scope.job);
+        int total = job.tasks();
+        // The lines that a pipe has yet to give must not be cancelled with those that wait now.
+        boolean sparesRest = job.streaming() && to.isSettled();
+        List<Span> spans = scope.spans == null && sparesRest ? List.of(new Span(0, total - 1)) : scope.spans;
         if (spans != null) {
-            int total = jobs.get(scope.job).tasks();
-            if (to == TaskState.HELD
+            if (sparesRest
+                    || to == TaskState.HELD
                     || spans.size() != 1
                     || spans.getFirst().size() < Math.max(LARGE_RANGE, total / 2)) {
                 spans.forEach(span -> touch(scope.job, span));

@@ -162,7 +162,7 @@ public final class EmbeddedSource extends QueueSource {
     @Override
     public void excuse(Job job, int index) {
         super.excuse(job, index);
-        queue.transitions().spread(job.id());
+        queue.transitions().reprieve(job.task(index));
         queue.transitions().announce();
     }
 

@@ -5,12 +5,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Command;
+import dev.stoker.model.Ending;
+import dev.stoker.model.Job;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.SettingValues;
 import dev.stoker.model.StopReason;
 import dev.stoker.model.Task;
 import dev.stoker.model.TaskState;
+import dev.stoker.model.Usage;
 import dev.stoker.model.Where;
 import dev.stoker.service.SteeringFixture;
 import dev.stoker.service.submit.WorkRequest;
@@ -106,6 +109,88 @@ class PipelineTest extends SteeringFixture {
                         WorkRequest.of(new Command.Line("x"), grid("m=1")),
                         SettingValues.NONE.with(JobSettings.AFTER_EACH, "1")))
                 .hasMessageContaining("no sweep");
+        assertThatThrownBy(() -> submit("x", JobSettings.AFTER_EACH, "1.0"))
+                .hasMessageEndingWith("task 1.0, use --after");
+    }
+
+    @Test
+    void aFailureThatIsPutDownToItsGpuLeavesNothingSkipped() {
+        long train = sweep("train {n}", "n=1,2");
+        long eval = follow(train, "eval {n}");
+        long plot = submit("plot", JobSettings.AFTER, List.of("2"));
+        long report = submit("report", JobSettings.AFTER, List.of("1.1"));
+        run(train, 0, 0);
+        run(eval, 0, 0);
+        Attempt attempt = start(train, 1);
+        Job job = workspace.jobs().get(train);
+        source.finish(job, attempt, new Ending(new Outcome.Exited(1), attempt.startedAt(), Usage.UNKNOWN));
+        assertThat(List.of(plot, report)).map(this::states).containsOnly("skipped");
+
+        source.excuse(job, 1);
+        assertThat(workspace.jobs().unfinished()).hasSize(4);
+        assertThat(workspace.queue().tasks().free(workspace.jobs().get(eval))).isZero();
+        finish(start(train, 1), new Outcome.Lost("a restart"));
+        assertThat(ready(eval)).isEmpty();
+        run(train, 1, 0);
+        run(eval, 1, 0);
+        assertThat(List.of(plot, report)).map(this::ready).containsOnly(List.of(0));
+    }
+
+    @Test
+    void aLeaderIsKeptWhileItsFollowerHasTasksToRetry() {
+        long train = sweep("train {n}", "n=1");
+        long eval = follow(train, "eval {n}");
+        run(train, 0, 0);
+        select(eval).cancel();
+        List<Job> leader = List.of(workspace.jobs().get(train));
+        assertThat(new Cleaner(workspace, false, false).clean(leader).jobs()).isEmpty();
+
+        retry(select(eval));
+        run(eval, 0, 1);
+        assertThat(new Cleaner(workspace, false, false).clean(leader).jobs()).containsExactly(train);
+        retry(select(eval));
+        assertThat(ready(eval)).containsExactly(0);
+    }
+
+    @Test
+    void aVerbOnOneTaskOfASkippedFollowerLeavesTheOthersAlone() {
+        long train = sweep("train {n}", "n=1,2");
+        long build = sweep("build");
+        long eval = submit(
+                WorkRequest.of(new Command.Line("eval"), grid()),
+                SettingValues.NONE
+                        .with(JobSettings.AFTER_EACH, Long.toString(train))
+                        .with(JobSettings.AFTER, List.of(Long.toString(build))));
+        run(build, 0, 1);
+        retry(select(build));
+        select(eval + ".0").cancel();
+        assertThat(states(eval)).isEqualTo("skipped skipped");
+        assertThat(retry(select(eval))).isEqualTo(2);
+    }
+
+    @Test
+    void resumingALeaderWakesItsFollower() {
+        long train = sweep("train {n}", "n=1");
+        follow(train, "eval {n}");
+        run(train, 0, 1);
+        submit(
+                WorkRequest.of(new Command.Line("train {n}"), grid("n=1")),
+                SettingValues.NONE.with(JobSettings.RESUME, true));
+        // The second note comes from the try to start an agent.
+        assertThat(notes)
+                .anyMatch(note -> note.endsWith("1 skipped task waiting again"))
+                .anyMatch(note -> note.contains("agent drain"));
+    }
+
+    @Test
+    void theTimeLeftOfAFollowerSaysThatItsLeaderComesOnTop() {
+        long train = sweep("train {n}", "n=1,2");
+        long eval = follow(train, "eval {n}");
+        run(train, 0, 0);
+        start(eval, 0);
+        assertThat(TimeLeft.mustWait(select(eval).handle().status())).isTrue();
+        run(train, 1, 0);
+        assertThat(TimeLeft.mustWait(select(eval).handle().status())).isFalse();
     }
 
     @ParameterizedTest

@@ -7,6 +7,7 @@ import dev.stoker.model.Attempt;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.Outcome;
 import dev.stoker.model.SettingValues;
+import dev.stoker.model.StopReason;
 import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Units;
@@ -82,6 +83,33 @@ class SelectionTest extends SteeringFixture {
                 .hasMessageContaining("whole job");
         assertThatThrownBy(() -> Amendment.of(given, List.of("timeout"))).hasMessageContaining("both given and unset");
         assertThatThrownBy(() -> Amendment.of(given, List.of("timeot"))).hasMessageContaining("is no setting");
+    }
+
+    @Test
+    void aRetryOfCancelledTasksWaitsForThoseThatStillShowAsRunning() {
+        long job = sweep("x {n}", "n=1..3");
+        start(job, 0);
+        workspace.queue().cancel(job);
+        assertThat(retry(narrow("1", Set.of(TaskState.CANCELLED), "n<3"))).isEqualTo(2);
+        assertThat(states(job)).isEqualTo("queued queued cancelled");
+    }
+
+    @Test
+    void cancellingWhatWaitsSparesTheLinesThatAPipeHasYetToGive() {
+        long job = sweep("x {n}", "n=1,2");
+        workspace.queue().database().update("UPDATE jobs SET streaming = 1");
+        assertThat(narrow("1", Set.of(TaskState.QUEUED)).cancel()).isEqualTo(2);
+        workspace.queue().database().update("UPDATE jobs SET tasks = 3");
+        assertThat(states(job)).isEqualTo("cancelled cancelled queued");
+    }
+
+    @Test
+    void aLongerTimeoutIsNotSaidToSaveATaskThatIsBeingEnded() {
+        long job = submit("x", JobSettings.TIMEOUT, Units.HOUR);
+        source.noteStop(start(job, 0), StopReason.TIMED_OUT);
+        assertThat(Adjustment.set(List.of(select(job)), Amendment.of(SettingValues.NONE, List.of("timeout"))))
+                .map(Difference::effect)
+                .containsExactly("");
     }
 
     private Selection narrow(String reference, Set<TaskState> states, String... conditions) {
