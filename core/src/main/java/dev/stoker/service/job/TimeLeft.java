@@ -45,7 +45,8 @@ public final class TimeLeft {
     public static boolean mustWait(JobStatus status) {
         return !status.advances()
                 || (status.job().spec().work().leader() != null
-                        && status.handle().workspace.queue().tasks().free(status.job()) < status.counts().of(TaskState.QUEUED));
+                        && status.handle().workspace.queue().tasks().free(status.job())
+                                < status.counts().of(TaskState.QUEUED));
     }
 
     /**
