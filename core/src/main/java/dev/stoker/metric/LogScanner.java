@@ -6,21 +6,27 @@ import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
-/** Finds one metric in a log. A progress bar draws the same value again and again, which makes one point. */
+/** Finds one metric in a log. */
 final class LogScanner {
     private static final int LONGEST_EXCERPT = 40;
 
-    /** The elapsed time of a tqdm bar, as in {@code 3/10 [00:04<00:09, 1.2it/s, loss=0.3]}. */
-    private static final Pattern BAR = Pattern.compile("\\[(\\d++:)?\\d\\d:\\d\\d(<|, +[\\d.?]++\\w*+/)");
+    /** A word that makes another metric of a name, as in {@code train loss} and {@code [val] loss}. */
+    private static final Pattern QUALIFIER =
+            Pattern.compile("(?i)\\b(train(?:ing)?|val(?:id(?:ation)?)?|eval(?:uation)?|test|best)[\\s:|\\])]{1,3}$");
+
+    private static final int LONGEST_QUALIFIER = 16;
 
     private final MetricPattern metric;
     private final Series series;
     private final Problems problems;
-    private List<Double> inLine = List.of();
-    private List<Double> inBar = List.of();
+    private final Redraws redraws = new Redraws();
     private final MatchBudget budget = new MatchBudget();
     private boolean inDoubt;
+    private @Nullable String firstQualifier;
+
+    private record Found(int position, double value) {}
 
     LogScanner(MetricPattern metric, Series series, Problems problems) {
         this.metric = metric;
@@ -42,30 +48,37 @@ final class LogScanner {
     }
 
     void take(String text, boolean endsLine) {
-        List<Double> values = text.isEmpty() || (metric.bare() && !text.contains(name())) ? List.of() : values(text);
-        if (!values.isEmpty()) {
+        List<Found> found = text.isEmpty() || (metric.bare() && !text.contains(name())) ? List.of() : values(text);
+        if (!found.isEmpty()) {
             inDoubt = false;
-            // Nested bars move between lines, so a bar's value is remembered beyond its line.
-            boolean bar = BAR.matcher(text).find();
-            if (!values.equals(bar ? inBar : inLine)) {
-                values.forEach(value -> series.add(null, value));
+            int bar = Redraws.barLength(text);
+            List<Double> drawn = new ArrayList<>();
+            List<Double> printed = new ArrayList<>();
+            found.forEach(each -> (each.position < bar ? drawn : printed).add(each.value));
+            if (redraws.drawsNew(drawn)) {
+                drawn.forEach(value -> series.add(null, value));
             }
-            inBar = bar ? values : inBar;
-            inLine = bar ? inLine : values;
+            if (redraws.printsNew(printed)) {
+                printed.forEach(value -> series.add(null, value));
+            }
         }
-        inLine = endsLine ? List.of() : inLine;
+        redraws.pass(text, endsLine);
     }
 
-    private List<Double> values(String text) {
-        List<Double> values = new ArrayList<>();
+    private List<Found> values(String text) {
+        List<Found> values = new ArrayList<>();
         try {
             Matcher match = budget.matcher(metric.pattern(), text);
             while (match.find()) {
                 String found = match.group(MetricPattern.group(match));
                 Double value = found == null ? null : MetricPattern.value(found);
                 if (value != null) {
-                    values.add(value);
-                    checkWhole(text, match, found);
+                    values.add(new Found(match.start(MetricPattern.group(match)), value));
+                    if (metric.bare()) {
+                        checkQualifier(text, match.start());
+                    } else {
+                        checkWhole(text, match, found);
+                    }
                 } else if (found != null) {
                     problems.add(
                             "text " + name(),
@@ -85,9 +98,22 @@ final class LogScanner {
         }
     }
 
+    private void checkQualifier(String text, int nameStart) {
+        Matcher word = QUALIFIER.matcher(text).region(Math.max(0, nameStart - LONGEST_QUALIFIER), nameStart);
+        String qualifier = word.find() ? word.group() : "";
+        if (firstQualifier == null) {
+            firstQualifier = qualifier;
+        } else if (!qualifier.regionMatches(true, 0, firstQualifier, 0, 3) && !qualifier.equals(firstQualifier)) {
+            problems.add(
+                    "mixed " + name(),
+                    "printed both '" + firstQualifier + name() + "' and '" + qualifier + name()
+                            + "', which are mixed in one curve; give --metric the longer name, or an expression");
+        }
+    }
+
     private void checkWhole(String text, MatchResult match, String found) {
         // The check reads the line from its start, which many matches in one long line cannot afford.
-        String whole = metric.bare() || match.start() > 1000 ? null : MetricPattern.wholeNumber(text, match);
+        String whole = match.start() > 1000 ? null : MetricPattern.wholeNumber(text, match);
         if (whole != null) {
             problems.add(
                     "cut " + name(),

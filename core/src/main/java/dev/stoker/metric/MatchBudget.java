@@ -5,18 +5,28 @@ import java.util.regex.Pattern;
 
 /** Bounds the work of a user's expression: it may look at so many characters at once, and so many more for each that it is given. */
 public final class MatchBudget {
-    private static final long MOST_CREDIT = 30_000_000;
+    private static final long USUAL_CREDIT = 30_000_000;
     private static final long CREDIT_PER_CHARACTER = 2000;
 
-    private long credit = MOST_CREDIT;
+    private final long mostCredit;
+    private long credit;
 
     /** A match has used the budget up. */
     public static final class TooSlow extends RuntimeException {
         private static final long serialVersionUID = 1L;
     }
 
+    public MatchBudget() {
+        this(USUAL_CREDIT);
+    }
+
+    public MatchBudget(long mostCredit) {
+        this.mostCredit = mostCredit;
+        credit = mostCredit;
+    }
+
     public Matcher matcher(Pattern pattern, String text) {
-        credit = Math.min(MOST_CREDIT, credit + CREDIT_PER_CHARACTER * text.length());
+        credit = Math.min(mostCredit, credit + CREDIT_PER_CHARACTER * text.length());
         return pattern.matcher(new Metered(text));
     }
 

@@ -27,6 +27,10 @@ public record MetricPattern(String name, Pattern pattern, boolean bare) {
     private static final String VALUE =
             "[+-]?(?:(?:[1-9]\\d{0,2}(?:,\\d{3})++(?!\\d)|\\d++(?!,\\d))(?:\\.\\d++)?+|\\.\\d++)(?:[eE][+-]?\\d++)?+|[+-]?(?i:nan|inf(?:inity)?)\\b";
 
+    /** How PyTorch, TensorFlow, JAX and NumPy print one number. */
+    private static final String WRAPPER =
+            "(?:tensor|tf\\.Tensor|[aA]rray|np\\.float\\d++)\\((?:\\[(?=[^\\s,\\]]++\\]))?";
+
     /** What an expression like {@code (\S+)} takes along. */
     private static final Pattern PUNCTUATED = Pattern.compile("[\\s\"']*+(" + VALUE + ")[\\s\"'.,;%|)\\]}]*+");
 
@@ -98,8 +102,8 @@ public record MetricPattern(String name, Pattern pattern, boolean bare) {
     private static MetricPattern named(String name) {
         return new MetricPattern(
                 name,
-                Pattern.compile("(?<![\\w/-])(?<!\\w\\.)" + Pattern.quote(name)
-                        + "[\"']?\\s*+[:=]\\s*+(?:[\"']|tensor\\(|np\\.float\\d++\\()?(" + VALUE + ")"),
+                Pattern.compile("(?<![\\w/-])(?<!\\w\\.)" + Pattern.quote(name) + "[\"']?\\s*+[:=]\\s*+(?:[\"']|"
+                        + WRAPPER + ")?(" + VALUE + ")"),
                 true);
     }
 }

@@ -56,4 +56,29 @@ public final class MetricSettings {
         }
         return new Policy(own.settings().with(theirs), own.traits());
     }
+
+    /** What does not fit a search that takes over the tasks of an earlier job, as a phrase with that job as its subject. */
+    public static Optional<String> mismatch(Policy earlier, Counts counts, Policy now) {
+        Optional<Goal> goal = Goal.of(earlier);
+        if (counts.of(TaskState.PRUNED) > 0
+                && goal.isPresent()
+                && !Goal.of(now).equals(goal)
+                && Goal.of(now).isPresent()) {
+            return Optional.of("pruned " + Text.count(counts.of(TaskState.PRUNED), "task") + " by "
+                    + (goal.get().maximize() ? "--maximize " : "--minimize ")
+                    + Text.printable(goal.get().metric()) + "; only a run without --resume judges by the new goal");
+        }
+        List<MetricPattern> before = MetricPattern.of(earlier);
+        return MetricPattern.of(now).stream()
+                .filter(metric -> counts.done() > 0
+                        && before.stream()
+                                .anyMatch(old -> old.name().equals(metric.name())
+                                        && !old.pattern()
+                                                .pattern()
+                                                .equals(metric.pattern().pattern())))
+                .findFirst()
+                .map(
+                        metric -> "found " + Text.printable(metric.name())
+                                + " with another expression, and its tasks keep those values; `stoker results --metric NAME=REGEX` reads all logs alike");
+    }
 }

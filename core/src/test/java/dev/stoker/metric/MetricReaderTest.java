@@ -41,6 +41,9 @@ class MetricReaderTest {
         {"val_loss": NaN} val_loss = -Infinity           § nan -inf
         val_loss: tensor(0.5, device='cuda:0')           § 0.5
         {'val_loss': np.float64(.5)}                     § 0.5
+            val_loss: tf.Tensor(1.5, shape=())               § 1.5
+            val_loss=Array(2.5, dtype=float32)               § 2.5
+            val_loss: tensor([0.5]) val_loss: array([1, 2])  § 0.5
         val_loss: 12,500.5, done. val_loss: 2.           § 12500.5 2
         best_val_loss: 1 x/val_loss: 2 --val_loss=3      §
         a.val_loss=1 val_loss_2=2 val_loss: info         §
@@ -65,6 +68,47 @@ class MetricReaderTest {
                 .isEqualTo("1 1");
         assertThat(values("loss", "[00:01] loss: 1\r\n[00:02] \033[1mloss\033[0m: \033[32m1\033[0m\r\n"))
                 .isEqualTo("1 1");
+    }
+
+    @Test
+    void whatIsPrintedBehindABarCountsEveryTime() throws IOException {
+        String bar = "\r 10%|# | 1/9 [00:01<00:09, 1.2it/s, sizes=[1, 2], loss=3]";
+        assertThat(values("acc", (bar + "acc: 0.1\n").repeat(3))).isEqualTo("0.1 0.1 0.1");
+        assertThat(values("loss", (bar + "acc: 0.1\n").repeat(3))).isEqualTo("3");
+        assertThat(values("loss", "\r1/9 [00:01<00:09] , loss=3\n".repeat(3))).isEqualTo("3");
+    }
+
+    @Test
+    void eachValidationOfLightningMakesOnePointEvenIfItsValueStays() throws IOException {
+        String main = "\rEpoch 1: 100%%|###| 9/9 [00:01<00:00, 9it/s, v_num=0, val_acc=%s]";
+        String validation = "\n\rValidation DataLoader 0: 100%|###| 2/2 [00:00<00:00, 9it/s]\033[A";
+        String wipe = "\n\r      \033[A";
+        StringBuilder wipesFirst = new StringBuilder();
+        StringBuilder wipesLast = new StringBuilder();
+        for (String value : List.of("0.1", "0.1", "0.5", "0.5")) {
+            String drawn = main.formatted(value);
+            wipesFirst.append(validation + wipe + drawn + drawn);
+            wipesLast.append(validation + drawn + wipe + drawn + drawn);
+        }
+        assertThat(values("val_acc", wipesFirst.toString())).isEqualTo("0.1 0.1 0.5 0.5");
+        assertThat(values("val_acc", wipesLast.toString())).isEqualTo("0.1 0.1 0.5 0.5");
+        String trained = main.formatted("1, train_loss=2");
+        assertThat(values("train_loss", validation + wipe + main.formatted(1) + trained + validation + wipe + trained))
+                .isEqualTo("2");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '§', quoteCharacter = '`', textBlock = """
+            train loss: 0.4, val loss: 0.3         § 'train loss' and 'val loss'
+            [train] loss=0.4 [eval] loss=0.3       § 'train] loss' and 'eval] loss'
+            loss: 0.4, best loss: 0.3              § 'loss' and 'best loss'
+            Valid loss: 0.4, validation loss: 0.3  §
+            train_loss: 1 loss: 0.4 final loss: 1  §
+            """)
+    void aBareNameThatFindsTwoMetricsIsReported(String line, @Nullable String named) throws IOException {
+        assertThat(read("loss", line).metrics().problems())
+                .hasSize(named == null ? 0 : 1)
+                .allSatisfy(problem -> assertThat(problem).contains(named));
     }
 
     @Test

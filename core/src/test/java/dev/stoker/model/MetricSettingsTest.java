@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -41,6 +42,23 @@ class MetricSettingsTest {
         assertThat(MetricSettings.joining(Policy.DEFAULT, job, "./job")).isEqualTo(job);
         assertThatThrownBy(() -> MetricSettings.joining(job.with(JobSettings.MINIMIZE, "b"), job, "./job"))
                 .hasMessageContaining("with another --minimize");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "maximize:a, pruned 2 tasks by --minimize a",
+        "minimize:a metric:a=x(.), another expression",
+        "minimize:a metric:b,",
+        "retries:1,"
+    })
+    void aResumedSearchIsToldWhatTheEarlierJobDidOtherwise(String flags, @Nullable String phrase) {
+        Policy earlier = settings(RunSettings.DEFAULT, "minimize:a prune:true").policy();
+        Policy now = settings(RunSettings.DEFAULT, flags).policy();
+        assertThat(MetricSettings.mismatch(earlier, new Counts(Map.of(TaskState.PRUNED, 2)), now).stream())
+                .hasSize(phrase == null ? 0 : 1)
+                .allSatisfy(said -> assertThat(said).contains(phrase));
+        assertThat(MetricSettings.mismatch(earlier, new Counts(Map.of(TaskState.FAILED, 2)), now))
+                .isEmpty();
     }
 
     private static RunSettings settings(RunSettings before, String flags) {

@@ -2,14 +2,17 @@ package dev.stoker.service.job;
 
 import dev.stoker.model.Attempt;
 import dev.stoker.model.Goal;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.MetricPattern;
 import dev.stoker.model.Needs;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Score;
 import dev.stoker.model.Task;
+import dev.stoker.model.TaskMetrics;
 import dev.stoker.model.TaskState;
 import dev.stoker.model.Text;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
@@ -19,6 +22,9 @@ import java.util.Optional;
 public final class SearchOutcome {
     private static final int MOST_TIMED = 10_000;
     private static final int MOST_PROBLEMS = 3;
+
+    /** A comparison within the first of so many parts of a run says little. */
+    private static final int TOO_EARLY = 300;
 
     private final JobStatus status;
     private final List<Score> scores;
@@ -84,6 +90,7 @@ public final class SearchOutcome {
                 warnings.add(Text.count(missing, "task") + " succeeded without reporting " + metric.name());
             }
         }
+        pruningTrouble().ifPresent(warnings::add);
         List<Score> troubled = scores.stream()
                 .filter(score -> !score.metrics().problems().isEmpty())
                 .toList();
@@ -98,6 +105,28 @@ public final class SearchOutcome {
                     + " had problems too; `stoker why TASK` shows them");
         }
         return warnings;
+    }
+
+    /** A training loss may come with each batch, and a bar that needs a terminal shows its values only at the end. */
+    private Optional<String> pruningTrouble() {
+        TaskMetrics.Rungs longest = scores.stream()
+                .filter(score -> score.state() == TaskState.SUCCEEDED)
+                .map(score -> score.metrics().rungs())
+                .max(Comparator.comparingLong(TaskMetrics.Rungs::reports))
+                .orElse(TaskMetrics.Rungs.NONE);
+        if (!policy().has(JobSettings.PRUNE) || longest.reports() == 0) {
+            return Optional.empty();
+        }
+        long first = policy().get(JobSettings.PRUNE_AFTER);
+        String whole = "a whole run reports " + Text.count(longest.reports(), "value") + " of " + longest.metric();
+        if (longest.reports() <= first) {
+            return Optional.of(whole + ", so --prune has no early one to go by; "
+                    + (first > 1 ? "lower --prune-after" : "print it once an epoch"));
+        }
+        return status.counts().of(TaskState.PRUNED) > 0 && longest.reports() > TOO_EARLY * first
+                ? Optional.of(whole + ", and pruning began at value " + first
+                        + ", which may say little; raise --prune-after, or choose a metric that comes once an epoch")
+                : Optional.empty();
     }
 
     private Policy policy() {

@@ -1,5 +1,6 @@
 package dev.stoker.service.results;
 
+import dev.stoker.metric.MatchBudget;
 import dev.stoker.model.MetricPattern;
 import dev.stoker.model.Text;
 import dev.stoker.model.UsageException;
@@ -23,6 +24,10 @@ public record Metric(String name, Pattern pattern, @Nullable Pattern label) {
 
     private static final int BLOCK = 1 << 18;
     private static final int LONGEST_EXCERPT = 60;
+
+    /** Some seconds of matching. Without a bound, one expression could keep a thread of the web server for ever. */
+    private static final long CREDIT = 1_000_000_000;
+
     private static final Pattern COLOURS = Pattern.compile("\\e\\[[0-9;]*m");
     private static final Pattern BEFORE_GROUP =
             Pattern.compile("((?:\\\\.|\\[(?:\\\\.|[^]\\\\])*+]|\\(\\?(?!<\\w)|[^(\\\\])*+)\\(");
@@ -47,9 +52,14 @@ public record Metric(String name, Pattern pattern, @Nullable Pattern label) {
                 metric.bare() ? null : labelOf(metric.pattern().pattern()));
     }
 
-    /** Reads from the end of the log, a block of whole lines at a time. */
     @Nullable
     Found find(LogFile log) {
+        return find(log, new MatchBudget(CREDIT));
+    }
+
+    /** Reads from the end of the log, a block of whole lines at a time. */
+    @Nullable
+    Found find(LogFile log, MatchBudget budget) {
         try (LogFile.Reader file = log.open()) {
             String later = null;
             long end = file.size();
@@ -60,8 +70,8 @@ public record Metric(String name, Pattern pattern, @Nullable Pattern label) {
                 String text = Text.decode(block, partial, block.length - partial);
                 for (String line :
                         COLOURS.matcher(text).replaceAll("").lines().toList().reversed()) {
-                    MatchResult match = lastMatch(line);
-                    later = later != null ? later : labelled(line, match == null ? 0 : match.end());
+                    MatchResult match = lastMatch(budget.matcher(pattern, line));
+                    later = later != null ? later : labelled(line, match == null ? 0 : match.end(), budget);
                     if (match != null) {
                         return new Found(match.group(MetricPattern.group(match)), wholeNumber(line, match), later);
                     }
@@ -71,6 +81,11 @@ public record Metric(String name, Pattern pattern, @Nullable Pattern label) {
             return null;
         } catch (IOException e) {
             return null;
+        } catch (MatchBudget.TooSlow e) {
+            throw new UsageException(
+                    "--metric " + name + " is too slow for a line of " + log.path()
+                            + "; avoid a leading .* and nested repetition",
+                    e);
         } catch (StackOverflowError e) {
             throw new UsageException(
                     "--metric " + name + " nests too deeply on a long line of " + log.path()
@@ -96,17 +111,16 @@ public record Metric(String name, Pattern pattern, @Nullable Pattern label) {
         }
     }
 
-    private @Nullable MatchResult lastMatch(String line) {
+    private static @Nullable MatchResult lastMatch(Matcher match) {
         MatchResult last = null;
-        Matcher match = pattern.matcher(line);
         while (match.find()) {
             last = match.toMatchResult();
         }
         return last == null || last.start(MetricPattern.group(last)) < 0 ? null : last;
     }
 
-    private @Nullable String labelled(String line, int from) {
-        Matcher start = label == null ? null : label.matcher(line);
+    private @Nullable String labelled(String line, int from, MatchBudget budget) {
+        Matcher start = label == null ? null : budget.matcher(label, line);
         return start != null && start.find(from) && start.end() > start.start()
                 ? line.substring(start.start(), Math.min(line.length(), start.start() + LONGEST_EXCERPT))
                 : null;

@@ -174,7 +174,7 @@ public final class Results {
         if (query.sort() != null) {
             return new Order(query.sort(), query.reverse());
         }
-        return query.reverse() ? new Order("task", true) : null;
+        return query.reverse() ? new Order(columns.own("task"), true) : null;
     }
 
     /** Whether a row's values are final, or the user has chosen the states that count. One that stopped early cannot be compared. */

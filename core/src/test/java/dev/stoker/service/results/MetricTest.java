@@ -1,11 +1,14 @@
 package dev.stoker.service.results;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.stoker.metric.MatchBudget;
 import dev.stoker.process.LogFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -38,5 +41,13 @@ class MetricTest {
 
         assertThat(Metric.parse("m=" + expression).find(new LogFile(file.toString(), "")))
                 .isEqualTo(new Metric.Found(value, wholeNumber, laterText));
+    }
+
+    @Test
+    void anExpressionThatWouldNeverEndIsRefused(@TempDir Path folder) throws IOException {
+        LogFile log = new LogFile(
+                Files.writeString(folder.resolve("log"), "a".repeat(60)).toString(), "");
+        assertThatThrownBy(() -> Metric.parse("m=^(?:.*a){20}=(.)").find(log, new MatchBudget(1000)))
+                .hasMessageContaining("--metric m is too slow");
     }
 }
