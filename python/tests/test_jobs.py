@@ -89,7 +89,7 @@ def test_log_does_nothing_outside_a_task_and_takes_numpy_inside(monkeypatch):
     numpy = pytest.importorskip("numpy")
     stoker.log(loss=object())
     monkeypatch.setenv("STOKER_METRICS", "metrics")
-    stoker.log(loss=numpy.float32(0.5), step=numpy.int64(3))
+    stoker.log({"loss": numpy.float32(0.5)}, step=numpy.int64(3))
 
     with pytest.raises(TypeError, match="note is of type str"):
         stoker.log(note="text")

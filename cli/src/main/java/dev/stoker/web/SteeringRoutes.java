@@ -36,28 +36,33 @@ final class SteeringRoutes {
         verb(routes, "pause", chosen -> new Pausing(chosen, true).request());
         verb(routes, "unpause", chosen -> new Pausing(chosen, false).request());
         verb(routes, "requeue", Selection::requeue);
-        route(routes, "retry", this::retry);
+        route(routes, "retry", true, this::retry);
         route(
                 routes,
                 "set",
+                true,
                 (chosen, body) -> changes(Adjustment.set(chosen, bodies.amendment(body, Amendment.settings()))));
         routes.add("POST /api/jobs/*/add", this::add);
     }
 
     /** {@code change} returns how many tasks it concerned. */
     private void verb(Routes routes, String verb, ToIntFunction<Selection> change) {
-        route(routes, verb, (chosen, body) -> {
-            if (!body.keys().isEmpty()) {
-                throw new UsageException("this route takes no fields");
-            }
-            return new Json().put("tasks", chosen.stream().mapToInt(change).sum());
-        });
+        route(
+                routes,
+                verb,
+                false,
+                (chosen, _) ->
+                        new Json().put("tasks", chosen.stream().mapToInt(change).sum()));
     }
 
-    private void route(Routes routes, String verb, BiFunction<List<Selection>, Json, Json> change) {
+    private void route(
+            Routes routes, String verb, boolean takesFields, BiFunction<List<Selection>, Json, Json> change) {
         for (String scope : List.of("jobs/*", "tasks/*", "all")) {
             routes.add("POST /api/" + scope + "/" + verb + "?state&where", request -> {
                 Json body = request.json();
+                if (!takesFields && !body.keys().isEmpty()) {
+                    throw new UsageException("this route takes no fields");
+                }
                 return Reply.of(workspaces.change(
                         workspace -> change.apply(select(new Inspector(workspace).settled(), scope, request), body)));
             });

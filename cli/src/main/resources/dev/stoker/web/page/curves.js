@@ -2,7 +2,7 @@
 import { field, go, onAddress } from "./address.js";
 import { getSlowly, path, watch } from "./api.js";
 import { $, badge, button, choice, el, show, toast } from "./dom.js";
-import { count, FAILURES, figure, number, spelt, taskIndex, UNKNOWN } from "./format.js";
+import { count, FAILURES, figure, number, spelt, taskIndex, UNKNOWN, UNSETTLED } from "./format.js";
 import { onJobs } from "./jobs.js";
 import { curvePlot, dotPlot } from "./plots.js";
 import { numberScale, parameterScale, spansWidely, suitsLog } from "./scales.js";
@@ -48,7 +48,7 @@ function showHeader(log) {
 function showBest(best) {
   $("best").hidden = !shown.objective;
   show($("best"),
-    el("li.heading", null, `Best${job.ended_at ? "" : " so far"} by ${shown.objective?.metric}`,
+    el("li.heading", null, `Best${UNSETTLED.some((state) => job.counts[state]) ? " so far" : ""} by ${shown.objective?.metric}`,
       shown.metric !== shown.objective?.metric && el("span.end", null, shown.metric)),
     best.length ? best.map((task) => el("li", { "data-key": task.task, "data-task": task.task, "data-rank": task.rank },
       el("span.rank", null, String(task.rank)),
