@@ -3,11 +3,13 @@ package dev.stoker.service.job;
 import dev.stoker.model.Job;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.Origin;
+import dev.stoker.model.TaskState;
 import dev.stoker.model.UsageException;
 import dev.stoker.service.home.Notifier;
 import dev.stoker.service.home.Workspace;
 import dev.stoker.service.snapshot.Snapshots;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -113,8 +115,20 @@ public final class Retry {
                     queuedAgain.add(counts.getOrDefault(queuedAgain.size(), 0));
                 }
             }
+            if (queuedAgain.getLast() == 0) {
+                noteStillPruned(target);
+            }
         }
         return new Result(queuedAgain, differences);
+    }
+
+    private void noteStillPruned(Selection target) {
+        target.visit(EnumSet.of(TaskState.PRUNED), task -> {
+            workspace.note(
+                    "task " + task.id() + " stays pruned; to take it to its end, submit the command that `stoker why "
+                            + task.id() + "` shows");
+            return false;
+        });
     }
 
     private void warnOfOldSnapshot(long job) {

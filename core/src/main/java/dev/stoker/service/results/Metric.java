@@ -26,7 +26,7 @@ public record Metric(String name, Pattern pattern, @Nullable Pattern label) {
     private static final int LONGEST_EXCERPT = 60;
 
     /** Some seconds of matching. Without a bound, one expression could keep a thread of the web server for ever. */
-    private static final long CREDIT = 1_000_000_000;
+    private static final long CREDIT = 300_000_000;
 
     private static final Pattern COLOURS = Pattern.compile("\\e\\[[0-9;]*m");
     private static final Pattern BEFORE_GROUP =

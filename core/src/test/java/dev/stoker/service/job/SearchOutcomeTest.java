@@ -14,6 +14,7 @@ import dev.stoker.service.submit.WorkRequest;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -47,5 +48,14 @@ class SearchOutcomeTest extends SteeringFixture {
         assertThat(new SearchOutcome(select(job).handle().status()).warnings())
                 .hasSize(advice == null ? 0 : 1)
                 .allSatisfy(warning -> assertThat(warning).contains(advice));
+    }
+
+    @Test
+    void aRetrySaysWhyItLeavesAPrunedTask() {
+        long job = sweep("train {seed}", "seed=1,2");
+        finish(start(job, 1), new Outcome.Stopped(StopReason.PRUNED));
+
+        assertThat(retry(select("1.1"))).isZero();
+        assertThat(notes).anyMatch(note -> note.startsWith("task 1.1 stays pruned"));
     }
 }
