@@ -138,7 +138,7 @@ public final class SearchOutcome {
         status.handle().visit(EnumSet.of(state), task -> {
             Attempt latest = task.latest();
             if (latest != null) {
-                times.add(latest.elapsed(0));
+                times.add(latest.worked(0));
             }
             return times.size() < MOST_TIMED;
         });
