@@ -59,7 +59,7 @@ class PauseIT extends PauseContract {
         until(() -> assertThat(listed("processes")).hasSize(2).isEqualTo(pids).allMatch(Processes::isStopped));
         until(() -> assertThat(Processes.isStopped(plainPid)).isTrue());
         assertThat(listed("states")).as("locked processes").isEmpty();
-        box.stoker("exec", "--no-wait", "--ids", "A", "--", "true").exits(125);
+        assertHeldBy(nccl, huge, opaque);
 
         box.stoker("unpause", "--all").succeeds();
         assertThat(pids).noneMatch(Processes::isStopped);
@@ -86,7 +86,7 @@ class PauseIT extends PauseContract {
         box.awaitLines("gpus/0/cuda-hanging", 1);
         box.stoker("wait", box.submit("-g", "0", "--", "true")).succeeds();
         killAgent();
-        box.stoker("exec", "--no-wait", "--", "true").exits(125);
+        assertHeldBy(job);
         Started unpause = box.start("unpause", job);
         gpus.unset("0/cuda-hang");
         assertThat(unpause.finish().succeeds().err()).contains(job + ".0: it runs");
@@ -138,6 +138,11 @@ class PauseIT extends PauseContract {
         run.signal(Processes.INT);
         assertThat(run.finish().err()).contains("is paused", "goes on");
         assertThat(pids).noneMatch(Sandbox::isAlive);
+    }
+
+    private void assertHeldBy(String... jobs) {
+        String board = box.stoker("gpus").succeeds().out();
+        assertThat(jobs).allSatisfy(job -> assertThat(board).containsPattern("held by \\S+ job " + job + "\\b"));
     }
 
     private String train(String... options) {
