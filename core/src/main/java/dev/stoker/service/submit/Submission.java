@@ -6,6 +6,7 @@ import dev.stoker.model.Command;
 import dev.stoker.model.Job;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.JobSpec;
+import dev.stoker.model.MetricSettings;
 import dev.stoker.model.Origin;
 import dev.stoker.model.Placeholders;
 import dev.stoker.model.Policy;
@@ -288,6 +289,15 @@ public final class Submission implements AutoCloseable {
                     .findFirst()
                     .ifPresent(lender -> workspace.note("warning: the code has changed since job " + lender.id()
                             + " ran; the tasks that succeeded then are not run again"));
+            earlier.stream()
+                    .flatMap(lender -> MetricSettings.mismatch(
+                            lender.spec().policy(),
+                            queue.jobs().counts(lender.id()),
+                            draft.spec().policy())
+                            .map(phrase -> "warning: job " + lender.id() + " " + phrase)
+                            .stream())
+                    .findFirst()
+                    .ifPresent(workspace::note);
         }
     }
 

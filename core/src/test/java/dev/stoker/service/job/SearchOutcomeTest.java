@@ -58,4 +58,15 @@ class SearchOutcomeTest extends SteeringFixture {
         assertThat(retry(select("1.1"))).isZero();
         assertThat(notes).anyMatch(note -> note.startsWith("task 1.1 stays pruned"));
     }
+
+    @Test
+    void resumingWithTheGoalTurnedRoundWarnsOfWhatWasPruned() {
+        WorkRequest work = WorkRequest.of(new Command.Line("train {seed}"), grid("seed=1"));
+        long job = submit(
+                work, SettingValues.NONE.with(JobSettings.MINIMIZE, "acc").with(JobSettings.PRUNE, true));
+        finish(start(job, 0), new Outcome.Stopped(StopReason.PRUNED));
+
+        submit(work, SettingValues.NONE.with(JobSettings.MAXIMIZE, "acc").with(JobSettings.RESUME, true));
+        assertThat(notes).anyMatch(note -> note.contains("job 1 pruned 1 task by --minimize acc"));
+    }
 }
