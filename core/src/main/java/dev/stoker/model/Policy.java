@@ -17,7 +17,7 @@ public record Policy(SettingValues settings, Set<Trait> traits) {
         SEES_ALL_GPUS,
         /** Tasks write to the agent's own stdout and stderr, and their logs stay empty. */
         SHARES_OUTPUT,
-        /** Slurm sends TERM to every process of an allocation that it ends, the keepers included. */
+        /** Slurm and LSF signal every process of an allocation that they end, the keepers included. */
         IN_ALLOCATION,
         /** The job wanted a GPU on a machine that has none, so the CPU stands in, for one task at a time. */
         CPU_STANDS_IN

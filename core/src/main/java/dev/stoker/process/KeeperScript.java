@@ -32,15 +32,20 @@ final class KeeperScript {
     /** Likewise for a pipe that tasks hold open and never write to. Its end of file says that a task has ended. */
     static final int PRESENCE_FD = 24;
 
-    /** The reply of a keeper that Slurm has signalled along with its task, which may have saved its state and exited with 0. */
+    /** The reply of a keeper that a batch system has signalled along with its task, which may have saved its state and exited with 0. */
     static final String TERMINATED = "TERM";
 
-    /** The task may get its TERM and end before the keeper gets its own, but CONT goes to both before that. */
+    /** Slurm ends an allocation with TERM. LSF begins with INT, or with USR2 at the time limit. */
     private static final String IN_ALLOCATION =
-            "trap __stoker_reply=" + TERMINATED + " TERM; trap '__stoker_woken=$SECONDS' CONT";
+            "trap __stoker_reply=" + TERMINATED + " INT TERM USR2; trap '__stoker_woken=$SECONDS' CONT";
 
-    private static final String AWAIT_TERM =
-            "[[ -v __stoker_woken ]] && ((SECONDS - __stoker_woken < 5)) && command -p sleep 2";
+    /**
+     * The task may get its signal and end before the keeper gets its own. The signs of that are Slurm's CONT, which goes
+     * to both before its TERM, and a death by one of LSF's signals.
+     */
+    private static final String AWAIT_TERM = """
+            [[ -v __stoker_woken ]] && ((SECONDS - __stoker_woken < 5)) && command -p sleep 2
+            [[ ! -v __stoker_reply && $__stoker_code == 1[34]0 ]] && command -p sleep 0.5""";
 
     /**
      * A task that opened a file again as {@code /dev/stderr} would empty it, so tasks write to a pipe, and a copier
@@ -64,7 +69,7 @@ final class KeeperScript {
     /** While the log cannot be written, output is dropped, so that the task can go on. */
     private static final String COPIER = """
             __stoker_copy() {
-              trap '' HUP INT TERM
+              trap '' HUP INT TERM USR2
               trap : XFSZ
               ulimit -S -x DETACHED
               until command -p cat; do
@@ -128,6 +133,7 @@ final class KeeperScript {
               AWAIT_TERM
               printf '%-63s\\n' "1 $__stoker_attempt $__stoker_code stays" 1<>"$__stoker_journal"
               echo "${__stoker_reply-$__stoker_code} $__stoker_copier"
+              FORGET_TERM
             done
             printf '%-63s\\n' "1 $__stoker_attempt $__stoker_code left" 1<>"$__stoker_journal"
             """;
@@ -177,6 +183,7 @@ final class KeeperScript {
         // The user's text goes in last, so that none of it is taken for a blank.
         String loop = LOOP.replace("TRAPS", allocated ? IN_ALLOCATION : "")
                 .replace("AWAIT_TERM", allocated ? AWAIT_TERM : "")
+                .replace("FORGET_TERM", allocated ? "unset -v __stoker_reply" : "")
                 .replace("READ", READ)
                 .replace("REDIRECT", shares ? ">&" + STDOUT_FD + "- 2>&" + STDERR_FD + "-" : "")
                 .replace(

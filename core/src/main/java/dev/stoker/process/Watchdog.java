@@ -27,7 +27,7 @@ public final class Watchdog implements AutoCloseable {
      * {@link TaskProcesses} does.
      */
     private static final String SCRIPT = """
-            trap '' HUP INT TERM
+            trap '' HUP INT TERM USR2
             deadline=$1 marks= line=
             while read -r now _ </proc/uptime; ((10#${now/./} < deadline)); do
               if read -r -t 0.1 part; then

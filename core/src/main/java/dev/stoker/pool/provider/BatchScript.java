@@ -62,7 +62,7 @@ record BatchScript(AllocationOutput output) {
             stoker_ending= stoker_agent=
             trap 'stoker_ending=1; kill $stoker_agent 2>/dev/null' HUP INT TERM USR1 USR2
             set -m
-            (trap : HUP INT; {agent}) &
+            (trap : HUP INT USR1 USR2; {agent}) &
             stoker_agent=$!
             (while kill -0 $$; do sleep 1; done; kill $stoker_agent) &>/dev/null &
             stoker_guard=$!
