@@ -42,6 +42,7 @@ public final class Guard {
      * The agent's TERM reaches a container that runs, so only one that has yet to start gets it from here. The client is
      * never killed, because the engine would go on to start the container. If it ends early, the engine is asked how
      * the container ended. Once no process of the container is left, an engine that does not answer is given up on.
+     * Docker's client then exits with 1 as a task might, which becomes the 125 that tells of an engine's failure.
      */
     private static final String GUARD = """
         trap : HUP INT TERM PIPE
@@ -76,7 +77,10 @@ public final class Guard {
           else
             engine rm --force "$__stoker_name" >/dev/null
           fi
-          has_processes || ((++__stoker_tries < 5)) || break
+          if ! has_processes && ((++__stoker_tries == 5)); then
+            [[ $__stoker_code == 1 && ! $__stoker_left ]] && __stoker_code=125
+            break
+          fi
           command -p sleep 0.5
         done 2>/dev/null
         kill -KILL "$__stoker_follower"

@@ -20,8 +20,11 @@ public final class ImageWatch {
     private static final long LONGEST_REST = Units.MINUTE;
     private static final long QUICKEST_LOOK = 20;
 
-    /** What the engines, and Apptainer, exit with when they could not start a container. */
-    private static final Set<Integer> RUNTIME_FAILURES = Set.of(125, 255);
+    /**
+     * What the engines, and Apptainer, exit with when they could not start a container. The engines choose 126 or 127 by
+     * the error's words, so a GPU driver's missing file gives 127 too.
+     */
+    private static final Set<Integer> RUNTIME_FAILURES = Set.of(125, 126, 127, 255);
 
     private @Nullable Image image;
     private @Nullable FutureTask<ImageTrial.Passed> trial;

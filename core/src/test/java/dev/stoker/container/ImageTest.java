@@ -2,12 +2,17 @@ package dev.stoker.container;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.stoker.model.Device;
 import dev.stoker.model.JobSettings;
 import dev.stoker.model.Origin;
+import dev.stoker.model.Outcome;
 import dev.stoker.model.Policy;
+import dev.stoker.model.Units;
 import dev.stoker.model.UsageException;
+import dev.stoker.os.Captured;
+import dev.stoker.os.Marks;
 import dev.stoker.os.Self;
 import dev.stoker.process.Launcher;
 import java.io.IOException;
@@ -128,6 +133,41 @@ class ImageTest {
                         "--mount=type=bind,source=/logs,destination=/logs",
                         Mount.of(folder.toString()).option())
                 .doesNotContain("--env=PATH", "--env=CONDA_PREFIX");
+    }
+
+    @Test
+    void dockersExitWithoutItsDaemonIsToldFromATasksExit() throws IOException {
+        install("docker", "exit 1");
+        assertThat(guarded()).isEqualTo(125);
+        install("docker", "[ $1 != run ]");
+        assertThat(guarded()).isOne();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, false", "125, true", "126, true", "127, true", "255, true"})
+    void anExitThatMayBeTheRuntimesBringsANewTrial(int code, boolean again) throws IOException {
+        install("apptainer", "echo started; echo has variables");
+        Policy policy = Policy.DEFAULT.with(JobSettings.IMAGE, folder.toString());
+        ImageTrial trial = new ImageTrial(
+                Image.of(policy), folder.toString(), Map.of("PATH", folder.toString()), List.of(), false);
+        trial.run();
+        ImageWatch watch = new ImageWatch();
+        await().until(() -> watch.obstacle(policy, () -> trial).isEmpty());
+        install("apptainer", "exit 255");
+
+        watch.taskEnded(new Outcome.Exited(code));
+
+        assertThat(watch.obstacle(policy, () -> trial).isPresent()).isEqualTo(again);
+        await().until(() -> watch.obstacle(policy, () -> trial).isEmpty()
+                || !watch.failure().isEmpty());
+    }
+
+    private int guarded() {
+        return Captured.run(
+                        Guard.around(folder.resolve("docker"), "name", Marks.fresh(), List.of("run")),
+                        Map.of(),
+                        Units.MINUTE)
+                .code();
     }
 
     private List<String> arguments(ContainerRuntime runtime, List<Device> devices, String mask) {
