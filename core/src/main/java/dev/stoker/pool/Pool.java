@@ -229,6 +229,9 @@ public final class Pool {
                     .filter(each -> allocationLog.isOwn(each.tag()))
                     .toList();
             confirm(allocationLog, events, listed);
+            listed.forEach(each -> open.remove(allocationLog.number(each.tag())));
+            // These have ended, or have been withdrawn above.
+            open.forEach(number -> provider.cleanUp(allocationLog.tag(number)));
             open.clear();
             listed.stream()
                     .filter(each -> each.pending() || isDue.test(allocationLog.number(each.tag())))
@@ -322,6 +325,7 @@ public final class Pool {
         Set<AllocationLog.Event> happened = allocationLog.read().getOrDefault(number, Set.of());
         readReports(number, happened, now);
         String tag = allocationLog.tag(number);
+        provider.cleanUp(tag);
         if (!started.remove(number)
                 || !existed
                 || happened.contains(AllocationLog.Event.DOWN)

@@ -49,6 +49,9 @@ public interface Provider {
     /** Ends the machines that the last list showed to be unusable. It is apart from {@link #list}, which status calls too. */
     default void tidy() {}
 
+    /** Removes what it has kept for an allocation that has ended. */
+    default void cleanUp(String tag) {}
+
     /** Whether a start could succeed now. */
     default boolean hasRoom() {
         return true;

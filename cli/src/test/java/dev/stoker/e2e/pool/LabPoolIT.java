@@ -74,11 +74,12 @@ class LabPoolIT extends PoolFixture {
     @Test
     void anAgentThatIsGivenNoneOfItsMachinesGpusRunsTheJobsThatNeedNone() {
         stoker("submit -- true").succeeds();
-        stoker("submit -g 0 -- true").succeeds();
         new StandInGpus(box, StandInGpus.Driver.SMI, 1);
-
-        start(
+        Started pool = start(
                 "pool script --script machines.sh --max-agents 1 --setup 'export CUDA_VISIBLE_DEVICES= PGPASSFILE=pgpass'");
+        awaitMessage(pool, "for job 1, it has no GPU; use machines that have one, or give -g 0");
+
+        stoker("submit -g 0 -- true").succeeds();
 
         stoker("wait 2").succeeds();
         assertThat(statesInQueue()).containsExactly("queued");

@@ -127,6 +127,12 @@ final class BatchProvider implements BatchSystem {
         }
     }
 
+    /** A script that is killed, or never runs, leaves the user's variables behind. */
+    @Override
+    public void cleanUp(String tag) {
+        new BatchScript(output(tag)).discardVariables();
+    }
+
     @Override
     public String log(String tag) {
         return output(tag).tail();
@@ -163,7 +169,7 @@ final class BatchProvider implements BatchSystem {
         boolean deleted =
                 commands.run(dialect.facts().deleteProgram(), List.of(job.id())).succeeded();
         if (deleted) {
-            new BatchScript(output(job.tag())).discardVariables();
+            cleanUp(job.tag());
         }
         return deleted;
     }

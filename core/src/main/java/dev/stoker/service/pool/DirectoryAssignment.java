@@ -237,8 +237,7 @@ public final class DirectoryAssignment implements PoolAgent.Assignment {
         if (!Files.isDirectory(OsPaths.of(spec.origin().runDirectory()))) {
             throw new UsageException("it has no " + spec.origin().runDirectory() + ", where the tasks run");
         }
-        if (spec.needs().deviceCount() > 0
-                && "".equals(host.workspace.environment().get("CUDA_VISIBLE_DEVICES"))) {
+        if (spec.needs().deviceCount() > 0 && host.wasGrantedNoGpu()) {
             throw lacksGpu(host);
         }
         JobSpec inAllocation =
@@ -286,6 +285,6 @@ public final class DirectoryAssignment implements PoolAgent.Assignment {
     }
 
     private static UsageException lacksGpu(PoolAgent host) {
-        return new UsageException("it has no GPU; " + host.config.adviceWithoutGpu() + ", or give -g 0");
+        return new UsageException(host.noGpu());
     }
 }

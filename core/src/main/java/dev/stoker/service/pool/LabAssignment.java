@@ -3,6 +3,7 @@ package dev.stoker.service.pool;
 import dev.stoker.agent.Agent;
 import dev.stoker.model.DeviceChoice;
 import dev.stoker.model.Inventory;
+import dev.stoker.model.Job;
 import dev.stoker.model.StokerException;
 import dev.stoker.model.StorageException;
 import dev.stoker.model.Task;
@@ -198,7 +199,7 @@ public final class LabAssignment implements PoolAgent.Assignment {
         workspace.jobs().unfinished().stream()
                 .filter(job -> LabDemand.runnable(workspace, job) > 0)
                 .forEach(job -> {
-                    String refusal = duty.refusal(job);
+                    String refusal = refusal(job);
                     refusals.put(job.id(), refusal.isEmpty() ? agent.imageFailure(job.id()) : refusal);
                 });
         if (refusals.containsValue("")) {
@@ -213,5 +214,12 @@ public final class LabAssignment implements PoolAgent.Assignment {
         host.allocationLog.noteRefused(host.number, refusals.keySet());
         host.report(AllocationLog.Event.UNFIT, reason);
         return Optional.of(reason);
+    }
+
+    private String refusal(Job job) {
+        String refusal = duty.refusal(job);
+        return !refusal.isEmpty() && job.spec().needs().deviceCount() > 0 && host.wasGrantedNoGpu()
+                ? host.noGpu()
+                : refusal;
     }
 }

@@ -144,6 +144,15 @@ final class PoolAgent implements AgentListener {
         return deadlines().filter(known -> elapsed() >= known.warnAt()).isPresent();
     }
 
+    boolean wasGrantedNoGpu() {
+        return "".equals(workspace.environment().get("CUDA_VISIBLE_DEVICES"));
+    }
+
+    /** Why it runs no task that needs a GPU, with the way out. */
+    String noGpu() {
+        return "it has no GPU; " + config.adviceWithoutGpu() + ", or give -g 0";
+    }
+
     int tasksStarted() {
         return started;
     }
