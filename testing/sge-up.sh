@@ -84,7 +84,7 @@ SCRIPT
   qconf -Mc complexes
   qconf -as localhost
   qconf -sq | edit qname=all.q hostlist=localhost slots=16 load_thresholds=NONE pe_list=NONE complex_values=gpu=4 \
-    "prolog=$PWD/prolog" "epilog=$PWD/epilog" >queue
+    "prolog=root@$PWD/prolog" "epilog=root@$PWD/epilog" >queue
   qconf -Aq queue
   if [[ -n ${SGE_UP_INTERVAL:-} ]]; then
     qconf -ssconf | edit "schedule_interval=0:0:$SGE_UP_INTERVAL" >scheduler
