@@ -277,7 +277,7 @@ public final class DirectoryAssignment implements PoolAgent.Assignment {
 
     private void learn(Task task) {
         if (task.state() == TaskState.SUCCEEDED && task.latest() != null) {
-            durations.addLast(task.latest().elapsed(0));
+            durations.addLast(task.latest().worked(0));
             if (durations.size() > TASKS_TIMED) {
                 durations.removeFirst();
             }
