@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _imp
 import sys
 
 from . import channel
@@ -14,13 +15,11 @@ if TYPE_CHECKING:
     import os
     import signal
     import socket
-    from hashlib import blake2b
     from typing import NoReturn
 else:
     import _signal as signal
     import _socket as socket
     import posix as os
-    from _blake2 import blake2b
 
 # The limit on file locks holds the mark by which Stoker finds a task's processes.
 MARK = 10
@@ -111,7 +110,7 @@ class Client:
             limits,
             [os.readlink(f"/proc/self/ns/{kind}") for kind in ("mnt", "pid")],
         )
-        return blake2b(ascii(conditions).encode(), digest_size=12).hexdigest()
+        return _imp.source_hash(0, ascii(conditions).encode()).hex()
 
     def _connect(self) -> socket.socket:
         os.close(self.folder.open_notices())

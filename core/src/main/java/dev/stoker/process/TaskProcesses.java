@@ -99,8 +99,10 @@ public final class TaskProcesses {
             return true;
         }
         int session = Processes.session(pid);
+        // The kernel's many threads have no session, while all that descends from a keeper has one.
+        boolean isOutsider = session == 0 && keeper.pid() != 0;
         return (sessions.contains(session) && (session == keeper.pid() || !Marks.isDetached(pid)))
-                || (mark == Marks.NONE && InheritedHold.markOf(pid) == keeper.mark());
+                || (mark == Marks.NONE && !isOutsider && InheritedHold.markOf(pid) == keeper.mark());
     }
 
     private Optional<Processes.Stat> remembered(int pid) {
