@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.stoker.e2e.support.Result;
 import dev.stoker.e2e.support.Sandbox;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -58,5 +59,13 @@ class RunRefusalsIT {
         assertThat(run.out()).isEmpty();
         assertThat(box.work.resolve("ran")).doesNotExist();
         assertThat(box.home.resolve("logs/1")).doesNotExist();
+    }
+
+    @Test
+    void aDeletedWorkingDirectoryIsNamed() {
+        Result status =
+                box.shell("mkdir gone; cd gone; rmdir ../gone; stoker status").exits(3);
+
+        assertThat(status.err()).contains("the working directory is gone").doesNotContain("java.lang");
     }
 }
