@@ -1,6 +1,7 @@
 package dev.stoker.process;
 
 import dev.stoker.model.Attempt;
+import dev.stoker.model.JobSettings;
 import dev.stoker.model.Origin;
 import dev.stoker.model.Policy;
 import dev.stoker.model.Shell;
@@ -55,7 +56,7 @@ final class KeeperScript {
      */
     private static final String COPY = """
             __stoker_heard=142
-            if read -r -n 1 -t 0.02 -u 24 __stoker_text; (($? == 1)); then
+            if read -r -n 1 -t AT_ONCE -u 24 __stoker_text; (($? == 1)); then
               IN_BYTES IFS= read -r -d '' -n 256 -t 5 -u 26 __stoker_text; __stoker_heard=$?
               printf %s%n "$__stoker_text" __stoker_bytes >&25
               ((__stoker_heard == 0 && __stoker_bytes < 256)) && printf '\\0' >&25
@@ -178,7 +179,10 @@ final class KeeperScript {
 
     byte[] setUp(Path journal, Origin origin, Policy policy) {
         boolean shares = policy.has(Policy.Trait.SHARES_OUTPUT);
-        String copy = COPY.replace("IN_BYTES", hidesLocale ? "" : "LC_ALL=C").replace("KEEPERS_OWN", KEEPERS_OWN);
+        String copy = COPY.replace("IN_BYTES", hidesLocale ? "" : "LC_ALL=C")
+                .replace("KEEPERS_OWN", KEEPERS_OWN)
+                // A warm task's client alone takes most of the usual time.
+                .replace("AT_ONCE", policy.has(JobSettings.WARM) ? "0.06" : "0.02");
         boolean allocated = policy.has(Policy.Trait.IN_ALLOCATION);
         // The user's text goes in last, so that none of it is taken for a blank.
         String loop = LOOP.replace("TRAPS", allocated ? IN_ALLOCATION : "")

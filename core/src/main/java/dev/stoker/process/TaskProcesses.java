@@ -94,15 +94,15 @@ public final class TaskProcesses {
     }
 
     private boolean showsTrace(int pid, Set<Integer> sessions) {
-        long mark = Marks.of(pid);
-        if (mark == keeper.mark()) {
-            return true;
-        }
         int session = Processes.session(pid);
-        // The kernel's many threads have no session, while all that descends from a keeper has one.
-        boolean isOutsider = session == 0 && keeper.pid() != 0;
-        return (sessions.contains(session) && (session == keeper.pid() || !Marks.isDetached(pid)))
-                || (mark == Marks.NONE && !isOutsider && InheritedHold.markOf(pid) == keeper.mark());
+        // The kernel's many threads have no session, while whatever a keeper or an engine starts has one.
+        if (session == 0 && keeper.pid() != 0) {
+            return false;
+        }
+        long mark = Marks.of(pid);
+        return mark == keeper.mark()
+                || (sessions.contains(session) && (session == keeper.pid() || !Marks.isDetached(pid)))
+                || (mark == Marks.NONE && InheritedHold.markOf(pid) == keeper.mark());
     }
 
     private Optional<Processes.Stat> remembered(int pid) {
