@@ -101,7 +101,7 @@ def start_up(scratch: Scratch) -> bool:
     # The package keeps SQLite's library outside its jar, so the plain start too is spared the unpacking.
     plain = f"'{PACKAGE}/runtime/bin/java' '-Dstoker.lib={PACKAGE}/lib' -cp '{PACKAGE}/lib/*' dev.stoker.cli.Main"
     programs = {"plain": plain, "packaged": "stoker", "clone": f"'{PROJECT}/stoker'"}
-    commands = {name: f"STOKER_HOME={name} {program}" for name, program in programs.items()}
+    commands = {name: f"STOKER_NO_HANDOVER=1 STOKER_HOME={name} {program}" for name, program in programs.items()}
     met = True
     for name, command in commands.items():
         # A task that holds the only device keeps everything else queued.
