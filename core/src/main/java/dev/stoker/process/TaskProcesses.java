@@ -1,6 +1,7 @@
 package dev.stoker.process;
 
 import dev.stoker.model.KeeperId;
+import dev.stoker.os.Disk;
 import dev.stoker.os.Machine;
 import dev.stoker.os.Marks;
 import dev.stoker.os.Processes;
@@ -150,7 +151,7 @@ public final class TaskProcesses {
     /** Signals each member once, and says whether there was any. A stopped one is continued, so that it gets the signal. */
     public boolean signal(int signal) {
         List<Processes.Stat> members = members();
-        Set<Integer> targets = targets(signal == Processes.TERM ? withoutImageMounts(members) : members);
+        Set<Integer> targets = signal == Processes.TERM ? termTargets(members) : targets(members);
         for (int target : targets) {
             Processes.signal(target, signal);
             Processes.signal(target, Processes.CONT);
@@ -163,16 +164,41 @@ public final class TaskProcesses {
         targets(members()).forEach(target -> Processes.signal(target, Processes.STOP));
     }
 
-    /** Apptainer ends these by itself. A task that saves its state on TERM still needs the files of its image. */
-    private static List<Processes.Stat> withoutImageMounts(List<Processes.Stat> members) {
+    /**
+     * Apptainer's own process passes a TERM on, so its container would get two. It also ends the image's mounts by
+     * itself, and a task that saves its state on TERM still needs them.
+     */
+    private Set<Integer> termTargets(List<Processes.Stat> members) {
         Set<Integer> runtimes = members.stream()
-                .filter(member -> member.name().startsWith("starter"))
+                .filter(TaskProcesses::isApptainer)
                 .map(Processes.Stat::pid)
                 .collect(Collectors.toSet());
-        return members.stream()
+        List<Processes.Stat> rest = members.stream()
                 .filter(member ->
                         !runtimes.contains(member.parent()) || !member.name().matches(".*fuse.*|gocryptfs"))
+                .collect(Collectors.toCollection(ArrayList::new));
+        Set<Integer> parents = rest.stream().map(Processes.Stat::parent).collect(Collectors.toSet());
+        List<Processes.Stat> spared = rest.stream()
+                .filter(member -> runtimes.contains(member.pid()) && parents.contains(member.pid()))
                 .toList();
+        rest.removeAll(spared);
+        Set<Integer> targets = targets(rest);
+        for (Processes.Stat runtime : spared) {
+            if (targets.remove(-runtime.group())) {
+                rest.stream()
+                        .filter(member -> member.group() == runtime.group())
+                        .forEach(member -> targets.add(member.pid()));
+            }
+            Processes.signal(runtime.pid(), Processes.CONT);
+        }
+        return targets;
+    }
+
+    private static boolean isApptainer(Processes.Stat process) {
+        return process.name().startsWith("starter")
+                && Disk.text(Path.of("/proc/" + process.pid() + "/cmdline"))
+                        .filter(title -> title.contains(" runtime parent"))
+                        .isPresent();
     }
 
     private Set<Integer> targets(List<Processes.Stat> members) {
