@@ -53,9 +53,9 @@ class QueueStorageIT extends QueueFixture {
     @Test
     void aLogSaysWhereAFullDiskHasCostOutput() {
         String filler = smallDisk();
-        String job = submitLine("echo before; echo > up; " + gate("full") + "; seq 50000; echo > written; " + gate("go")
-                + "; echo after");
-        box.awaitLines("up", 1);
+        String job = submitLine(
+                "echo before; " + gate("full") + "; seq 50000; echo > written; " + gate("go") + "; echo after");
+        until(() -> assertThat(box.stoker("logs", job).lines()).containsExactly("before"));
         fill(filler);
         box.open("full");
         box.awaitLines("written", 1);
