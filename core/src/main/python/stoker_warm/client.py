@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _imp
 import sys
+import time
 
 from . import channel
 from .folder import Folder
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     import os
     import signal
     import socket
-    from typing import NoReturn
+    from typing import Any, NoReturn
 else:
     import _signal as signal
     import _socket as socket
@@ -27,6 +28,9 @@ MARK_LINE = "Max file locks"
 LOWEST_MARK = 1 << 61
 MOST_UNUSED_PARENTS = 16
 PATIENCE_SECONDS = 600
+
+# Only after so short a task is a relay worth its process.
+QUICK_SECONDS = 1
 
 # Tasks that differ only in these have the same parent.
 PER_TASK = frozenset(
@@ -47,28 +51,33 @@ def original_environment() -> dict[str, str]:
     return {name: value for name, equals, value in entries if name and equals}
 
 
-def main() -> NoReturn:
+def main(may_stay: bool = False) -> NoReturn:
     code, path, *words = sys.argv[1:]
     command = [_strings("/proc/self/cmdline")[0], *words]
     environment = original_environment()
     try:
         if sys.version_info < (3, 9):  # noqa: UP036
             raise ColdStartError("this Python is older than 3.9")
-        Client(code, path, command, environment).run()
+        Client(code, path, command, environment, _inherited_files(), 0).run(may_stay)
     except (ColdStartError, OSError) as error:
         Folder(path, "").tell(f"a task starts cold, because {error}")
     os.execve(sys.executable, command, environment)
 
 
 class Client:
-    def __init__(self, code: str, path: str, command: list[str], environment: dict[str, str]) -> None:
+    def __init__(
+        self, code: str, path: str, command: list[str], environment: dict[str, str], files: list[int], model: int
+    ) -> None:
+        """The task gets the limits, cores and nice value of the process `model`, which is 0 for this one."""
         self.code = code
+        self.command = command
+        self.environment = environment
+        self.files = files
         self.invocation = Invocation(command[1:])
         self.invocation.check_script()
         self.common = {name: value for name, value in environment.items() if name not in PER_TASK}
-        limits = _strings("/proc/self/limits", "\n")
-        self.folder = Folder(path, self._key([line for line in limits if not line.startswith(MARK_LINE)]))
-        self.files = _inherited_files()
+        limits = _strings(f"/proc/{model or 'self'}/limits", "\n")
+        self.folder = Folder(path, self._key(model, [line for line in limits if not line.startswith(MARK_LINE)]))
         self.request = {
             "command": command,
             "variables": {name: value for name, value in environment.items() if name in PER_TASK},
@@ -76,7 +85,7 @@ class Client:
             "mark": next(_bounds(line) for line in limits if line.startswith(MARK_LINE)),
         }
 
-    def run(self) -> None:
+    def run(self, may_stay: bool) -> None:
         """Returns only if the task has not begun."""
         # A parent leaves when packages change, and the next try starts a new one.
         for _ in range(3):
@@ -84,18 +93,48 @@ class Client:
                 return
             connection = self._connect()
             try:
-                channel.send(connection, self.request, self.files)
-                task = channel.receive(connection)
-                # The watcher reports in a tuple, and may do so of a task that was killed before it could speak.
+                task = self.ask(connection)
                 if isinstance(task, int):
-                    _follow(connection, task)
+                    self._follow(connection, task, may_stay)
             except ConnectionError:
                 pass
             finally:
                 connection.close()
         self.folder.go_cold(self.invocation.target, "its warm interpreter keeps ending")
 
-    def _key(self, limits: list[str]) -> str:
+    def ask(self, connection: socket.socket) -> Any:
+        """The pid of a task that waits for "begin", or the watcher's report of one that was killed before it spoke."""
+        connection.settimeout(PATIENCE_SECONDS)
+        channel.send(connection, self.request, self.files)
+        return channel.receive(connection)
+
+    def reach_parent(self, connection: socket.socket) -> None:
+        """Raises OSError if there is none."""
+        directory = os.open(self.folder.path, os.O_PATH)
+        try:
+            connection.connect(self._address(directory))
+        finally:
+            os.close(directory)
+
+    def _follow(self, connection: socket.socket, task: int, may_stay: bool) -> NoReturn:
+        # Stoker signals the task itself, which may take its time to leave.
+        signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+        began = time.monotonic()
+        try:
+            channel.send(connection, "begin")
+        except OSError:
+            pass
+        status = outcome(connection, task)
+        try:
+            if may_stay and status < 128 and time.monotonic() - began < QUICK_SECONDS:
+                connection.close()
+                from . import relay
+
+                relay.leave_behind(self)
+        finally:
+            os._exit(status)
+
+    def _key(self, model: int, limits: list[str]) -> str:
         """Names all that a forked task inherits from its parent, apart from what the request carries."""
         umask = os.umask(0)
         os.umask(umask)
@@ -106,7 +145,8 @@ class Client:
             self.invocation.first_path(),
             script and (script.st_mtime_ns, script.st_size),
             sorted(self.common.items()),
-            (os.getcwd(), os.stat(".").st_ino, umask, os.getgid(), os.nice(0), sorted(os.sched_getaffinity(0))),
+            (os.getcwd(), os.stat(".").st_ino, umask, os.getgid()),
+            (os.getpriority(os.PRIO_PROCESS, model), sorted(os.sched_getaffinity(model))),
             limits,
             [os.readlink(f"/proc/self/ns/{kind}") for kind in ("mnt", "pid")],
         )
@@ -119,15 +159,17 @@ class Client:
             raise ColdStartError("the job's tasks differ too much in their scripts or variables to share interpreters")
         directory = os.open(self.folder.path, os.O_PATH)
         try:
-            # The folder's own path may be too long for a socket's address.
-            address = f"/proc/self/fd/{directory}/{self.folder.key}.socket"
+            address = self._address(directory)
             connection = socket.socket(socket.AF_UNIX)
             if connection.connect_ex(address) != 0:
                 self._connect_to_new_parent(connection, address)
-            connection.settimeout(PATIENCE_SECONDS)
             return connection
         finally:
             os.close(directory)
+
+    def _address(self, directory: int) -> str:
+        """The folder's own path may be too long for a socket's address."""
+        return f"/proc/self/fd/{directory}/{self.folder.key}.socket"
 
     def _connect_to_new_parent(self, connection: socket.socket, address: str) -> None:
         import fcntl
@@ -154,7 +196,7 @@ class Client:
         try:
             os.setsid()
             if os.fork() == 0:
-                _detach()
+                detach()
                 nothing = os.open("/dev/null", os.O_RDWR)
                 for number in self.files:
                     os.close(number)
@@ -167,7 +209,7 @@ class Client:
             os._exit(0)
 
 
-def _detach() -> None:
+def detach() -> None:
     """The value just below the marks, or below the hard limit, tells Stoker that a process belongs to no task."""
     import resource
 
@@ -176,22 +218,18 @@ def _detach() -> None:
     resource.setrlimit(MARK, (max(0, ceiling - 1), hard))
 
 
-def _follow(connection: socket.socket, task: int) -> NoReturn:
-    # Stoker signals the task itself, which may take its time to leave.
-    signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
-    connection.settimeout(None)
+def outcome(connection: socket.socket, task: int) -> int:
+    """Waits for the exit status of a task that has begun. It raises nothing, or the task would be run again."""
     try:
-        channel.send(connection, "begin")
-    except OSError:
-        pass
-    try:
-        os._exit(*channel.receive(connection))
+        connection.settimeout(None)
+        return int(*channel.receive(connection))
     except OSError:
         # With its watcher killed, nobody would learn how the task ends.
         try:
             os.killpg(task, signal.SIGKILL)
-        finally:
-            os._exit(128 + signal.SIGKILL)
+        except OSError:
+            pass
+        return 128 + signal.SIGKILL
 
 
 def _inherited_files() -> list[int]:

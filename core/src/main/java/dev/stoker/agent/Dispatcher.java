@@ -436,18 +436,16 @@ final class Dispatcher {
         if (!placement.booking().cpus().isEmpty()) {
             Cores.pin(attempt.location().keeper().pid(), placement.booking().cpus());
         }
-        execution.start(
-                launchers
-                        .of(execution.slot().job(), execution.slot().spec())
-                        .arguments(
-                                Task.commandOf(execution.point(), attempt),
-                                environment,
-                                new Launcher.Place(
-                                        attempt.location().keeper().mark(),
-                                        placement.devices(),
-                                        placement.booking().cpus(),
-                                        variables)),
-                variables);
+        execution.start(launchers
+                .of(execution.slot().job(), execution.slot().spec())
+                .order(
+                        Task.commandOf(execution.point(), attempt),
+                        environment,
+                        new Launcher.Place(
+                                attempt.location().keeper().mark(),
+                                placement.devices(),
+                                placement.booking().cpus(),
+                                variables)));
     }
 
     private void announce(Execution execution) {

@@ -25,6 +25,7 @@ import dev.stoker.os.Moment;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Processes;
 import dev.stoker.plan.Occupant;
+import dev.stoker.process.Keeper;
 import dev.stoker.process.Orphans;
 import dev.stoker.process.TaskProcesses;
 import java.nio.file.attribute.BasicFileAttributes;
@@ -252,8 +253,8 @@ final class Execution {
         awaitAdmission(client, starter, Moment.now());
     }
 
-    void start(List<String> arguments, Map<String, String> variables) {
-        if (!slot.keeper().run(attempt, arguments, variables)) {
+    void start(Keeper.Order order) {
+        if (!slot.keeper().run(attempt, order)) {
             outcome = new Outcome.NotStarted();
             mayHaveStrays = false;
             gone = mps == null;

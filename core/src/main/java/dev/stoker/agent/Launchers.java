@@ -10,6 +10,7 @@ import dev.stoker.model.StorageException;
 import dev.stoker.os.Marks;
 import dev.stoker.os.Rlimit;
 import dev.stoker.process.Bash;
+import dev.stoker.process.Keeper;
 import dev.stoker.process.Launcher;
 import dev.stoker.process.TaskConditions;
 import dev.stoker.process.TaskProcesses;
@@ -36,11 +37,11 @@ final class Launchers {
         this.listener = listener;
     }
 
-    /** How one job's commands become the arguments that its keepers run. */
+    /** How one job's commands become what its keepers run. */
     record JobLauncher(Launcher launcher, String setup) {
-        List<String> arguments(Command command, Map<String, String> environment, Launcher.Place place) {
-            return launcher.enclose(
-                    Bash.arguments(setup, launcher.prepare(command, environment), environment), environment, place);
+        Keeper.Order order(Command command, Map<String, String> environment, Launcher.Place place) {
+            List<String> arguments = Bash.arguments(setup, launcher.prepare(command, environment), environment);
+            return launcher.order(launcher.enclose(arguments, environment, place), environment, place);
         }
     }
 

@@ -39,6 +39,12 @@ public final class Keeper {
     private int copier;
     private @Nullable Fd copierEnd;
 
+    /**
+     * One task. The keeper of a warm job first evaluates {@code shortcut}, which is bash in ASCII, in the process that
+     * is about to run the arguments.
+     */
+    public record Order(List<String> arguments, Map<String, String> variables, String shortcut) {}
+
     private record Pipes(KeeperScript script, Fd requests) {}
 
     private Keeper(KeeperId id, Journal journal, @Nullable Pipes pipes, @Nullable Fd signal) {
@@ -122,12 +128,12 @@ public final class Keeper {
     }
 
     /** Returns false if the keeper is dead, and so has started nothing. */
-    public boolean run(Attempt attempt, List<String> arguments, Map<String, String> variables) {
+    public boolean run(Attempt attempt, Order order) {
         if (pipes == null) {
             gone = true;
             return false;
         }
-        byte[] request = pipes.script.run(attempt, arguments, variables);
+        byte[] request = pipes.script.run(attempt, order);
         if (request.length > PIPE_BYTES) {
             resume();
         }

@@ -117,6 +117,7 @@ final class KeeperScript {
                   (
                     cd -P -- "$__stoker_directory" 2>/dev/null || __stoker_fail 1 "cannot enter $__stoker_directory"
                     [[ $1 == */* && -f $1 && -x $1 ]] || type -P -- "$1" >/dev/null || __stoker_refuse "$1"
+                    SHORTCUT
                     BECOME
                   ) 24<&- 25>&- 26<&- REDIRECT &
                   __stoker_task=$!
@@ -189,6 +190,7 @@ final class KeeperScript {
                 .replace("AWAIT_TERM", allocated ? AWAIT_TERM : "")
                 .replace("FORGET_TERM", allocated ? "unset -v __stoker_reply" : "")
                 .replace("READ", READ)
+                .replace("SHORTCUT", policy.has(JobSettings.WARM) ? "eval \"$__stoker_shortcut\"" : "")
                 .replace("REDIRECT", shares ? ">&" + STDOUT_FD + "- 2>&" + STDERR_FD + "-" : "")
                 .replace(
                         "OUTPUT", shares ? "" : ">/proc/self/fd/" + OUTPUT_FD + " 2>&1 27>/proc/self/fd/" + PRESENCE_FD)
@@ -202,7 +204,9 @@ final class KeeperScript {
                 + "\n" + loop);
     }
 
-    byte[] run(Attempt attempt, List<String> arguments, Map<String, String> variables) {
+    byte[] run(Attempt attempt, Keeper.Order order) {
+        List<String> arguments = order.arguments();
+        Map<String, String> variables = order.variables();
         StringBuilder line = new StringBuilder();
         // What was set for the keeper's last task must not reach this one.
         for (String name : exported) {
@@ -217,6 +221,7 @@ final class KeeperScript {
         variables.forEach(
                 (name, value) -> line.append(' ').append(name).append('=').append(Shell.quoteAscii(value)));
         line.append(";__stoker_attempt=").append(attempt.id());
+        line.append(" __stoker_shortcut=").append(Shell.quoteAscii(order.shortcut()));
         line.append(" __stoker_log=").append(Shell.quoteAscii(attempt.log())).append(";set --");
         if (!detour.isEmpty()) {
             line.append(" /usr/bin/env");

@@ -21,6 +21,11 @@ public interface Launcher extends AutoCloseable {
         return arguments;
     }
 
+    /** All that the keeper is told of the task. {@code arguments} are enclosed already. */
+    default Keeper.Order order(List<String> arguments, Map<String, String> environment, Place place) {
+        return new Keeper.Order(arguments, place.variables(), "");
+    }
+
     /** What the user should hear of since the last call. */
     default List<String> notices() {
         return List.of();

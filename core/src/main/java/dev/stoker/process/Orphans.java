@@ -48,7 +48,7 @@ public final class Orphans implements AutoCloseable {
         children = adopts ? Fd.tryOpen(Path.of("/proc/self/task/" + Self.pid() + "/children"), Fd.READ) : null;
     }
 
-    /** False only if nothing that this keeper's task started is alive. The keeper must be this process's child. */
+    /** False only if nothing that this keeper's task started is alive. The keeper must be this process's child. Its helpers, which share its group, do not count. */
     public boolean mayInclude(KeeperId keeper) {
         if (children == null) {
             return true;
@@ -61,7 +61,7 @@ public final class Orphans implements AutoCloseable {
             if (Marks.of(pid) == keeper.mark()
                     || isUnmarked(pid)
                     || Processes.stat(pid)
-                            .map(stat -> stat.session() == keeper.pid())
+                            .map(stat -> stat.session() == keeper.pid() && stat.group() != keeper.pid())
                             .orElse(true)) {
                 return true;
             }

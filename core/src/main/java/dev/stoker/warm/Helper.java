@@ -25,6 +25,9 @@ final class Helper {
             except Exception: import os; os.execv(sys.executable, [sys.executable] + sys.argv[3:])
             main()""";
 
+    /** The same for a client that may stay as a relay. */
+    static final String START_AND_STAY = START.replace("main()", "main(may_stay=True)");
+
     static final List<String> MODULES = List.of(
             "__init__",
             "channel",
@@ -39,6 +42,7 @@ final class Helper {
             "parent",
             "preloads",
             "randomness",
+            "relay",
             "script",
             "task",
             "variables",

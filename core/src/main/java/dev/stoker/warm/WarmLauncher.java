@@ -11,9 +11,11 @@ import dev.stoker.os.Marks;
 import dev.stoker.os.OsPaths;
 import dev.stoker.os.Processes;
 import dev.stoker.os.Self;
+import dev.stoker.process.Keeper;
 import dev.stoker.process.Launcher;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -28,19 +30,22 @@ public final class WarmLauncher implements Launcher {
     private static final String JOB_FOLDER = "job-";
     private static final int MOST_NOTICES = 5;
 
-    private final Path code;
+    private final List<String> client;
     private final Path folder;
     private final Fd notices;
+    private final Relay relay;
     private final Set<String> heard = new HashSet<>();
     private final List<String> unsaid = new ArrayList<>();
 
     /** @throws StorageException if nothing can be written under {@code directory} */
     public WarmLauncher(Path directory) {
-        code = Helper.unpack(directory);
+        Path code = Helper.unpack(directory);
         Disk.list(directory).stream().filter(WarmLauncher::isAbandoned).forEach(WarmLauncher::discard);
         folder = Disk.privateDirectory(
                 directory.resolve(JOB_FOLDER + Self.pid() + "-" + Long.toHexString(Marks.fresh())));
         notices = Fd.namedPipe(folder.resolve("notices"));
+        client = List.of("-E", "-S", "-c", Helper.START, OsPaths.text(code), OsPaths.text(folder));
+        relay = new Relay(folder);
     }
 
     /** Why none of the job's tasks could be forked warm; nothing if some may be. */
@@ -58,8 +63,20 @@ public final class WarmLauncher implements Launcher {
     public Command prepare(Command command, Map<String, String> environment) {
         Optional<String> obstacle = PythonCommand.obstacle(command).or(() -> PythonCommand.obstacle(environment));
         obstacle.ifPresent(reason -> hear("a task starts cold, because " + reason));
-        List<String> client = List.of("-E", "-S", "-c", Helper.START, OsPaths.text(code), OsPaths.text(folder));
         return obstacle.isPresent() ? command : PythonCommand.withArguments(command, client);
+    }
+
+    /** A shell line or a set-up in front of the client must run for each task, so no relay may take their place. */
+    @Override
+    public Keeper.Order order(List<String> arguments, Map<String, String> environment, Place place) {
+        if (Collections.indexOfSubList(arguments, client) != 1) {
+            return new Keeper.Order(arguments, place.variables(), "");
+        }
+        List<String> typed = new ArrayList<>(arguments);
+        typed.subList(1, 1 + client.size()).clear();
+        List<String> staying = new ArrayList<>(arguments);
+        staying.set(arguments.indexOf(Helper.START), Helper.START_AND_STAY);
+        return new Keeper.Order(staying, place.variables(), relay.ask(typed, environment, place.variables()));
     }
 
     @Override

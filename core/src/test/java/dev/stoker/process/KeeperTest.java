@@ -57,7 +57,7 @@ class KeeperTest {
                 folder + "/log",
                 null,
                 null);
-        assertThat(keeper.run(attempt, List.of("bash", "-c", line), Map.of("STOKER_TASK", "0")))
+        assertThat(keeper.run(attempt, new Keeper.Order(List.of("bash", "-c", line), Map.of("STOKER_TASK", "0"), "")))
                 .isTrue();
         return Objects.requireNonNull(keeper.report(attempt));
     }

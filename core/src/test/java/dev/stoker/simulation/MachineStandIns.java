@@ -203,14 +203,14 @@ public final class MachineStandIns {
     }
 
     @Replaces("dev.stoker.process.Keeper")
-    public static boolean run(Keeper keeper, Attempt attempt, List<String> arguments, Map<String, String> variables) {
+    public static boolean run(Keeper keeper, Attempt attempt, Keeper.Order order) {
         for (World.Actor actor : World.current().actors) {
             if (actor instanceof KeeperModel model
                     && model.process().pid == keeper.id().pid()) {
-                model.order = new KeeperModel.Order(attempt, arguments, variables);
+                model.order = new KeeperModel.Order(attempt, order.arguments(), order.variables());
             }
         }
-        return keeper.run(attempt, arguments, variables);
+        return keeper.run(attempt, order);
     }
 
     @Replaces("dev.stoker.process.Watchdog")
