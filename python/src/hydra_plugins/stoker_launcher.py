@@ -11,7 +11,9 @@ from hydra.types import HydraContext, TaskFunction
 from omegaconf import DictConfig
 
 # Any other keyword of stoker.Executor can be added with a plus: +hydra.launcher.stall=10m.
-USUAL_OPTIONS = "gpus ids gpus_per_task vram cpus mem jobs fast retries timeout name queue pool sbatch max_agents"
+USUAL_OPTIONS = (
+    "gpus ids gpus_per_task vram cpus mem jobs fast retries timeout name queue pool sbatch qsub bsub max_agents"
+)
 
 
 class StokerLauncher(Launcher):
