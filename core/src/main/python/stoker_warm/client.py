@@ -51,14 +51,15 @@ def original_environment() -> dict[str, str]:
     return {name: value for name, equals, value in entries if name and equals}
 
 
-def main(may_stay: bool = False) -> NoReturn:
+def main(program: bytes = b"") -> NoReturn:
+    """The client may stay as a relay if `program`, which the keeper has run, is Python and not a wrapper around it."""
     code, path, *words = sys.argv[1:]
     command = [_strings("/proc/self/cmdline")[0], *words]
     environment = original_environment()
     try:
         if sys.version_info < (3, 9):  # noqa: UP036
             raise ColdStartError("this Python is older than 3.9")
-        Client(code, path, command, environment, _inherited_files(), 0).run(may_stay)
+        Client(code, path, command, environment, _inherited_files(), 0).run(_is_running(program))
     except (ColdStartError, OSError) as error:
         Folder(path, "").tell(f"a task starts cold, because {error}")
     os.execve(sys.executable, command, environment)
@@ -230,6 +231,14 @@ def outcome(connection: socket.socket, task: int) -> int:
         except OSError:
             pass
         return 128 + signal.SIGKILL
+
+
+def _is_running(program: bytes) -> bool:
+    try:
+        one, other = os.stat(program), os.stat("/proc/self/exe")
+    except OSError:
+        return False
+    return (one.st_dev, one.st_ino) == (other.st_dev, other.st_ino)
 
 
 def _inherited_files() -> list[int]:

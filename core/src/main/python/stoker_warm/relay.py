@@ -15,11 +15,10 @@ import os
 import select
 import socket
 import stat
-import sys
 from contextlib import suppress
 from typing import NoReturn
 
-from . import channel
+from . import channel, title
 from .client import Client, detach, outcome
 
 IDLE_MILLISECONDS = 1000
@@ -29,18 +28,18 @@ def leave_behind(client: Client) -> None:
     """Call this in a client whose task has ended, and which the keeper has started directly."""
     keeper = os.getsid(0)
     asks, answers = (f"{client.folder.path}/{keeper}.{pipe}" for pipe in ("asks", "answers"))
-    # A script in Python's place must run for each task.
-    if os.getppid() != keeper or not os.path.samefile(sys.executable, "/proc/self/exe") or _has_reader(asks):
+    if _has_reader(asks):
         return
     for pipe in (asks, answers):
         with suppress(FileExistsError):
             os.mkfifo(pipe, 0o600)
     relay = _Relay(client, asks, answers)
-    # Both make it a helper of the keeper, and not something that the task has left.
+    # Detached and in the keeper's group, it is not taken for something that the task has left.
     detach()
-    os.setpgid(0, keeper)
-    if os.fork() == 0:
+    child = os.fork()
+    if child == 0:
         relay.serve()
+    os.setpgid(child, keeper)
 
 
 class _Relay:
@@ -63,6 +62,7 @@ class _Relay:
 
     def serve(self) -> NoReturn:
         try:
+            title.show(["stoker-relay"])
             while _await(self._asks, [self._agent], IDLE_MILLISECONDS):
                 self._serve_task(*self._line().split())
         finally:

@@ -9,12 +9,11 @@ import runpy
 import signal
 import socket
 import sys
-from contextlib import suppress
 from importlib.machinery import SourceFileLoader
 from types import CodeType
 from typing import Any, NoReturn
 
-from . import ending, randomness
+from . import ending, randomness, title
 from .client import original_environment
 from .folder import Folder
 from .gate import Gate
@@ -22,9 +21,6 @@ from .invocation import Invocation
 from .learner import Learner
 from .preloads import Preloads, flush_streams
 from .script import Script
-
-# In /proc/self/stat, counted from the field after the name.
-TITLE_BOUNDS = slice(45, 47)
 
 
 class Task:
@@ -47,7 +43,7 @@ class Task:
         self._steps = preloads.steps
         lessons = _take_files(dict(zip(request["files"], files)), lessons)
         os.environ.update(request["variables"])
-        _show_as(self._command)
+        title.show(self._command)
         randomness.reseed()
         self._gate = Gate(self._steps, Learner(lessons) if lessons else None, self._start_again_cold)
 
@@ -114,11 +110,3 @@ def _take_files(received: dict[int, int], lessons: socket.socket | None) -> sock
         os.dup2(source, target)
         os.close(source)
     return lessons
-
-
-def _show_as(command: list[str]) -> None:
-    """Lets `ps` and `pkill -f` see the task's own command line."""
-    with suppress(OSError), open("/proc/self/stat", "rb") as stat, open("/proc/self/mem", "wb", buffering=0) as memory:
-        start, end = map(int, stat.read().rpartition(b")")[2].split()[TITLE_BOUNDS])
-        memory.seek(start)
-        memory.write(os.fsencode("\0".join(command))[: end - start - 1].ljust(end - start, b"\0"))

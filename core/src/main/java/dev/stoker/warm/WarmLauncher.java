@@ -69,13 +69,16 @@ public final class WarmLauncher implements Launcher {
     /** A shell line or a set-up in front of the client must run for each task, so no relay may take their place. */
     @Override
     public Keeper.Order order(List<String> arguments, Map<String, String> environment, Place place) {
-        if (Collections.indexOfSubList(arguments, client) != 1) {
+        Optional<Path> program = Collections.indexOfSubList(arguments, client) == 1
+                ? Relay.program(arguments.getFirst(), environment)
+                : Optional.empty();
+        if (program.isEmpty()) {
             return new Keeper.Order(arguments, place.variables(), "");
         }
         List<String> typed = new ArrayList<>(arguments);
         typed.subList(1, 1 + client.size()).clear();
         List<String> staying = new ArrayList<>(arguments);
-        staying.set(arguments.indexOf(Helper.START), Helper.START_AND_STAY);
+        staying.set(arguments.indexOf(Helper.START), Helper.startAndStay(program.get()));
         return new Keeper.Order(staying, place.variables(), relay.ask(typed, environment, place.variables()));
     }
 

@@ -6,7 +6,9 @@ import dev.stoker.e2e.support.PythonProject;
 import dev.stoker.e2e.support.Sandbox;
 import dev.stoker.e2e.support.Started;
 import dev.stoker.json.Json;
+import dev.stoker.os.Disk;
 import dev.stoker.os.Processes;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
@@ -156,27 +158,49 @@ class WarmRelayIT {
     @ParameterizedTest
     @ValueSource(
             strings = {
-                "--setup 'echo >> before' --chunks 8 -- python task.py {chunk}",
-                "--chunks 8 -- wrapped/python task.py {chunk}",
-                "--chunks 8 -- disguised/python task.py {chunk}"
+                "stoker run --warm --ids a --setup 'export A=$STOKER_TASK' --chunks 4 -- python task.py",
+                "stoker run --warm --ids a --chunks 4 -- wrapped/python task.py",
+                "stoker run --warm --ids a --chunks 4 -- $PWD/wrapped/python task.py",
+                "PATH=$PWD/wrapped:$PATH stoker run --warm --ids a --chunks 4 -- python task.py",
+                "PATH=wrapped:$PATH stoker run --warm --ids a --chunks 4 -- python task.py"
             })
-    void whatComesBeforePythonRunsForEachTask(String job) {
-        box.write("task.py", "import json");
-        box.write("wrapped/python", "#!/bin/bash\necho >> before; exec python \"$@\"");
-        box.write("disguised/python", "#!/bin/bash\n[[ $1 == -E ]] && echo >> before; exec -a \"$0\" python \"$@\"");
-        box.shell("chmod +x */python").succeeds();
-        run(job).finish().succeeds();
+    void whatComesBeforePythonRunsForEachTask(String line) {
+        writeWrapper();
+        box.shell(line).succeeds();
 
-        assertThat(box.lines("before")).hasSize(8);
+        assertThat(box.lines("seen")).containsExactly("0", "1", "2", "3");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"A=0 python", "wrapped/python", "WORK/wrapped/python"})
+    void aLineDoesNotLendItsVariablesToTheNext(String start) {
+        writeWrapper();
+        box.write("lines", start.replace("WORK", box.work.toString()) + " task.py\n" + "python task.py\n".repeat(2));
+        run("lines").finish().succeeds();
+
+        assertThat(box.lines("seen")).containsExactly("0", "None", "None");
     }
 
     @Test
-    void aLineDoesNotLendItsVariablesToTheNext() {
-        box.write("task.py", "import heavy, os\nprint(os.environ.get('A'), file=open('seen', 'a'))");
-        box.write("lines", "A=1 python task.py\n".repeat(3) + "python task.py\n".repeat(3));
-        run("lines").finish().succeeds();
+    void aStoppedRelayDoesNotHoldUpTheNextTask() {
+        box.write("task.py", WAITING);
+        Started run = run(JOB);
+        Waiting waiting = awaitRelayed();
+        Processes.signal(relayOf(waiting), Processes.STOP);
+        Processes.signal(waiting.standIn, Processes.KILL);
+        run.finish().exits(1);
 
-        assertThat(box.lines("seen")).containsExactly("1", "1", "1", "None", "None", "None");
+        assertEachRanOnce();
+        assertExitCodes(index -> index == waiting.index ? 137 : 0);
+        python.awaitNoProcess();
+    }
+
+    private void writeWrapper() {
+        box.write("task.py", "import os\nprint(os.environ.get('A'), file=open('seen', 'a'))");
+        box.write(
+                "wrapped/python",
+                "#!/bin/bash\nexport A=$STOKER_TASK PATH=" + box.root + "/venv/bin\nexec python \"$@\"");
+        box.shell("chmod +x wrapped/python").succeeds();
     }
 
     private Started run(String arguments) {
@@ -191,7 +215,10 @@ class WarmRelayIT {
     private int relayOf(Waiting waiting) {
         return box.processes().stream()
                 .flatMap(pid -> Processes.stat(pid).stream())
-                .filter(stat -> stat.group() == waiting.keeper() && stat.name().startsWith("python"))
+                .filter(stat -> stat.group() == waiting.keeper()
+                        && Disk.text(Path.of("/proc/" + stat.pid() + "/cmdline"))
+                                .orElse("")
+                                .startsWith("stoker-relay"))
                 .findFirst()
                 .orElseThrow()
                 .pid();
