@@ -59,7 +59,7 @@ def main(program: bytes = b"") -> NoReturn:
     try:
         if sys.version_info < (3, 9):  # noqa: UP036
             raise ColdStartError("this Python is older than 3.9")
-        Client(code, path, command, environment, _inherited_files(), 0).run(_is_running(program))
+        Client(code, path, command, environment, _inherited_files(), 0).run(_is_own_executable(program))
     except (ColdStartError, OSError) as error:
         Folder(path, "").tell(f"a task starts cold, because {error}")
     os.execve(sys.executable, command, environment)
@@ -92,7 +92,8 @@ class Client:
         for _ in range(3):
             if self.folder.has("cold"):
                 return
-            connection = self._connect()
+            self._check_folder()
+            connection = self.connect(may_start_parent=True)
             try:
                 task = self.ask(connection)
                 if isinstance(task, int):
@@ -108,14 +109,6 @@ class Client:
         connection.settimeout(PATIENCE_SECONDS)
         channel.send(connection, self.request, self.files)
         return channel.receive(connection)
-
-    def reach_parent(self, connection: socket.socket) -> None:
-        """Raises OSError if there is none."""
-        directory = os.open(self.folder.path, os.O_PATH)
-        try:
-            connection.connect(self._address(directory))
-        finally:
-            os.close(directory)
 
     def _follow(self, connection: socket.socket, task: int, may_stay: bool) -> NoReturn:
         # Stoker signals the task itself, which may take its time to leave.
@@ -153,24 +146,25 @@ class Client:
         )
         return _imp.source_hash(0, ascii(conditions).encode()).hex()
 
-    def _connect(self) -> socket.socket:
+    def _check_folder(self) -> None:
         os.close(self.folder.open_notices())
         is_new = not self.folder.has("lock")
         if is_new and self.folder.count("lock") - self.folder.count("reused") >= MOST_UNUSED_PARENTS:
             raise ColdStartError("the job's tasks differ too much in their scripts or variables to share interpreters")
+
+    def connect(self, may_start_parent: bool) -> socket.socket:
         directory = os.open(self.folder.path, os.O_PATH)
         try:
-            address = self._address(directory)
+            # The folder's own path may be too long for a socket's address.
+            address = f"/proc/self/fd/{directory}/{self.folder.key}.socket"
             connection = socket.socket(socket.AF_UNIX)
-            if connection.connect_ex(address) != 0:
+            if not may_start_parent:
+                connection.connect(address)
+            elif connection.connect_ex(address) != 0:
                 self._connect_to_new_parent(connection, address)
             return connection
         finally:
             os.close(directory)
-
-    def _address(self, directory: int) -> str:
-        """The folder's own path may be too long for a socket's address."""
-        return f"/proc/self/fd/{directory}/{self.folder.key}.socket"
 
     def _connect_to_new_parent(self, connection: socket.socket, address: str) -> None:
         import fcntl
@@ -233,7 +227,7 @@ def outcome(connection: socket.socket, task: int) -> int:
         return 128 + signal.SIGKILL
 
 
-def _is_running(program: bytes) -> bool:
+def _is_own_executable(program: bytes) -> bool:
     try:
         one, other = os.stat(program), os.stat("/proc/self/exe")
     except OSError:

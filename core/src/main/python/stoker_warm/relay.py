@@ -13,9 +13,8 @@ from __future__ import annotations
 import fcntl
 import os
 import select
-import socket
 import stat
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import NoReturn
 
 from . import channel, title
@@ -70,8 +69,7 @@ class _Relay:
 
     def _serve_task(self, subshell: bytes, request: bytes) -> None:
         client = self._client_for(int(subshell), os.fsdecode(bytes.fromhex(request.decode())).split("\0"))
-        with socket.socket(socket.AF_UNIX) as connection:
-            client.reach_parent(connection)
+        with closing(client.connect(may_start_parent=False)) as connection:
             self._open_pipes()
             task = client.ask(connection)
             self._drop_pipes()

@@ -41,7 +41,7 @@ final class Launchers {
     record JobLauncher(Launcher launcher, String setup) {
         Keeper.Order order(Command command, Map<String, String> environment, Launcher.Place place) {
             List<String> arguments = Bash.arguments(setup, launcher.prepare(command, environment), environment);
-            return launcher.order(launcher.enclose(arguments, environment, place), environment, place);
+            return launcher.order(arguments, environment, place);
         }
     }
 

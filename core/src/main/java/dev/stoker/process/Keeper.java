@@ -40,8 +40,8 @@ public final class Keeper {
     private @Nullable Fd copierEnd;
 
     /**
-     * One task. The keeper of a warm job first evaluates {@code shortcut}, which is bash in ASCII, in the process that
-     * is about to run the arguments.
+     * One task. The keeper first evaluates {@code shortcut}, which is bash or empty, in the process that is
+     * about to run the arguments.
      */
     public record Order(List<String> arguments, Map<String, String> variables, String shortcut) {}
 

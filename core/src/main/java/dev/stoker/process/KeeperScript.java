@@ -117,7 +117,7 @@ final class KeeperScript {
                   (
                     cd -P -- "$__stoker_directory" 2>/dev/null || __stoker_fail 1 "cannot enter $__stoker_directory"
                     [[ $1 == */* && -f $1 && -x $1 ]] || type -P -- "$1" >/dev/null || __stoker_refuse "$1"
-                    SHORTCUT
+                    [[ -z $__stoker_shortcut ]] || eval "$__stoker_shortcut"
                     BECOME
                   ) 24<&- 25>&- 26<&- REDIRECT &
                   __stoker_task=$!
@@ -190,7 +190,6 @@ final class KeeperScript {
                 .replace("AWAIT_TERM", allocated ? AWAIT_TERM : "")
                 .replace("FORGET_TERM", allocated ? "unset -v __stoker_reply" : "")
                 .replace("READ", READ)
-                .replace("SHORTCUT", policy.has(JobSettings.WARM) ? "eval \"$__stoker_shortcut\"" : "")
                 .replace("REDIRECT", shares ? ">&" + STDOUT_FD + "- 2>&" + STDERR_FD + "-" : "")
                 .replace(
                         "OUTPUT", shares ? "" : ">/proc/self/fd/" + OUTPUT_FD + " 2>&1 27>/proc/self/fd/" + PRESENCE_FD)

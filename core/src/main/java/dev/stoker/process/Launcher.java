@@ -21,9 +21,9 @@ public interface Launcher extends AutoCloseable {
         return arguments;
     }
 
-    /** All that the keeper is told of the task. {@code arguments} are enclosed already. */
+    /** All that the keeper is told of the task. */
     default Keeper.Order order(List<String> arguments, Map<String, String> environment, Place place) {
-        return new Keeper.Order(arguments, place.variables(), "");
+        return new Keeper.Order(enclose(arguments, environment, place), place.variables(), "");
     }
 
     /** What the user should hear of since the last call. */

@@ -48,7 +48,10 @@ public final class Orphans implements AutoCloseable {
         children = adopts ? Fd.tryOpen(Path.of("/proc/self/task/" + Self.pid() + "/children"), Fd.READ) : null;
     }
 
-    /** False only if nothing that this keeper's task started is alive. The keeper must be this process's child. Its helpers, which share its group, do not count. */
+    /**
+     * False only if nothing that this keeper's task started is alive. The keeper must be this process's child. Its
+     * helpers, which share its group, do not count.
+     */
     public boolean mayInclude(KeeperId keeper) {
         if (children == null) {
             return true;

@@ -4,14 +4,12 @@ import dev.stoker.model.Text;
 import dev.stoker.os.Disk;
 import dev.stoker.os.Errno;
 import dev.stoker.os.Marks;
-import dev.stoker.os.OsPaths;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -51,12 +49,6 @@ final class Helper {
     private static final String PACKAGE = "stoker_warm";
 
     private Helper() {}
-
-    /** {@link #START} for a client that may stay as a relay, if {@code program} turns out to be Python itself. */
-    static String startAndStay(Path program) {
-        String hex = HexFormat.of().formatHex(Text.encode(OsPaths.text(program)));
-        return START.replace("main()", "main(bytes.fromhex('" + hex + "'))");
-    }
 
     /** Returns the folder to import from. It is named after its content, so another version's tasks keep their own. */
     static Path unpack(Path parent) {

@@ -19,7 +19,8 @@ final class Relay {
 
     /**
      * A named pipe opens at once only for both reading and writing. Without a relay, the answers are at their end. One
-     * that does not answer may have been stopped. A new shell does the waiting, because bash cannot close the copies that it keeps of the keeper's own streams.
+     * that does not answer may have been stopped. A new shell does the waiting, because bash cannot close the copies
+     * that it keeps of the keeper's own streams.
      */
     private static final String ASK = """
             __stoker_relay=FOLDER/$$
@@ -53,6 +54,11 @@ final class Relay {
                 : Optional.empty();
     }
 
+    /** {@link Helper#START} for a client that may stay, if {@code program} turns out to be Python itself. */
+    static String startAndStay(Path program) {
+        return Helper.START.replace("main()", "main(bytes.fromhex('" + hex(OsPaths.text(program)) + "'))");
+    }
+
     /** The relay has an earlier task's environment, so it is told of each variable that any task has been given. */
     String ask(List<String> command, Map<String, String> environment, Map<String, String> variables) {
         everSet.addAll(variables.keySet());
@@ -63,10 +69,14 @@ final class Relay {
         }
         words.add("");
         words.addAll(command);
-        String request = HexFormat.of().formatHex(Text.encode(String.join("\0", words)));
+        String request = hex(String.join("\0", words));
         // The user's text goes in last, so that none of it is taken for a blank.
         return request.length() > LONGEST_REQUEST
                 ? ""
                 : ASK.replace("REQUEST", request).replace("FOLDER", folder);
+    }
+
+    private static String hex(String text) {
+        return HexFormat.of().formatHex(Text.encode(text));
     }
 }

@@ -78,7 +78,7 @@ public final class WarmLauncher implements Launcher {
         List<String> typed = new ArrayList<>(arguments);
         typed.subList(1, 1 + client.size()).clear();
         List<String> staying = new ArrayList<>(arguments);
-        staying.set(arguments.indexOf(Helper.START), Helper.startAndStay(program.get()));
+        staying.set(arguments.indexOf(Helper.START), Relay.startAndStay(program.get()));
         return new Keeper.Order(staying, place.variables(), relay.ask(typed, environment, place.variables()));
     }
 

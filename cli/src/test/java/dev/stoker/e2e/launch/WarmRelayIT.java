@@ -6,9 +6,7 @@ import dev.stoker.e2e.support.PythonProject;
 import dev.stoker.e2e.support.Sandbox;
 import dev.stoker.e2e.support.Started;
 import dev.stoker.json.Json;
-import dev.stoker.os.Disk;
 import dev.stoker.os.Processes;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
@@ -213,12 +211,9 @@ class WarmRelayIT {
     }
 
     private int relayOf(Waiting waiting) {
-        return box.processes().stream()
+        return python.relays().stream()
                 .flatMap(pid -> Processes.stat(pid).stream())
-                .filter(stat -> stat.group() == waiting.keeper()
-                        && Disk.text(Path.of("/proc/" + stat.pid() + "/cmdline"))
-                                .orElse("")
-                                .startsWith("stoker-relay"))
+                .filter(stat -> stat.group() == waiting.keeper())
                 .findFirst()
                 .orElseThrow()
                 .pid();

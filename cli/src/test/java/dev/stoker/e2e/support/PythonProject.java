@@ -42,6 +42,12 @@ public final class PythonProject {
                 .toList();
     }
 
+    public List<Integer> relays() {
+        return box.processes().stream()
+                .filter(pid -> proc(pid, "cmdline").startsWith("stoker-relay"))
+                .toList();
+    }
+
     public void awaitNoProcess() {
         Sandbox.until(() -> assertThat(box.processes()).isEmpty());
     }
