@@ -316,6 +316,10 @@ final class Execution {
             lookAt = now;
         }
         stop = stop == null || reason == StopReason.CANCELLED ? reason : stop;
+        // A batch system signals the task along with the agent, and the keeper may have missed that.
+        interrupted |= reason == StopReason.HANDED_BACK
+                && outcome == null
+                && slot.spec().policy().has(Policy.Trait.IN_ALLOCATION);
     }
 
     void skipGrace(Moment now) {

@@ -42,7 +42,8 @@ final class KeeperScript {
 
     /**
      * The task may get its signal and end before the keeper gets its own. The signs of that are Slurm's CONT, which goes
-     * to both before its TERM, and a death by one of LSF's signals.
+     * to both before its TERM, and a death by one of LSF's signals. Bash's {@code wait} loses a TERM that arrives
+     * together with the CONT, so the pause is also the time for the agent to notice its own TERM.
      */
     private static final String AWAIT_TERM = """
             [[ -v __stoker_woken ]] && ((SECONDS - __stoker_woken < 5)) && command -p sleep 2

@@ -236,11 +236,28 @@ class SlurmIT extends ProviderContract.WithLogs {
                 run(POOL + "--shared job --lease 3s --linger 0 -c 'echo >> ran; [ $STOKER_ATTEMPT = 2 ] || sleep 600'");
         box.awaitLines("ran", 1);
 
-        Processes.signal(
-                box.job("./job")
-                        .objects("machines", machine -> machine.integer("pid"))
-                        .getFirst(),
-                Processes.KILL);
+        Processes.signal(agent(), Processes.KILL);
+
+        run.end().succeeds();
+        assertThat(box.lines("ran")).hasSize(2);
+    }
+
+    /** The keeper is stopped so that it finds Slurm's CONT and TERM waiting together, as it can on a busy node. */
+    @Test
+    void aTaskThatSavesAndExitsBeforeKeeperAndAgentHandleTheirSignalsRunsAgain() {
+        Started run = run(POOL + "--shared job --linger 0 -c 'trap \"exit 0\" TERM; echo $PPID $$ >> ran;"
+                + " until [ $STOKER_ATTEMPT = 2 ]; do sleep 0.1; done'");
+        String[] pids = box.awaitLines("ran", 1).getFirst().split(" ", -1);
+        int keeper = Integer.parseInt(pids[0]);
+        int task = Integer.parseInt(pids[1]);
+        int agent = agent();
+
+        Processes.signal(keeper, Processes.STOP);
+        Processes.signal(task, Processes.TERM);
+        Sandbox.until(() -> assertThat(Sandbox.isAlive(task)).isFalse());
+        Processes.signal(keeper, Processes.TERM);
+        Processes.signal(agent, Processes.TERM);
+        Processes.signal(keeper, Processes.CONT);
 
         run.end().succeeds();
         assertThat(box.lines("ran")).hasSize(2);
@@ -446,5 +463,11 @@ class SlurmIT extends ProviderContract.WithLogs {
                         .lines())
                 .containsExactly(PythonPackage.EXPECTED);
         Sandbox.until(() -> assertThat(liveAllocations()).isEmpty());
+    }
+
+    private int agent() {
+        return box.job("./job")
+                .objects("machines", machine -> machine.integer("pid"))
+                .getFirst();
     }
 }
