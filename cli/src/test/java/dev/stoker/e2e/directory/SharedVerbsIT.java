@@ -8,6 +8,7 @@ import dev.stoker.e2e.support.Result;
 import dev.stoker.e2e.support.Sandbox;
 import dev.stoker.e2e.support.Started;
 import dev.stoker.e2e.support.Web;
+import dev.stoker.os.Processes;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -55,6 +56,23 @@ class SharedVerbsIT extends JobContract {
         box.open("go");
         run.finish().exits(1);
         assertThat(box.lines("began")).containsExactlyInAnyOrder("1", "1", "3");
+    }
+
+    @Test
+    void followWaitsForAMachineToJoin() {
+        Started first = run("--ids", "A", "-c", "echo try $STOKER_ATTEMPT; echo >> began; " + Sandbox.gate("go"));
+        box.awaitLines("began", 1);
+        Started follow = box.start("logs", "-f", job());
+        Sandbox.until(() -> assertThat(follow.out()).isEqualTo("try 1\n"));
+
+        first.signal(Processes.INT);
+        first.end().exits(130);
+        Sandbox.until(() -> assertThat(follow.err()).contains("no machine works on it"));
+        box.open("go");
+        resume();
+
+        assertThat(follow.finish().succeeds().lines()).containsExactly("try 1", "try 2");
+        assertThat(follow.err()).containsOnlyOnce("no machine works on it");
     }
 
     @Test

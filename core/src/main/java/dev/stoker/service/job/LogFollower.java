@@ -21,6 +21,7 @@ public final class LogFollower {
     private final Task task;
     private final boolean oneAttempt;
     private @Nullable Attempt current;
+    private boolean knownUnattended;
 
     /** Whoever shows the logs. */
     public interface Reader {
@@ -33,12 +34,13 @@ public final class LogFollower {
 
     /** Keeps to the attempt with this number, or with null starts at the latest. */
     public LogFollower(Target target, @Nullable Integer number) {
-
         this.target = target;
         job = target.handle();
         task = target.task();
         oneAttempt = number != null;
         current = number == null ? task.latest() : numbered(number);
+        // The caller says why a task has not started.
+        knownUnattended = current == null;
     }
 
     /** As it was at the start. */
@@ -94,8 +96,18 @@ public final class LogFollower {
         if (oneAttempt && current != null) {
             return !running || now.attempts() > current.number();
         }
-        return now.state().isSettled()
-                || (!running && target.job().foreground() && job.status().unattended());
+        knownUnattended &= !running;
+        return now.state().isSettled() || (!running && target.job().foreground() && isAbandoned());
+    }
+
+    /** A shared job never is: its agent may be starting, or its allocation waiting. The user hears of that wait. */
+    private boolean isAbandoned() {
+        JobStatus status = job.status();
+        if (status.unattended() && job.job().isShared() && !knownUnattended) {
+            job.workspace.note(status.whyWaiting());
+        }
+        knownUnattended = status.unattended();
+        return status.unattended() && job.isAbandoned(status);
     }
 
     private Attempt numbered(int number) {
