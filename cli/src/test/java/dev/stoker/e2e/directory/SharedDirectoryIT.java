@@ -165,6 +165,7 @@ class SharedDirectoryIT {
 
         box.stoker("cancel", "./job:1", "./job:0").succeeds();
         box.awaitStates(JOB, "cancelled", "cancelled", "running", "queued");
+        box.awaitLines("ran", 2);
         box.stoker("cancel", JOB).succeeds();
         runner.end().exits(1);
         assertThat(box.states(JOB)).containsOnly("cancelled");
